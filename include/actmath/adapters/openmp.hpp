@@ -1,0 +1,23 @@
+// An executor over the host's OpenMP threads.
+#pragma once
+
+#ifndef _OPENMP
+#error "actmath: adapters/openmp.hpp needs OpenMP (-fopenmp)"
+#endif
+
+#include "../executor.hpp"
+
+ACTMATH_BEGIN
+
+/// Shares a call among the threads of a parallel region. Inside another region, OpenMP's rules for nesting apply:
+/// by default the call stays on its thread.
+struct OpenMp {
+  // A static schedule gives each thread the same elements in one call after another, so they stay in its cache.
+  template <class Flags = detail::BuildFlags>
+  void operator()(Index count, Task task) const {
+#pragma omp parallel for schedule(static)
+    for (Index i = 0; i < count; ++i) task(i);
+  }
+};
+
+ACTMATH_END

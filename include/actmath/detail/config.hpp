@@ -1,0 +1,88 @@
+// Namespaces, attributes and the set of back ends that this translation unit compiles.
+#pragma once
+
+#include <cstdint>
+
+#include "../version.hpp"
+
+#ifndef ACTMATH_NAMESPACE
+#define ACTMATH_NAMESPACE actmath
+#endif
+
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define ACTMATH_EXCEPTIONS 1
+#endif
+
+// ACTMATH_PORTABLE leaves only standard C++, which is what compilers other than GCC and Clang get.
+#if defined(__GNUC__) && !defined(ACTMATH_PORTABLE)
+#define ACTMATH_GNU 1
+#define ACTMATH_FORCE_INLINE __attribute__((always_inline)) inline
+#define ACTMATH_COLD __attribute__((cold, noinline)) inline
+#define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
+#define ACTMATH_UNROLL _Pragma("GCC unroll 16")
+#if defined(__x86_64__)
+#if !defined(ACTMATH_NO_AVX512) && \
+    (!defined(ACTMATH_NO_DISPATCH) || (defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)))
+#define ACTMATH_HAS_AVX512 1
+#endif
+#if !defined(ACTMATH_NO_DISPATCH) || \
+    (!defined(ACTMATH_HAS_AVX512) && defined(__AVX2__) && defined(__FMA__) && defined(__F16C__))
+#define ACTMATH_HAS_AVX2 1
+#endif
+#elif defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
+#define ACTMATH_HAS_NEON 1
+#endif
+#else
+#define ACTMATH_FORCE_INLINE inline
+#define ACTMATH_COLD inline
+#define ACTMATH_LIKELY(condition) (condition)
+#define ACTMATH_UNROLL
+#endif
+
+// ACTMATH_BIT(M) is 1 where the macro M is defined as 1, and 0 where it is not defined.
+#define ACTMATH_EXPAND(tokens) tokens
+#define ACTMATH_SECOND(first, second, ...) second
+#define ACTMATH_COMMA_IF_1 0,
+#define ACTMATH_BIT_OF(maybe_comma) ACTMATH_EXPAND(ACTMATH_SECOND(maybe_comma 1, 0, 0))
+#define ACTMATH_BIT_PASTE(value) ACTMATH_BIT_OF(ACTMATH_COMMA_IF_##value)
+#define ACTMATH_BIT(macro) ACTMATH_BIT_PASTE(macro)
+#define ACTMATH_PASTE(a, b, c, d, e, f) a##b##c##d##e##f
+#define ACTMATH_JOIN(a, b, c, d, e, f) ACTMATH_PASTE(a, b, c, d, e, f)
+#define ACTMATH_BITS(a, b, c, d, e, f) \
+  ACTMATH_JOIN(ACTMATH_BIT(a), ACTMATH_BIT(b), ACTMATH_BIT(c), ACTMATH_BIT(d), ACTMATH_BIT(e), ACTMATH_BIT(f))
+
+// The linker keeps one copy of each inline function. So that it cannot swap code between versions, or between files
+// built with different flags, both are part of every name in `detail`. Public types carry the version alone, so they
+// can cross such files, and their methods are ACTMATH_FORCE_INLINE, so they have no copy to keep.
+#define ACTMATH_VERSION_TAG ACTMATH_JOIN(v, ACTMATH_VERSION_MAJOR, _, ACTMATH_VERSION_MINOR, _, ACTMATH_VERSION_PATCH)
+#define ACTMATH_FLAGS_TAG                                                                                           \
+  ACTMATH_JOIN(                                                                                                     \
+      f, ACTMATH_BITS(__SSE3__, __SSSE3__, __SSE4_1__, __SSE4_2__, __POPCNT__, __LZCNT__),                          \
+      ACTMATH_BITS(__AVX__, __AVX2__, __FMA__, __F16C__, __BMI__, __BMI2__),                                        \
+      ACTMATH_BITS(__AVX512F__, __AVX512VL__, __AVX512BW__, __AVX512DQ__, __AVX512VBMI__, __AVX512FP16__),          \
+      ACTMATH_BITS(__ARM_FEATURE_FMA, __ARM_FEATURE_ATOMICS, __ARM_FEATURE_SVE, __ARM_FEATURE_SVE2, __FAST_MATH__,  \
+                   __FINITE_MATH_ONLY__),                                                                           \
+      ACTMATH_BITS(ACTMATH_EXCEPTIONS, ACTMATH_GNU, ACTMATH_NO_DISPATCH, ACTMATH_HAS_AVX512, ACTMATH_HAS_AVX2,      \
+                   ACTMATH_HAS_NEON))
+
+#define ACTMATH_BEGIN           \
+  namespace ACTMATH_NAMESPACE { \
+  inline namespace ACTMATH_VERSION_TAG {
+#define ACTMATH_END \
+  }                 \
+  }
+#define ACTMATH_BEGIN_DETAIL \
+  ACTMATH_BEGIN              \
+  namespace detail {         \
+  inline namespace ACTMATH_FLAGS_TAG {
+#define ACTMATH_END_DETAIL \
+  }                        \
+  }                        \
+  ACTMATH_END
+
+ACTMATH_BEGIN
+
+/// The type of every extent, stride and count.
+using Index = std::int64_t;
+
+ACTMATH_END

@@ -1,0 +1,59 @@
+// Lets an op's operator() take any Eigen expression.
+#pragma once
+
+#include "../executor.hpp"
+#include "../view.hpp"
+
+namespace Eigen {
+template <class Scalar, int kRank, int kOptions, class IndexType>
+class Tensor;
+}
+
+ACTMATH_BEGIN_DETAIL
+
+template <class S>
+using TensorExpressionTest = decltype(Eigen::internal::traits<S>::NumDimensions);
+
+template <class Expression>
+ACTMATH_FORCE_INLINE auto evaluated(const Expression& x) {
+  if constexpr (kIsDense<Expression>) {
+    return typename Expression::PlainObject(x);
+  } else {
+    static_assert(kDetected<TensorExpressionTest, Expression>, "actmath: operator() takes an Eigen expression");
+    using Traits = Eigen::internal::traits<Expression>;
+    return Eigen::Tensor<std::remove_const_t<typename Traits::Scalar>, Traits::NumDimensions, Traits::Layout,
+                         typename Traits::Index>(x);
+  }
+}
+
+// The operand itself if it has storage, or else its value.
+template <class Source>
+ACTMATH_FORCE_INLINE decltype(auto) stored(const Source& x) {
+  if constexpr (kIsDense<Source> ? !kDetected<DirectAccessTest, Source>
+                                 : !kIsTensor<Source> && kDetected<TensorExpressionTest, Source>) {
+    return evaluated(x);
+  } else {
+    return (x);
+  }
+}
+
+// Returns y, a plain object of x's kind and shape, from `op.forward(x, between..., y, executor)`.
+template <class T, class Op, class Expression, class... Between>
+auto forward_to_plain(const Op& op, const Expression& x, Executor executor, const Between&... between) {
+  using Plain = decltype(evaluated(x));
+  static_assert(std::is_same_v<typename Plain::Scalar, T>, "actmath: the operand's scalar type is not the op's");
+  if constexpr (!std::is_same_v<typename Plain::Scalar, T>) {
+    return Plain();  // spares the user a second error
+  } else if constexpr (kIsDense<Expression> && kDetected<DirectAccessTest, Expression>) {
+    Plain y;
+    y.resize(x.rows(), x.cols());
+    op.forward(x, stored(between)..., y, executor);
+    return y;
+  } else {
+    Plain y = evaluated(x);
+    op.forward(y, stored(between)..., y, executor);
+    return y;
+  }
+}
+
+ACTMATH_END_DETAIL

@@ -1,0 +1,10 @@
+template <class Formula, class V>
+ACTMATH_INLINE Results<V, 1> apply(const GatedForward<Formula>& pass, const V& gate, const V& up) {
+  return {{evaluate(pass.formula, gate).y * up}};
+}
+
+template <class Formula, class V>
+ACTMATH_INLINE Results<V, 2> apply(const GatedBackward<Formula>& pass, const V& gate, const V& up, const V& dy) {
+  const Point<V> at = evaluate(pass.formula, gate);
+  return {{at.slope * up * dy, at.y * dy}};
+}

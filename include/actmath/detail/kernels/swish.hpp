@@ -1,0 +1,25 @@
+// Swish's formula.
+#pragma once
+
+#include "../math/exp.hpp"
+#include "passes.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+template <class T>
+struct SwishFormula : Traits {
+  Rate<T> rate;  // -beta
+  T prescaled_beta;
+  T lowest, highest;
+
+  explicit SwishFormula(T beta)
+      : rate(Rate<T>::of(-double{beta})),
+        prescaled_beta(rate.prescale == 1 ? beta : beta / rate.prescale),
+        lowest(beta > 0 ? -Format<T>::kMax : -infinity<T>()),
+        highest(beta < 0 ? Format<T>::kMax : infinity<T>()) {}
+};
+
+ACTMATH_END_DETAIL
+
+#define ACTMATH_PER_TARGET "../kernels/swish.inl"
+#include "../simd/each_target.inl"

@@ -1,0 +1,72 @@
+// An operand with its type erased, and the checks that concern it alone.
+#pragma once
+
+#include <cstddef>
+
+#include "../../grad.hpp"
+#include "tile.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+struct Operand {
+  const char* name;
+  Byte* data;
+  const Shape& shape;
+  const Strides& strides;
+  Index size;  // of an element, in bytes
+  Access access;
+  int first_axis = 0;  // the axis of the result that its axis 0 lies along
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool skipped() const { return access == Access::kSkip; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool written() const { return access > Access::kRead; }
+};
+
+template <class T>
+ACTMATH_FORCE_INLINE Operand operand(const char* name, const View<T>& view, int first_axis = 0) {
+  auto* data = static_cast<Byte*>(const_cast<void*>(static_cast<const void*>(view.data())));
+  const Access access = std::is_const_v<T> ? Access::kRead : Access::kWrite;
+  return {name, data, view.shape(), view.strides(), sizeof(T), access, first_axis};
+}
+
+template <class T>
+ACTMATH_FORCE_INLINE Operand operand(const char* name, const Grad<T>& grad, int first_axis = 0) {
+  Operand result = operand(name, static_cast<const View<T>&>(grad), first_axis);
+  if (grad.mode() == GradMode::kAdd) result.access = Access::kAdd;
+  if (grad.mode() == GradMode::kSkip) result.access = Access::kSkip;
+  return result;
+}
+
+// Counts and distances in bytes stay below this, so that sums of a few cannot overflow. They are checked in double.
+inline constexpr double kMaxCount = 0x1p62;
+inline constexpr double kMaxReach = sizeof(void*) == 8 ? 0x1p60 : 0x1p31;
+
+// For a shape that has been checked.
+inline Index count_of(const Shape& shape) {
+  std::uint64_t count = 1;  // the other extents of an empty shape may be anything
+  for (const Index extent : shape) count *= static_cast<std::uint64_t>(extent);
+  return static_cast<Index>(count);
+}
+
+// Refuses an operand that is no tensor. Returns whether it has elements.
+inline bool check_operand(const char* op, const Operand& a) {
+  double count = 1;
+  double reach = 0;
+  for (int axis = 0; axis < a.shape.rank(); ++axis) {
+    if (a.shape[axis] < 0) refuse(op, a.name, " has a negative extent in shape ", a.shape);
+    count *= static_cast<double>(a.shape[axis]);
+    reach += static_cast<double>(a.shape[axis] - 1) * std::fabs(static_cast<double>(a.strides[axis]));
+  }
+  if (count == 0) return false;
+  if (count > kMaxCount) refuse(op, "the element count of ", a.name, " overflows for shape ", a.shape);
+  if (reach * static_cast<double>(a.size) >= kMaxReach) {
+    refuse(op, "the addresses of ", a.name, " overflow for shape ", a.shape, " and strides ", a.strides);
+  }
+  if (a.data == nullptr) refuse(op, a.name, " is a null pointer, but has shape ", a.shape);
+  return true;
+}
+
+ACTMATH_FORCE_INLINE void require_shape(const char* op, const Operand& a, const Shape& shape, const char* whose) {
+  if (!a.skipped() && a.shape != shape) refuse(op, a.name, " has shape ", a.shape, ", but ", whose, " has shape ", shape);
+}
+
+ACTMATH_END_DETAIL

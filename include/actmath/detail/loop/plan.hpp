@@ -1,0 +1,176 @@
+// Turns shapes and strides into tiles. The cuts follow from the shapes alone, never from the thread count.
+#pragma once
+
+#include "operand.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+using CopyTile = void (*)(const Tile& to, const Tile& from);
+
+// One element-wise pass over checked operands.
+struct Job {
+  const Shape& shape;  // that all operands broadcast to
+  Operand* operands;
+  const CopyTile* copy;  // for each operand
+  int count;
+  Kernel kernel;
+  const void* pass;
+  Index grain;  // the number of elements that is worth a task
+};
+
+// Elements in the buffer through which an operand goes if the kernel cannot take it as it lies.
+inline constexpr Index kStageElements = kMaxTotals;
+
+// The widest block of any kernel. Rows that are a multiple of it waste no lanes.
+inline constexpr Index kBlockCols = 64;
+
+class Plan {
+ public:
+  struct Axis {
+    Index extent;
+    Index step;                  // the tile's extent along it
+    Index stride[kMaxOperands];  // in bytes; 0 where the operand is broadcast
+  };
+
+  struct Place {
+    Index rows, cols;
+    Byte* data[kMaxOperands];
+  };
+
+  // `summed` is the output to add up along the axes where it is broadcast, or -1.
+  Plan(const Job& job, int summed) : job_(job), summed_(summed) {
+    sort_and_merge_axes();
+    choose_tile();
+    for (int a = 0; a < rank_; ++a) {
+      steps_[a] = axes_[a].step == axes_[a].extent ? 1 : ceil_div(axes_[a].extent, axes_[a].step);
+      (reduces(axes_[a]) ? tiles_per_group_ : groups_) *= steps_[a];
+    }
+  }
+
+  [[nodiscard]] const Job& job() const { return job_; }
+  [[nodiscard]] int summed() const { return summed_; }
+  [[nodiscard]] const Axis& cols() const { return axes_[0]; }
+  [[nodiscard]] const Axis& rows() const { return axes_[1]; }
+  [[nodiscard]] bool reduces(const Axis& axis) const { return summed_ >= 0 && axis.stride[summed_] == 0; }
+
+  // The kernel sees this many short rows as one long row.
+  [[nodiscard]] Index fold() const { return fold_; }
+
+  // Whether operand i has one value along each of the kernel's rows.
+  [[nodiscard]] bool is_constant(int i) const { return cols().stride[i] == 0 && (fold_ == 1 || rows().stride[i] == 0); }
+
+  // Whether operand i goes through a buffer.
+  [[nodiscard]] bool is_staged(int i) const {
+    if (i == summed_ || is_constant(i)) return false;
+    return cols().stride[i] != job_.operands[i].size || (fold_ > 1 && !is_flat(i));
+  }
+
+  // A group is the tiles that add to the same totals. Without a sum, each tile is one.
+  [[nodiscard]] Index groups() const { return groups_; }
+  [[nodiscard]] Index tiles_per_group() const { return tiles_per_group_; }
+  [[nodiscard]] Index tile_size() const { return rows().step * cols().step; }
+
+  [[nodiscard]] Place place(Index group, Index tile) const {
+    Place place;
+    place.rows = rows().step;
+    place.cols = cols().step;
+    for (int i = 0; i < job_.count; ++i) place.data[i] = job_.operands[i].data;
+    for (int a = 0; a < rank_; ++a) {
+      if (steps_[a] == 1) continue;
+      const Axis& axis = axes_[a];
+      Index& index = reduces(axis) ? tile : group;
+      const Index start = index % steps_[a] * axis.step;
+      index /= steps_[a];
+      for (int i = 0; i < job_.count; ++i) place.data[i] += start * axis.stride[i];
+      if (a < 2) (a == 0 ? place.cols : place.rows) = smaller(axis.step, axis.extent - start);
+    }
+    return place;
+  }
+
+ private:
+  [[nodiscard]] bool is_flat(int i) const { return rows().stride[i] == cols().extent * cols().stride[i]; }
+
+  // Innermost first, by the operands' total stride.
+  void sort_and_merge_axes() {
+    Index keys[kMaxRank];
+    int sorted = 0;
+    for (int along = job_.shape.rank() - 1; along >= 0; --along) {
+      if (job_.shape[along] == 1) continue;
+      Axis axis{job_.shape[along], 1, {}};
+      Index key = 0;
+      for (int i = 0; i < job_.count; ++i) {
+        const Operand& operand = job_.operands[i];
+        const int own = along - operand.first_axis;
+        if (operand.skipped() || own < 0 || own >= operand.shape.rank() || operand.shape[own] == 1) continue;
+        axis.stride[i] = operand.strides[own] * operand.size;
+        key += magnitude(operand.strides[own]);
+      }
+      int at = sorted++;
+      for (; at > 0 && keys[at - 1] > key; --at) axes_[at] = axes_[at - 1], keys[at] = keys[at - 1];
+      axes_[at] = axis, keys[at] = key;
+    }
+    for (int a = 0; a < sorted; ++a) {
+      bool merges = rank_ > 0;
+      for (int i = 0; merges && i < job_.count; ++i) {
+        merges = axes_[a].stride[i] == axes_[rank_ - 1].stride[i] * axes_[rank_ - 1].extent;
+      }
+      if (merges) {
+        axes_[rank_ - 1].extent *= axes_[a].extent;
+      } else {
+        axes_[rank_++] = axes_[a];
+      }
+    }
+    for (; rank_ < 2; ++rank_) axes_[rank_] = {1, 1, {}};
+    if (cols().extent == 1) {
+      for (int i = 0; i < job_.count; ++i) axes_[0].stride[i] = job_.operands[i].skipped() ? 0 : job_.operands[i].size;
+    }
+    // Two tiny inner axes would make tiles that are all overhead.
+    for (int a = 2; a < rank_ && rows().extent * cols().extent < kBlockCols; ++a) {
+      const Axis longer = axes_[a];
+      if (longer.extent > rows().extent) axes_[a] = rows(), axes_[1] = longer;
+    }
+  }
+
+  // Rows are folded if they are too short for a vector, or if they waste lanes and folding copies next to nothing.
+  void choose_fold() {
+    const Index width = cols().extent;
+    bool cheap = width % kBlockCols != 0 && 2 * width <= kStageElements && rows().extent >= kBlockCols;
+    for (int i = 0; cheap && i < job_.count; ++i) cheap = is_flat(i) || rows().stride[i] == 0;
+    if (width >= kMinCols && !cheap) return;
+    fold_ = kBlockCols / smaller(kBlockCols, width & -width);  // the fewest rows that fill whole blocks
+    fold_ = smaller(smaller(fold_, kStageElements / width), rows().extent);
+  }
+
+  void choose_tile() {
+    choose_fold();
+    bool buffers_rows = false;  // whether anything needs a buffer as wide as the tile
+    bool buffers_tile = false;  // or one as large as the tile
+    bool transposes = false;
+    for (int i = 0; i < job_.count; ++i) {
+      if (!is_staged(i) && (i != summed_ || is_constant(i))) continue;
+      buffers_rows = true;
+      if (rows().stride[i] == 0) continue;
+      buffers_tile = true;
+      transposes = transposes || (i != summed_ && magnitude(rows().stride[i]) < magnitude(cols().stride[i]));
+    }
+    const Index width = smaller(cols().extent, transposes ? kBlockCols : buffers_rows ? kStageElements : job_.grain);
+    const bool keeps_rows = summed_ >= 0 && !reduces(rows());
+    Index height = (buffers_tile ? kStageElements : job_.grain) / width;
+    if (fold_ > 1 && buffers_tile) fold_ = smaller(height, rows().extent);
+    if (fold_ > 1) height -= height % fold_;
+    if (fold_ == 1 && keeps_rows) height = smaller(height, reduces(cols()) ? kMaxTotals : 1);
+    axes_[0].step = width;
+    axes_[1].step = smaller(height, rows().extent);
+  }
+
+  const Job& job_;
+  int summed_;
+  int rank_ = 0;
+  Axis axes_[kMaxRank];
+  Index steps_[kMaxRank];
+  Index fold_ = 1;
+  Index groups_ = 1;
+  Index tiles_per_group_ = 1;
+};
+
+ACTMATH_END_DETAIL

@@ -1,0 +1,119 @@
+// Hands a plan's tiles to the kernel, through buffers where the kernel cannot take them as they lie.
+#pragma once
+
+#include "plan.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+inline constexpr Index kLargestElement = 8;
+
+// Runs rows shorter than kMinCols, one by one, at the end of a buffer of that length.
+inline void run_short_rows(const Job& job, const Slot* slots) {
+  Byte buffers[kMaxOperands][kMinCols * kLargestElement] = {};
+  Slot padded[kMaxOperands];
+  const Index cols = slots[0].tile().cols();
+  for (Index row = 0; row < slots[0].tile().rows(); ++row) {
+    for (const bool before : {true, false}) {
+      for (int i = 0; i < job.count; ++i) {
+        const Tile& tile = slots[i].tile();
+        const Access access = slots[i].access();
+        Byte* const data = start_of(tile) + row * tile.rowStride();
+        Byte* const copy = buffers[i] + (kMinCols - cols) * tile.colStride();
+        const auto bytes = static_cast<std::size_t>(cols * tile.colStride());
+        const bool copied = bytes > 0 && access <= Access::kAdd;
+        if (before) padded[i].set(make_tile(copied ? copy : data, 1, cols, 0, tile.colStride()), access);
+        if (copied && before && access != Access::kWrite) std::memcpy(copy, data, bytes);
+        if (copied && !before && access != Access::kRead) std::memcpy(data, copy, bytes);
+      }
+      if (before) job.kernel(job.pass, padded);
+    }
+  }
+}
+
+ACTMATH_FORCE_INLINE void run_kernel(const Job& job, const Slot* slots) {
+  if (slots[0].tile().cols() >= kMinCols) return job.kernel(job.pass, slots);
+  run_short_rows(job, slots);
+}
+
+// One task's buffers.
+class Stage {
+ public:
+  explicit Stage(const Plan& plan) : plan_(plan), job_(plan.job()) {}
+
+  void run(const Plan::Place& place, double* totals = nullptr) {
+    const Index fold = plan_.fold();
+    Byte* data[kMaxOperands];
+    Index row_stride[kMaxOperands];
+    Index col_stride[kMaxOperands];
+    Access access[kMaxOperands];
+    for (int i = 0; i < job_.count; ++i) {
+      data[i] = place.data[i];
+      row_stride[i] = plan_.rows().stride[i];
+      col_stride[i] = plan_.cols().stride[i];
+      access[i] = job_.operands[i].access;
+      if (i == plan_.summed()) {
+        data[i] = reinterpret_cast<Byte*>(totals);
+        access[i] = plan_.is_constant(i) ? Access::kSumRows : Access::kSumColumns;
+        row_stride[i] = access[i] == Access::kSumRows && row_stride[i] != 0 ? sizeof(double) : 0;
+        col_stride[i] = 0;
+      } else if (plan_.is_staged(i)) {
+        if (access[i] != Access::kWrite) gather(i, place);
+        data[i] = buffers_[i];
+        col_stride[i] = job_.operands[i].size;
+        if (row_stride[i] != 0) row_stride[i] = place.cols * col_stride[i];
+      }
+    }
+    // Whole folds, then the rows that are left as one shorter row.
+    for (Index row = 0; row < place.rows;) {
+      const Index left = place.rows - row;
+      const Index merged = smaller(fold, left);
+      const Index rows = merged == 1 ? left : left / merged;
+      Slot slots[kMaxOperands];
+      for (int i = 0; i < job_.count; ++i) {
+        Byte* const start = data[i] + row * row_stride[i];
+        slots[i].set(make_tile(start, rows, merged * place.cols, merged * row_stride[i], col_stride[i]), access[i]);
+      }
+      run_kernel(job_, slots);
+      row += rows * merged;
+    }
+    for (int i = 0; i < job_.count; ++i) {
+      if (job_.operands[i].written() && plan_.is_staged(i)) job_.copy[i](source(i, place), buffer(i, place));
+    }
+  }
+
+ private:
+  // An operand that is the same in every row is staged for one fold only.
+  [[nodiscard]] Index staged_rows(int i, const Plan::Place& place) const {
+    return plan_.rows().stride[i] == 0 ? plan_.fold() : place.rows;
+  }
+
+  [[nodiscard]] Tile source(int i, const Plan::Place& place) const {
+    return make_tile(place.data[i], staged_rows(i, place), place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
+  }
+
+  Tile buffer(int i, const Plan::Place& place) {
+    const Index size = job_.operands[i].size;
+    return make_tile(buffers_[i], staged_rows(i, place), place.cols, place.cols * size, size);
+  }
+
+  // A broadcast input is often the one that the buffer already holds.
+  void gather(int i, const Plan::Place& place) {
+    Held& held = held_[i];
+    const Index rows = staged_rows(i, place);
+    if (held.data == place.data[i] && held.rows == rows && held.cols == place.cols) return;
+    held = {place.data[i], rows, place.cols};
+    job_.copy[i](buffer(i, place), source(i, place));
+  }
+
+  struct Held {
+    const Byte* data;
+    Index rows, cols;
+  };
+
+  alignas(64) Byte buffers_[kMaxOperands][kStageElements * kLargestElement];
+  const Plan& plan_;
+  const Job& job_;
+  Held held_[kMaxOperands] = {};
+};
+
+ACTMATH_END_DETAIL

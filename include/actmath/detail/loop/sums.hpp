@@ -1,0 +1,171 @@
+// Runs a pass with a summed gradient. The order of the additions follows from the shapes alone.
+#pragma once
+
+#include <memory>
+
+#include "../../executor.hpp"
+#include "stage.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// The totals of one group of tiles.
+template <class Compute>
+class Totals {
+ public:
+  static constexpr int kParts = std::is_same_v<Compute, double> ? 2 : 1;
+
+  double* data() { return values_ + kMinCols; }
+
+  // The kernel also adds zeros to the kMinCols before a short row.
+  void clear(Index count) {
+    for (int part = 0; part < kParts; ++part) {
+      std::memset(values_ + part * kLowParts, 0, static_cast<std::size_t>(kMinCols + count) * sizeof(double));
+    }
+  }
+
+  // Adds a total whose low part, if any, lies `low` further on.
+  void add(Index at, const double* total, Index low = kLowParts) {
+    add_to_total<Compute>(data() + at, total[0]);
+    if constexpr (kParts == 2) data()[at + kLowParts] += total[low];
+  }
+
+  void move(Index to, Index from) {
+    for (int part = 0; part < kParts; ++part) data()[to + part * kLowParts] = data()[from + part * kLowParts];
+  }
+
+  double value(Index at) {
+    if constexpr (kParts == 2) {
+      if (is_finite(data()[at])) return data()[at] + data()[at + kLowParts];
+    }
+    return data()[at];
+  }
+
+ private:
+  alignas(64) double values_[static_cast<unsigned>(kParts * kLowParts)];
+};
+
+// Few groups would leave threads idle, so the tiles of each are cut into slices, which are added up on their own and
+// then to each other. One thread does the same, slice after slice.
+template <class S>
+class Summation {
+  using Sums = Totals<ComputeOf<S>>;
+  static constexpr Index kMaxSlices = 64;
+
+ public:
+  Summation(const Job& job, int summed) : plan_(job, summed) {
+    const Index worth = plan_.tiles_per_group() * plan_.tile_size() / job.grain;
+    if (worth > 1) slices_ = smaller(smaller(worth, plan_.tiles_per_group()), ceil_div(kMaxSlices, plan_.groups()));
+  }
+
+  void run(Executor executor) const {
+    const Index pieces = plan_.groups() * slices_;
+    const Index tasks = executor ? smaller(pieces, count_of(plan_.job().shape) / plan_.job().grain) : 1;
+    if (tasks < 2) return run_groups(0, plan_.groups(), nullptr);
+    if (slices_ == 1) {
+      const Index groups = plan_.groups() / tasks;
+      return executor(ceil_div(plan_.groups(), groups), Task([&](Index task) {
+                        run_groups(task * groups, smaller((task + 1) * groups, plan_.groups()), nullptr);
+                      }));
+    }
+    const Index room = parked_size();
+    const std::unique_ptr<double[]> parked(new double[static_cast<std::size_t>(pieces * Sums::kParts * room)]);
+    executor(pieces, Task([&](Index piece) {
+               Stage stage(plan_);
+               Sums sums;
+               const Index count = sum_slice(stage, piece / slices_, piece % slices_, sums);
+               for (int part = 0; part < Sums::kParts; ++part) {
+                 std::memcpy(parked.get() + (piece * Sums::kParts + part) * room, sums.data() + part * kLowParts,
+                             static_cast<std::size_t>(count) * sizeof(double));
+               }
+             }));
+    run_groups(0, plan_.groups(), parked.get());
+  }
+
+ private:
+  // The part of the gradient that a group adds up.
+  [[nodiscard]] Tile destination(Index group) const {
+    const Plan::Place place = plan_.place(group, 0);
+    const int i = plan_.summed();
+    return make_tile(place.data[i], plan_.reduces(plan_.rows()) ? 1 : place.rows,
+                     plan_.reduces(plan_.cols()) ? 1 : place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
+  }
+
+  [[nodiscard]] Index parked_size() const { return destination(0).size(); }
+
+  // Leaves a total for each element of the destination, and returns their number.
+  Index sum_slice(Stage& stage, Index group, Index slice, Sums& sums) const {
+    const Tile to = destination(group);
+    const bool folded = plan_.fold() > 1 && !plan_.is_constant(plan_.summed());
+    const Index width = plan_.cols().step;
+    sums.clear(folded ? plan_.fold() * width : to.size());
+    const Index tiles = plan_.tiles_per_group();
+    for (Index tile = tiles * slice / slices_; tile < tiles * (slice + 1) / slices_; ++tile) {
+      stage.run(plan_.place(group, tile), sums.data());
+    }
+    if (folded && plan_.reduces(plan_.rows())) {
+      for (Index row = 1; row < plan_.fold(); ++row) {
+        for (Index col = 0; col < width; ++col) sums.add(col, sums.data() + row * width + col);
+      }
+    } else if (folded && plan_.reduces(plan_.cols())) {
+      for (Index row = 0; row < to.rows(); ++row) {
+        sums.move(row, row * width);
+        for (Index col = 1; col < width; ++col) sums.add(row, sums.data() + row * width + col);
+      }
+    }
+    return to.size();
+  }
+
+  // `parked` holds the totals of every slice, if tasks have made them.
+  void run_groups(Index first, Index last, const double* parked) const {
+    Stage stage(plan_);
+    Sums sums;
+    Sums slice_sums;
+    const Index room = parked != nullptr ? parked_size() : 0;
+    for (Index group = first; group < last; ++group) {
+      const Tile to = destination(group);
+      if (slices_ == 1) {
+        sum_slice(stage, group, 0, sums);
+      } else {
+        sums.clear(to.size());
+        for (Index slice = 0; slice < slices_; ++slice) {
+          if (parked == nullptr) sum_slice(stage, group, slice, slice_sums);
+          const double* from = parked ? parked + (group * slices_ + slice) * Sums::kParts * room : slice_sums.data();
+          for (Index at = 0; at < to.size(); ++at) sums.add(at, from + at, parked ? room : kLowParts);
+        }
+      }
+      write(to, sums);
+    }
+  }
+
+  void write(const Tile& to, Sums& sums) const {
+    const bool adds = plan_.job().operands[plan_.summed()].access == Access::kAdd;
+    for (Index row = 0; row < to.rows(); ++row) {
+      for (Index col = 0; col < to.cols(); ++col) {
+        Byte* const element = start_of(to) + row * to.rowStride() + col * to.colStride();
+        const double sum = sums.value(row * to.cols() + col);
+        store_scalar<S>(element, static_cast<ComputeOf<S>>(adds ? sum + double{load_scalar<S>(element)} : sum));
+      }
+    }
+  }
+
+  Plan plan_;
+  Index slices_ = 1;
+};
+
+// A sum of no terms. Zero has no bits set in any type.
+inline void write_zeros(const Operand& a) {
+  for (Index element = 0; element < count_of(a.shape); ++element) {
+    Index offset = 0;
+    Index rest = element;
+    for (int axis = 0; axis < a.shape.rank(); rest /= a.shape[axis++]) offset += rest % a.shape[axis] * a.strides[axis];
+    std::memset(a.data + offset * a.size, 0, static_cast<std::size_t>(a.size));
+  }
+}
+
+template <class S>
+void run_with_sum(const Job& job, int summed, Executor executor) {
+  if (count_of(job.shape) > 0) return Summation<S>(job, summed).run(executor);
+  if (job.operands[summed].access == Access::kWrite) write_zeros(job.operands[summed]);
+}
+
+ACTMATH_END_DETAIL

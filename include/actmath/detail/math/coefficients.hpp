@@ -1,0 +1,70 @@
+// Written by docs/scripts/fit_coefficients.py. Lowest degree first; the identities stand where they are used.
+#pragma once
+
+#include "../config.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+template <class T>
+struct Coefficients;
+
+template <>
+struct Coefficients<float> {
+  // Relative error 2^-28.2
+  static constexpr float kExp2[] = {0x1.62e43p-1f,  0x1.ebfbdcp-3f,  0x1.c6af74p-5f,
+                                    0x1.3b2dc4p-7f, 0x1.5f0caep-10f, 0x1.418ad4p-13f};
+  // Relative error 2^-23.3
+  static constexpr float kExp2Coarse[] = {0x1.62e42ap-1f, 0x1.ebf9bcp-3f, 0x1.c6b6a6p-5f, 0x1.3cea76p-7f,
+                                          0x1.5bf6c8p-10f};
+  // Relative error 2^-26.1
+  static constexpr float kExpm1[] = {0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.55571ap-5f, 0x1.12279ep-7f, 0x1.6b6edep-10f};
+  // Relative error 2^-25.6
+  static constexpr float kNormalTail[] = {0x1.d25beep-1f, 0x1.1ead22p-1f, 0x1.432aa6p-3f, 0x1.3dd908p-6f};
+  static constexpr float kNormalTailDivisor[] = {0x1p+0f, 0x1.d44faap-1f, 0x1.948aa6p-2f, 0x1.74bf6p-4f,
+                                                 0x1.3de2d4p-7f};
+};
+
+template <>
+struct Coefficients<double> {
+  // Relative error 2^-57.7
+  static constexpr double kExp2[] = {0x1.62e42fefa39efp-1,  0x1.ebfbdff82c59dp-3,  0x1.c6b08d704a0cfp-5,
+                                     0x1.3b2ab6fba0f87p-7,  0x1.5d87fe78b4437p-10, 0x1.4309130c754f4p-13,
+                                     0x1.ffcbfbf843bf3p-17, 0x1.62bfcccc9f263p-20, 0x1.b5260b3bcb9fp-24,
+                                     0x1.e6135e7cfe90ep-28, 0x1.e816887c0fa48p-32};
+  // Relative error 2^-52.0
+  static constexpr double kExp2Coarse[] = {0x1.62e42fefa3a12p-1,  0x1.ebfbdff82c42fp-3,  0x1.c6b08d703e165p-5,
+                                           0x1.3b2ab6fbd71b9p-7,  0x1.5d87fe9b94dedp-10, 0x1.4309126b3fa62p-13,
+                                           0x1.ffcb58b30bd8dp-17, 0x1.62c1492c2e9c2p-20, 0x1.b671cd6b518adp-24,
+                                           0x1.e3a6e6705a088p-28};
+  // Relative error 2^-55.5
+  static constexpr double kExpm1[] = {0x1.0000000000005p-1,  0x1.5555555555541p-3,  0x1.5555555552112p-5,
+                                      0x1.1111111116ffap-7,  0x1.6c16c17f2e5acp-10, 0x1.a01a01802c8bcp-13,
+                                      0x1.a019a6a05b25ep-16, 0x1.71de6e9ea76a5p-19, 0x1.28a29381f77bfp-22,
+                                      0x1.ae94ab5bc2e88p-26};
+  // Relative error 2^-53.0
+  static constexpr double kNormalTail[] = {0x1.d25c218303065p-1,  0x1.27e1db63c831fp+0,  0x1.741e932f67984p-1,
+                                           0x1.279f9cba077aep-2,  0x1.4144fb2564691p-4,  0x1.e7647daf365eep-7,
+                                           0x1.f8d3e37d10061p-10, 0x1.48b460fff2129p-13, 0x1.a2ac500446a5ep-18};
+  static constexpr double kNormalTailDivisor[] = {0x1p+0,
+                                                  0x1.91a22f0c53c4ap+0,
+                                                  0x1.374644c9f0c1fp+0,
+                                                  0x1.327c1a40b64abp-1,
+                                                  0x1.a29007155eaafp-3,
+                                                  0x1.9992ea3a1a278p-5,
+                                                  0x1.1f3826551b5f2p-7,
+                                                  0x1.17724a8e00c2dp-10,
+                                                  0x1.591a35d19235fp-14,
+                                                  0x1.a2ac5003c9ac3p-19};
+  // Relative error 2^-28.9
+  static constexpr double kExp2ForFloat[] = {0x1.62e430af765d4p-1, 0x1.ebfbdc3ad81fap-3,  0x1.c6aee81ef451cp-5,
+                                             0x1.3b2d4d7e0d601p-7, 0x1.5f3e8bf01b634p-10, 0x1.41fbb1f1d68c9p-13};
+  // Relative error 2^-37.8
+  static constexpr double kLog2ForFloat[] = {0x1.71547652bee55p+1, 0x1.ec709d124bf51p-1, 0x1.27778043e599ep-1,
+                                             0x1.a58d61160bbe8p-2, 0x1.5ceb012a98ef9p-2};
+  // Relative error 2^-73.5
+  static constexpr double kLogTail[] = {0x1.9999999999996p-2, 0x1.2492492492f4ep-2, 0x1.c71c71c5970fdp-3,
+                                        0x1.745d182912806p-3, 0x1.3b1364dbc355p-3,  0x1.11206c73b7cb8p-3,
+                                        0x1.de3ddb5ad7611p-4, 0x1.eac26db147206p-4};
+};
+
+ACTMATH_END_DETAIL

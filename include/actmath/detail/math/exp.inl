@@ -1,0 +1,110 @@
+// c[kFrom] + x * (c[kFrom + 1] + ...)
+template <std::size_t kFrom = 0, class V, std::size_t kSize>
+ACTMATH_INLINE V polynomial(const V& x, const typename V::Lane (&c)[kSize]) {
+  if constexpr (kFrom + 1 == kSize) {
+    return c[kFrom];
+  } else {
+    return fma(polynomial<kFrom + 1>(x, c), x, c[kFrom]);
+  }
+}
+
+// Adding this rounds to an integer n and leaves n + bias in the low bits, one shift away from 2^n.
+template <class T>
+inline constexpr T kShifter = T(1.5) * Format<T>::kIntegers + Format<T>::kBias;
+
+template <class V>
+ACTMATH_INLINE V pow2_of_shifted(const V& shifted) {
+  return from_bits(bits(shifted) << Format<typename V::Lane>::kFractionBits);
+}
+
+// a * 2^n for any integer n, rounded once: the small step comes first, and is exact unless the result is 0 or inf.
+template <class V>
+ACTMATH_INLINE V scaled(const V& a, const V& n) {
+  using T = typename V::Lane;
+  constexpr T kBias = Format<T>::kBias;
+  const V last = clamp(n, 1 - kBias, kBias);
+  const V first = clamp(n - last, 1 - kBias, kBias);
+  return a * pow2_of_shifted(first + kShifter<T>) * pow2_of_shifted(last + kShifter<T>);
+}
+
+// An exponent as n + r, with an integer n and |r| <= 1/2.
+template <class V>
+struct Reduced {
+  V shifted, n, r;
+};
+
+template <class V>
+ACTMATH_INLINE Reduced<V> reduce_product(const V& a, const V& b) {
+  const V shifted = fma(a, b, kShifter<typename V::Lane>);
+  const V n = shifted - kShifter<typename V::Lane>;
+  return {shifted, n, exact_fma(a, b, -n)};
+}
+
+template <class V>
+ACTMATH_INLINE Reduced<V> reduce_product(const V& x, const Rate<typename V::Lane>& rate) {
+  const Reduced<V> z = reduce_product(x, V(rate.high));
+  return {z.shifted, z.n, fma(x, rate.low, z.r)};
+}
+
+// 2^(n + r) = mantissa * scale * 2^excess. The first two are always in range, so a formula can work with them and
+// apply the excess last. It is 0 for an exponent in range, so such a lane gets the same bits under every Reach.
+// kCoarse trades 2 ULP for one term of the polynomial.
+template <class V, Reach kReach, bool kCoarse = false>
+struct Exp2 {
+  using T = typename V::Lane;
+  V mantissa, scale, n;
+
+  ACTMATH_INLINE explicit Exp2(const Reduced<V>& z)
+      : mantissa(fma(kCoarse ? polynomial(z.r, Coefficients<T>::kExp2Coarse) : polynomial(z.r, Coefficients<T>::kExp2), z.r, 1)),
+        scale(pow2_of_shifted(kReach == Reach::kInRange
+                                  ? z.shifted
+                                  : clamp(z.shifted, kShifter<T> - kNear<T>, kShifter<T> + kNear<T>))),
+        n(z.n) {}
+
+  [[nodiscard]] ACTMATH_INLINE V value() const { return mantissa * scale; }
+
+  // a / 2^excess after growth, and a * 2^excess after decay.
+  [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
+    if constexpr (kReach == Reach::kInRange) {
+      return a;
+    } else {
+      return scaled(a, min(kReach == Reach::kGrowth ? kNear<T> - n : kNear<T> + n, 0));
+    }
+  }
+};
+
+// The logistic function s = 1 / (1 + e) of an exponential e.
+template <class V, Reach kReach, bool kCoarse = false>
+struct Logistic {
+  Exp2<V, kReach, kCoarse> e;
+  V divisor;
+
+  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.mantissa, e.scale, 1)) {}
+
+  // a * s
+  [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
+
+  // 1 - s, without cancellation.
+  [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value() / divisor; }
+
+  // The smaller of s and 1 - s.
+  [[nodiscard]] ACTMATH_INLINE V lesser() const { return min(e.value(), 1) / divisor; }
+};
+
+// (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2.
+template <class V>
+ACTMATH_INLINE V expm1_tail(const V& r) {
+  return polynomial(r, Coefficients<typename V::Lane>::kExpm1);
+}
+
+// a * (e^x - 1) = s * (e^r - 1) + (s - a) for x <= 0, with x = n ln(2) + r and s = a 2^n.
+// One constant for ln(2) is enough: its error grows with |n|, but counts 2^n.
+template <class V>
+ACTMATH_INLINE V scaled_expm1(const V& a, const V& x) {
+  using T = typename V::Lane;
+  const V bounded = max(x, Format<T>::kSingle ? -20 : -40);  // e^x is below the last bit
+  const V shifted = fma(bounded, T(kLog2E), kShifter<T>);
+  const V r = fma(shifted - kShifter<T>, T(-kLn2), bounded);
+  const V s = a * pow2_of_shifted(shifted);
+  return fma(s, fma(r * r, expm1_tail(r), r), s - a);
+}

@@ -1,0 +1,79 @@
+// Pow's checks, and its choice of kernel.
+#pragma once
+
+#include "kernels/pow_scalar.hpp"
+#include "launch.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+struct Broadcast {
+  Shape shape;
+  int x_axis = 0;  // the axes of the result that each operand's axis 0 lies along
+  int e_axis = 0;
+
+  Broadcast(const Shape& x, const Shape& e, Index axis) {
+    if (axis < -1 || axis > larger(x.rank() - e.rank(), -1)) {
+      refuse("Pow", "Axis{", axis, "} does not place e of shape ", e, " within x of shape ", x);
+    }
+    const int rank = larger(x.rank(), e.rank());
+    x_axis = rank - x.rank();
+    e_axis = axis == -1 ? rank - e.rank() : static_cast<int>(axis);
+    for (int along = 0; along < rank; ++along) {
+      const Index a = along >= x_axis ? x[along - x_axis] : 1;
+      const Index b = along >= e_axis && along < e_axis + e.rank() ? e[along - e_axis] : 1;
+      if (a != b && a != 1 && b != 1) {
+        refuse("Pow", "x of shape ", x, " and e of shape ", e, " do not broadcast with Axis{", axis, "}");
+      }
+      shape.push_back(a == 1 ? b : a);
+    }
+  }
+};
+
+inline constexpr const char* kBroadcastName = "the broadcast of x and e";
+
+template <class T, class E>
+void pow_forward(Index axis, const View<const T>& x, const View<const E>& e, const View<T>& y, Executor executor) {
+  const Broadcast full(x.shape(), e.shape(), axis);
+  Operand operands[] = {operand("x", x, full.x_axis), operand("e", e, full.e_axis), operand("y", y)};
+  require_shape("Pow", operands[2], full.shape, kBroadcastName);
+  Launch<Types<T, E>, Types<T>>::run("Pow", PowForward{}, full.shape, operands, executor);
+}
+
+template <class T, class E>
+void pow_backward(Index axis, const View<const T>& x, const View<const E>& e, const View<const T>& dy,
+                  const Grad<T>& dx, const Grad<E>& de, Executor executor) {
+  const Broadcast full(x.shape(), e.shape(), axis);
+  Operand operands[] = {operand("x", x, full.x_axis), operand("e", e, full.e_axis), operand("dy", dy),
+                        operand("dx", dx, full.x_axis), operand("de", de, full.e_axis)};
+  require_shape("Pow", operands[2], full.shape, kBroadcastName);
+  require_shape("Pow", operands[3], x.shape(), "x");
+  require_shape("Pow", operands[4], e.shape(), "e");
+  const PowBackward pass{{}, !operands[3].skipped(), !operands[4].skipped()};
+  if (std::is_integral_v<E> && pass.wants_de) refuse("Pow", "an integer exponent has no gradient, so de must be skip");
+  using Outputs = std::conditional_t<std::is_integral_v<E>, Types<T>, Types<T, E>>;
+  Launch<Types<T, E, T>, Outputs>::run("Pow", pass, full.shape, operands, executor);
+}
+
+template <class T>
+void scalar_pow_forward(const View<const T>& x, double e, const View<T>& y, Executor executor) {
+  const PowerLaw law = PowerLaw::value(e);
+  if (law.has_shortcut()) {
+    run_forward("Pow", ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law)}}, x, y, executor);
+  } else {
+    run_forward("Pow", ScalarPowForward<GeneralPower>{{{}, GeneralPower::of<ComputeOf<T>>(law)}}, x, y, executor);
+  }
+}
+
+template <class T>
+void scalar_pow_backward(const PowerLaw& law, const char* saved_name, const View<const T>& saved,
+                         const View<const T>& dy, const Grad<T>& dx, Executor executor) {
+  if (law.has_shortcut()) {
+    const ScalarPowBackward<ShortcutPower> pass{{{}, ShortcutPower::of(law)}};
+    run_backward("Pow", pass, saved_name, saved, dy, dx, executor);
+  } else {
+    const ScalarPowBackward<GeneralPower> pass{{{}, GeneralPower::of<ComputeOf<T>>(law)}};
+    run_backward("Pow", pass, saved_name, saved, dy, dx, executor);
+  }
+}
+
+ACTMATH_END_DETAIL

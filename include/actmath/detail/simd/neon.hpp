@@ -1,0 +1,146 @@
+// The NEON back end: complete on AArch64, and what PRelu needs on ARMv7. portable.hpp describes the operations.
+#pragma once
+
+#include <arm_neon.h>
+
+#define ACTMATH_KERNEL
+
+ACTMATH_BEGIN_DETAIL
+namespace neon {
+
+struct Tag {};
+
+#ifdef __aarch64__
+inline constexpr bool kComplete = true;
+inline constexpr int kRegisters = 32;
+using Floats = float32x4_t;
+#else
+inline constexpr bool kComplete = false;
+inline constexpr int kRegisters = 16;
+
+// On ARMv7, GCC turns the operators of float32x4_t into scalar code; only the intrinsics give NEON.
+struct Floats {
+  Floats() = default;
+  ACTMATH_INLINE Floats(float32x4_t a) : lanes(a) {}
+  ACTMATH_INLINE operator float32x4_t() const { return lanes; }
+  friend ACTMATH_INLINE Floats operator+(Floats a, Floats b) { return vaddq_f32(a, b); }
+  friend ACTMATH_INLINE Floats operator*(Floats a, Floats b) { return vmulq_f32(a, b); }
+  float32x4_t lanes;
+};
+#endif
+inline constexpr bool kHasFma = kComplete;
+
+template <class Reg>
+ACTMATH_INLINE Reg opaque(Reg a) {
+  asm("" : "+w"(a));
+  return a;
+}
+
+// Bytes may alias a host's own 16-bit type.
+ACTMATH_INLINE uint8x8_t load_64(const void* p) { return vld1_u8(static_cast<const std::uint8_t*>(p)); }
+ACTMATH_INLINE void store_64(void* p, uint8x8_t a) { vst1_u8(static_cast<std::uint8_t*>(p), a); }
+ACTMATH_INLINE uint8x16_t load_128(const void* p) { return vld1q_u8(static_cast<const std::uint8_t*>(p)); }
+ACTMATH_INLINE void store_128(void* p, uint8x16_t a) { vst1q_u8(static_cast<std::uint8_t*>(p), a); }
+
+template <class T>
+struct Simd;
+
+template <>
+struct Simd<float> {
+  using Reg = Floats;
+  using Bits = uint32x4_t;
+  using Mask = Bits;
+  static constexpr int kLanes = 4;
+
+  static ACTMATH_INLINE Reg splat(float x) { return vdupq_n_f32(x); }
+  static ACTMATH_INLINE Reg load(const void* p, const float*) { return vreinterpretq_f32_u8(load_128(p)); }
+  static ACTMATH_INLINE Reg load(const void* p, const Eigen::bfloat16*) {
+    return vreinterpretq_f32_u32(vshll_n_u16(vreinterpret_u16_u8(load_64(p)), 16));
+  }
+  static ACTMATH_INLINE void store(void* p, Reg a, const float*) { store_128(p, vreinterpretq_u8_f32(a)); }
+  static ACTMATH_INLINE void store(void* p, Reg a, const Eigen::bfloat16*) {
+    const Bits word = vreinterpretq_u32_f32(a);
+    store_64(p, vreinterpret_u8_u16(vshrn_n_u32(ACTMATH_ROUND_AT_BIT(word, 16) | ~equal(a, a), 16)));
+  }
+
+  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return vcltq_f32(a, b); }
+  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return vcleq_f32(a, b); }
+  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return vceqq_f32(a, b); }
+  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return vbslq_f32(m, a, b); }
+
+#ifdef __aarch64__
+  static ACTMATH_INLINE Reg load(const void* p, const Eigen::half*) {
+    return vcvt_f32_f16(vreinterpret_f16_u8(load_64(p)));
+  }
+  static ACTMATH_INLINE void store(void* p, Reg a, const Eigen::half*) {
+    store_64(p, vreinterpret_u8_f16(vcvt_f16_f32(a)));
+  }
+
+  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return vfmaq_f32(c, a, b); }
+  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
+  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return vminq_f32(a, b); }
+  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return vmaxq_f32(a, b); }
+  static ACTMATH_INLINE Reg sqrt(Reg a) { return vsqrtq_f32(a); }
+  static ACTMATH_INLINE Reg round(Reg a) { return vrndnq_f32(a); }
+  static ACTMATH_INLINE bool all(Mask m) { return vminvq_u32(m) != 0; }
+
+  static constexpr int kGroupLanes = 4;
+  static ACTMATH_INLINE Reg load_groups(const float* p, Index /*stride*/) { return vld1q_f32(p); }
+  static ACTMATH_INLINE void store_groups(float* p, Index /*stride*/, Reg a) { vst1q_f32(p, a); }
+  static ACTMATH_INLINE Reg zip_low(Reg a, Reg b) { return vzip1q_f32(a, b); }
+  static ACTMATH_INLINE Reg zip_high(Reg a, Reg b) { return vzip2q_f32(a, b); }
+#endif
+};
+
+#ifdef __aarch64__
+template <>
+struct Simd<double> {
+  using Reg = float64x2_t;
+  using Bits = uint64x2_t;
+  using Mask = Bits;
+  static constexpr int kLanes = 2;
+  static constexpr int kGroupLanes = 2;
+
+  static ACTMATH_INLINE Reg splat(double x) { return vdupq_n_f64(x); }
+  static ACTMATH_INLINE Reg load(const void* p, const double*) { return vreinterpretq_f64_u8(load_128(p)); }
+  static ACTMATH_INLINE Reg load(const void* p, const std::int32_t*) {
+    return vcvtq_f64_s64(vmovl_s32(vreinterpret_s32_u8(load_64(p))));
+  }
+  static ACTMATH_INLINE void store(void* p, Reg a, const double*) { store_128(p, vreinterpretq_u8_f64(a)); }
+
+  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return vfmaq_f64(c, a, b); }
+  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
+  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return vminq_f64(a, b); }
+  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return vmaxq_f64(a, b); }
+  static ACTMATH_INLINE Reg sqrt(Reg a) { return vsqrtq_f64(a); }
+  static ACTMATH_INLINE Reg round(Reg a) { return vrndnq_f64(a); }
+
+  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return vcltq_f64(a, b); }
+  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return vcleq_f64(a, b); }
+  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return vceqq_f64(a, b); }
+  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return vbslq_f64(m, a, b); }
+  static ACTMATH_INLINE bool all(Mask m) { return Simd<float>::all(vreinterpretq_u32_u64(m)); }
+
+  static ACTMATH_INLINE Reg widen(Floats a, int part) {
+    return part == 0 ? vcvt_f64_f32(vget_low_f32(a)) : vcvt_high_f64_f32(a);
+  }
+  static ACTMATH_INLINE Floats narrow(const Reg* parts) { return vcvt_high_f32_f64(vcvt_f32_f64(parts[0]), parts[1]); }
+  static ACTMATH_INLINE double sum(Reg a) { return vaddvq_f64(a); }
+
+  static ACTMATH_INLINE Reg load_groups(const double* p, Index /*stride*/) { return vld1q_f64(p); }
+  static ACTMATH_INLINE void store_groups(double* p, Index /*stride*/, Reg a) { vst1q_f64(p, a); }
+  static ACTMATH_INLINE Reg zip_low(Reg a, Reg b) { return vzip1q_f64(a, b); }
+  static ACTMATH_INLINE Reg zip_high(Reg a, Reg b) { return vzip2q_f64(a, b); }
+};
+#else
+// ARMv7 has no double vectors: sums finish in scalar registers.
+template <>
+struct Simd<double> : portable::Simd<double> {
+  static ACTMATH_INLINE Reg widen(Floats a, int part) { return a.lanes[part]; }
+};
+#endif
+
+}  // namespace neon
+ACTMATH_END_DETAIL
+
+#undef ACTMATH_KERNEL

@@ -1,0 +1,94 @@
+// The back end in standard C++: a register is one number. It also documents what every back end provides.
+#pragma once
+
+#define ACTMATH_KERNEL
+
+ACTMATH_BEGIN_DETAIL
+namespace portable {
+
+struct Tag {};
+inline constexpr int kRegisters = 16;
+inline constexpr bool kHasFma = false;
+
+// Hides a value's origin from the optimiser, which then cannot fuse or reorder the operations around it.
+// This back end promises no particular bits, so only reordering matters.
+template <class Reg>
+ACTMATH_INLINE Reg opaque(Reg a) {
+#ifdef ACTMATH_LOOSE_MATH
+  const volatile Reg hidden = a;
+  return hidden;
+#else
+  return a;
+#endif
+}
+
+template <class T>
+struct Simd {
+  using Reg = T;                          // has + - * /
+  using Bits = typename Format<T>::Word;  // the same lanes as unsigned integers, with their operators
+  using Mask = Bits;                      // has & |
+  static constexpr int kLanes = 1;
+
+  static ACTMATH_INLINE Reg splat(T x) { return x; }
+
+  // Loads and stores take any alignment. Their last argument names the stored type.
+  template <class S>
+  static ACTMATH_INLINE Reg load(const void* p, const S* /*type*/) {
+    if constexpr (std::is_same_v<S, std::int32_t>) {
+      std::int32_t integer = 0;
+      std::memcpy(&integer, p, sizeof integer);
+      return integer;
+    } else {
+      return load_scalar<S>(p);
+    }
+  }
+  template <class S>
+  static ACTMATH_INLINE void store(void* p, Reg a, const S* /*type*/) {
+    store_scalar<S>(p, a);
+  }
+
+  // a * b + c. Vector back ends round once. Here float goes through double, and double rounds the product too.
+  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return static_cast<T>(opaque(double{a} * b) + c); }
+
+  // a * b + c where the two may cancel, so that the low half of the product counts.
+  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) {
+    if constexpr (Format<T>::kSingle) {
+      return fma(a, b, c);
+    } else {
+      // Split by masking, not by Veltkamp's product, which overflows and does not survive contraction.
+      constexpr Bits kHighHalf = ~Bits{0} << 27;
+      const T a_high = bit_cast<T>(bit_cast<Bits>(a) & kHighHalf);
+      const T b_high = bit_cast<T>(bit_cast<Bits>(b) & kHighHalf);
+      return opaque(fma(a_high, b_high, c)) + fma(a_high, b - b_high, (a - a_high) * b);
+    }
+  }
+
+  // A NaN in `a` comes out; `b` is never NaN. Which of two zeros comes out differs between back ends.
+  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return smaller(a, b); }
+  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return larger(a, b); }
+  static ACTMATH_INLINE Reg sqrt(Reg a) { return a < 0 ? quiet_nan<T>() : static_cast<T>(std::sqrt(double{a})); }
+  static ACTMATH_INLINE Reg round(Reg a) { return static_cast<T>(std::rint(double{a})); }
+
+  // Comparisons with NaN are false.
+  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return a < b; }
+  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return a <= b; }
+  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return a == b; }
+  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return m != 0 ? a : b; }
+  static ACTMATH_INLINE bool all(Mask m) { return m != 0; }
+
+  // Simd<double> only. A float register widens into as many parts as it takes, and those narrow back into one.
+  static ACTMATH_INLINE Reg widen(float a, int /*part*/) { return a; }
+  static ACTMATH_INLINE float narrow(const Reg* parts) { return static_cast<float>(parts[0]); }
+  static ACTMATH_INLINE T sum(Reg a) { return a; }
+
+  // For transposing. A register is a row of groups, of 16 bytes or of one lane, which lie `stride` elements apart in
+  // memory. Within each group, zip alternates the lanes of the low or the high halves of `a` and `b`.
+  static constexpr int kGroupLanes = 1;
+  static ACTMATH_INLINE Reg load_groups(const T* p, Index /*stride*/) { return *p; }
+  static ACTMATH_INLINE void store_groups(T* p, Index /*stride*/, Reg a) { *p = a; }
+};
+
+}  // namespace portable
+ACTMATH_END_DETAIL
+
+#undef ACTMATH_KERNEL

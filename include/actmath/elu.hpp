@@ -1,0 +1,73 @@
+// Elu and its relatives Selu and Celu. Parameters are rounded to the computing type, where they must be finite.
+// Each maps a zero to itself, and takes the derivative of the left side there.
+#pragma once
+
+#include "detail/activation.hpp"
+#include "detail/kernels/elu.hpp"
+
+ACTMATH_BEGIN
+
+/// y = x > 0 ? x : alpha * (e^x - 1), within 2 ULP, and its derivative within 3.
+/// backward_from_output refuses alpha <= 0.
+template <class T>
+class Elu : public detail::InvertibleActivation<Elu<T>, T> {
+ public:
+  Elu() = default;
+  ACTMATH_FORCE_INLINE constexpr explicit Elu(double alpha) : alpha_(alpha) {}
+
+ private:
+  friend detail::Activation<Elu, T>;
+  static constexpr const char* kName = "Elu";
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::EluFormula<detail::ComputeOf<T>, false> formula() const {
+    return {{}, detail::finite_parameter<T>(kName, "alpha", alpha_), 1};
+  }
+
+  double alpha_ = 1;
+};
+
+/// y = gamma * Elu(x), within 3 ULP, and its derivative within 4. The defaults are ONNX's.
+/// backward_from_output refuses alpha <= 0 and gamma <= 0.
+template <class T>
+class Selu : public detail::InvertibleActivation<Selu<T>, T> {
+ public:
+  static constexpr double kAlpha = 1.67326319217681884765625;
+  static constexpr double kGamma = 1.05070102214813232421875;
+
+  Selu() = default;
+  ACTMATH_FORCE_INLINE constexpr explicit Selu(double alpha, double gamma = kGamma) : alpha_(alpha), gamma_(gamma) {}
+
+ private:
+  friend detail::Activation<Selu, T>;
+  static constexpr const char* kName = "Selu";
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::EluFormula<detail::ComputeOf<T>, true> formula() const {
+    const auto alpha = detail::finite_parameter<T>(kName, "alpha", alpha_);
+    const auto gamma = detail::finite_parameter<T>(kName, "gamma", gamma_);
+    return {{}, detail::finite_parameter<T>(kName, "alpha * gamma", double{alpha} * double{gamma}), gamma};
+  }
+
+  double alpha_ = kAlpha;
+  double gamma_ = kGamma;
+};
+
+/// y = x > 0 ? x : alpha * (e^(x / alpha) - 1), within 3 ULP, and its derivative within 3.
+/// alpha must be positive and not subnormal.
+template <class T>
+class Celu : public detail::InvertibleActivation<Celu<T>, T> {
+ public:
+  Celu() = default;
+  ACTMATH_FORCE_INLINE constexpr explicit Celu(double alpha) : alpha_(alpha) {}
+
+ private:
+  friend detail::Activation<Celu, T>;
+  static constexpr const char* kName = "Celu";
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto formula() const {
+    return detail::CeluFormula(kName, detail::finite_parameter<T>(kName, "alpha", alpha_));
+  }
+
+  double alpha_ = 1;
+};
+
+ACTMATH_END

@@ -1,0 +1,62 @@
+// Gated activations: Gated<Swish<T>> is SwiGLU, Gated<Gelu<T>> is GeGLU, and Gated<Sigmoid<T>> is GLU.
+#pragma once
+
+#include "detail/activation.hpp"
+#include "detail/kernels/gated.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+template <class T, class Pass>
+void gated_forward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<T>& y,
+                   Executor executor) {
+  Operand operands[] = {operand("gate", gate), operand("up", up), operand("y", y)};
+  Launch<Types<T, T>, Types<T>>::run_alike("Gated", pass, operands, executor);
+}
+
+template <class T, class Pass>
+void gated_backward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
+                    const Grad<T>& dgate, const Grad<T>& dup, Executor executor) {
+  Operand operands[] = {operand("gate", gate), operand("up", up), operand("dy", dy), operand("dgate", dgate),
+                        operand("dup", dup)};
+  Launch<Types<T, T, T>, Types<T, T>>::run_alike("Gated", pass, operands, executor);
+}
+
+ACTMATH_END_DETAIL
+
+ACTMATH_BEGIN
+
+/// y = op(gate) * up for any one-input activation, in one pass. op(gate) has op's bound, in the computing type, and
+/// the products with `up` and `dy` round once each. All operands have one shape; `gate` and `up` may be the two halves
+/// of a matrix's rows, and so may their gradients.
+template <class Op>
+class Gated {
+  using T = typename Op::Scalar;
+
+ public:
+  using Scalar = T;
+
+  Gated() = default;
+  ACTMATH_FORCE_INLINE constexpr explicit Gated(const Op& op) : op_(op) {}
+
+  ACTMATH_FORCE_INLINE void forward(const View<const T>& gate, const View<const T>& up, const View<T>& y,
+                                    Executor executor = {}) const {
+    detail::gated_forward(op_.template pass<detail::GatedForward>(), gate, up, y, executor);
+  }
+
+  /// dgate = dy * op'(gate) * up and dup = dy * op(gate).
+  ACTMATH_FORCE_INLINE void backward(const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
+                                     const Grad<T>& dgate, const Grad<T>& dup, Executor executor = {}) const {
+    detail::gated_backward(op_.template pass<detail::GatedBackward>(), gate, up, dy, dgate, dup, executor);
+  }
+
+  /// y for any Eigen expressions, as a plain object of gate's kind.
+  template <class Expression, class Up = View<const T>>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& gate, const Up& up, Executor executor = {}) const {
+    return detail::forward_to_plain<T>(*this, gate, executor, up);
+  }
+
+ private:
+  Op op_;
+};
+
+ACTMATH_END

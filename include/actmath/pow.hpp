@@ -1,0 +1,83 @@
+// Pow: x to the power e, for one exponent or a tensor of them.
+#pragma once
+
+#include "detail/expressions.hpp"
+#include "detail/pow_calls.hpp"
+
+ACTMATH_BEGIN
+
+/// The axis of x that the exponent's first axis lies along, as in Caffe2. -1 aligns the last axes, as in NumPy.
+struct Axis {
+  ACTMATH_FORCE_INLINE constexpr explicit Axis(Index axis) : value(axis) {}
+  Index value;
+};
+
+/// y = pow(x, e) as in C, special values included, within 1 ULP. The derivatives are within 2 ULP, or 4 for double:
+///   dx = dy * e * x^(e - 1), and 0 where e = 0;
+///   de = dy * x^e * ln(x), 0 where x = 0 and e >= 0, and NaN where x < 0.
+///
+/// x and a tensor e broadcast against each other; y and dy have the resulting shape. E is T, float beside a 16-bit T,
+/// or an integer of 32 or 64 bits. A scalar e is never rounded.
+template <class T, class E = T>
+class Pow {
+  static_assert(detail::kIsReal<T>, "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
+  static_assert(std::is_same_v<E, T> || std::is_same_v<E, detail::ComputeOf<T>> ||
+                    (std::is_integral_v<E> && (sizeof(E) == 4 || sizeof(E) == 8)),
+                "actmath: the exponent's type must be T, float beside a 16-bit T, or an integer of 32 or 64 bits");
+
+ public:
+  using Scalar = T;
+
+  Pow() = default;
+  ACTMATH_FORCE_INLINE constexpr explicit Pow(Axis axis) : axis_(axis.value) {}
+
+  ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<const E>& e, const View<T>& y,
+                                    Executor executor = {}) const {
+    detail::pow_forward(axis_, x, e, y, executor);
+  }
+
+  /// Both gradients in one pass. An integer exponent has none, and de must then be `skip`.
+  ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const E>& e, const View<const T>& dy,
+                                     const Grad<T>& dx, const Grad<E>& de, Executor executor = {}) const {
+    detail::pow_backward(axis_, x, e, dy, dx, de, executor);
+  }
+
+  /// For integer exponents, de may be left out.
+  template <class Integer = E, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const E>& e, const View<const T>& dy,
+                                     const Grad<T>& dx, Executor executor = {}) const {
+    backward(x, e, dy, dx, skip, executor);
+  }
+
+  ACTMATH_FORCE_INLINE void forward(const View<const T>& x, double e, const View<T>& y, Executor executor = {}) const {
+    detail::scalar_pow_forward(x, e, y, executor);
+  }
+
+  ACTMATH_FORCE_INLINE void backward(const View<const T>& x, double e, const View<const T>& dy, const Grad<T>& dx,
+                                     Executor executor = {}) const {
+    detail::scalar_pow_backward(detail::PowerLaw::slope(e), "x", x, dy, dx, executor);
+  }
+
+  /// dx from y = x^e, for a forward pass that ran in place. It holds for x >= 0, is as accurate as y allows, and
+  /// refuses e = 0.
+  ACTMATH_FORCE_INLINE void backward_from_output(const View<const T>& y, double e, const View<const T>& dy,
+                                                 const Grad<T>& dx, Executor executor = {}) const {
+    detail::scalar_pow_backward(detail::PowerLaw::slope_from_output(e), "y", y, dy, dx, executor);
+  }
+
+  /// y for any Eigen expression x, as a plain object of its kind and shape. e is a number, or broadcasts to x.
+  template <class Expression, class Exponent = View<const E>>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, const Exponent& e,
+                                                     Executor executor = {}) const {
+    if constexpr (std::is_arithmetic_v<Exponent>) {
+      return detail::forward_to_plain<T>(*this, x, executor, static_cast<double>(e));
+    } else {
+      return detail::forward_to_plain<T>(*this, x, executor, e);
+    }
+  }
+
+ private:
+  Index axis_ = -1;
+};
+
+ACTMATH_END

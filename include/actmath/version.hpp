@@ -1,0 +1,6 @@
+// The library's version. CMake reads it from here.
+#pragma once
+
+#define ACTMATH_VERSION_MAJOR 0
+#define ACTMATH_VERSION_MINOR 1
+#define ACTMATH_VERSION_PATCH 0
