@@ -5,6 +5,7 @@
 #include "gated.hpp"
 #include "gelu.hpp"
 #include "instruction_set.hpp"
+#include "matrix_power.hpp"
 #include "pow.hpp"
 #include "prelu.hpp"
 #include "relu.hpp"

@@ -30,6 +30,13 @@ ACTMATH_FORCE_INLINE constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
 
+template <class T>
+ACTMATH_FORCE_INLINE void exchange(T& a, T& b) {
+  const T held = a;
+  a = b;
+  b = held;
+}
+
 ACTMATH_FORCE_INLINE constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
 ACTMATH_FORCE_INLINE constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 

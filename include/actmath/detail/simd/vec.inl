@@ -122,6 +122,12 @@ struct Pack<T, Indices<K...>> {
     return {Tag{}, Doubles::S::narrow(a.r + K * (Doubles::kCount / kCount))...};
   }
 
+  // One register, in each of these.
+  template <class One>
+  static ACTMATH_INLINE Pack repeated(const One& a) {
+    return {Tag{}, (static_cast<void>(K), a.r[0])...};
+  }
+
   // The sum of the registers.
   [[nodiscard]] ACTMATH_INLINE auto folded() const { return Vec<T, S::kLanes>(Tag{}, (... + r[K])); }
 };

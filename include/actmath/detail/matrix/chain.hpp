@@ -1,0 +1,100 @@
+// Repeated squaring, and its derivative, on one chunk of the batch.
+//
+// The gradient of X^n is the derivative of A^n at A = X^T in the direction dY. So the backward pass carries a tangent
+// D beside each power P, through (P, D)(Q, E) = (P Q, P E + D Q). That takes three products a step and six matrices
+// of scratch for any n, and divides by nothing, so singular and defective matrices are no special case.
+#pragma once
+
+#include "batch.hpp"
+#include "kernels.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// What a call asks for. All batches are seen as they are packed.
+struct PowerCall {
+  std::int64_t n;
+  Batch x;
+  Batch result;     // y or dx
+  const Batch* dy;  // null in the forward pass
+  bool accumulates;
+  bool transposed;  // whether a forward pass runs on the transposes
+
+  [[nodiscard]] std::uint64_t steps() const {
+    return n < 0 ? 0 - static_cast<std::uint64_t>(n) : static_cast<std::uint64_t>(n);
+  }
+  [[nodiscard]] int top_bit() const {
+    int bit = 0;
+    while (steps() >> bit > 1) ++bit;
+    return bit;
+  }
+  [[nodiscard]] Index scratch_matrices() const { return dy != nullptr ? kMostScratchMatrices : 3; }
+
+  static constexpr Index kMostScratchMatrices = 6;
+};
+
+// `Form` is InLanes or Alone.
+template <class T, class Form>
+class Chain {
+ public:
+  Chain(const PowerCall& call, const MatrixKernels<T>& kernels, const Form& form, T* scratch)
+      : call_(call), kernels_(kernels), form_(form), top_bit_(call.top_bit()) {
+    for (int i = 0; i < 3; ++i) {
+      power_[i] = scratch + i * form.packed_size();
+      tangent_[i] = call.dy != nullptr ? scratch + (3 + i) * form.packed_size() : nullptr;
+    }
+  }
+
+  // Returns the first singular matrix of the chunk, or -1.
+  Index run(Index first, Index count) {
+    if (call_.n == 0) {
+      std::memset(power_[0], 0, static_cast<std::size_t>(form_.packed_size()) * sizeof(T));
+      if (call_.dy == nullptr) form_.set_diagonal(power_[0], 1);
+      if (!call_.accumulates) form_.unpack(power_[0], call_.result, first, count);
+      return -1;
+    }
+    form_.pack(power_[0], call_.x, first, count);
+    const Index singular = call_.n < 0 ? form_.invert(power_[0], power_[1], power_[2], count) : -1;
+    if (call_.dy != nullptr) {
+      form_.pack(tangent_[0], *call_.dy, first, count);
+      if (call_.n < 0) {  // the inverse A moves by -A dY A; the sign waits until the end
+        form_.multiply(tangent_[1], power_[0], tangent_[0], false);
+        form_.multiply(tangent_[0], tangent_[1], power_[0], false);
+      }
+    }
+    int at = 0;
+    for (int bit = top_bit_ - 1; bit >= 0; --bit) {
+      const bool odd = (call_.steps() >> bit & 1U) != 0;
+      at = step(at, at, bit == 0 && !odd);
+      if (odd) at = step(at, 0, bit == 0);
+    }
+    T* const result = call_.dy != nullptr ? tangent_[at] : power_[at];
+    if (call_.dy != nullptr && (call_.n < 0 || call_.accumulates)) {
+      if (call_.accumulates) form_.pack(power_[0], call_.result, first, count);
+      kernels_.combine(result, call_.n < 0 ? -1 : 1, call_.accumulates ? power_[0] : nullptr, form_.packed_size());
+    }
+    form_.unpack(result, call_.result, first, count);
+    return singular;
+  }
+
+ private:
+  // Multiplies two of the three slots into a free one, which it returns. Slot 0 keeps the base.
+  int step(int left, int right, bool last) {
+    const int to = left == 1 ? 2 : 1;
+    if (call_.transposed) exchange(left, right);  // the same sums as without the transposition
+    if (call_.dy == nullptr || !last) form_.multiply(power_[to], power_[left], power_[right], false);
+    if (call_.dy != nullptr) {
+      form_.multiply(tangent_[to], power_[left], tangent_[right], false);
+      form_.multiply(tangent_[to], tangent_[left], power_[right], true);
+    }
+    return to;
+  }
+
+  const PowerCall& call_;
+  const MatrixKernels<T>& kernels_;
+  const Form& form_;
+  int top_bit_;
+  T* power_[3];
+  T* tangent_[3];
+};
+
+ACTMATH_END_DETAIL

@@ -1,0 +1,49 @@
+// The innermost loops of MatrixPower, as a table that the rest of it calls.
+//
+// Matrices are packed in scratch, row-major, in one of two forms. Alone, a matrix has its rows padded to whole
+// vectors. In lanes, each element is a vector that holds that element of a group of matrices.
+#pragma once
+
+#include "../simd/vec.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// c = a b, or c += a b. Each element is one chain of multiply-adds in the order of the depth, however the product is
+// cut into tiles, so its bits depend neither on the cuts nor on the form.
+template <class T>
+struct Product {
+  T* c;
+  const T* a;
+  const T* b;
+  Index a_stride, stride;  // between rows: of a, and of b and c
+  Index rows, vectors, depth;
+  bool accumulates;
+  Index groups = 1;  // in lanes: this many products, one after the other in memory
+};
+
+// The columns that inversion eliminates between two products.
+inline constexpr Index kPanel = 16;
+
+template <class T>
+struct MatrixKernels {
+  Index lanes;
+  Index min_interleaved;  // the fewest elements a matrix needs for the two below
+  void (*interleave)(T* packed, const int* order, const T* matrices, Index stride, Index elements);
+  void (*deinterleave)(T* matrices, Index stride, const T* packed, const int* order, Index elements);
+  void (*copy_rows)(T* to, Index to_stride, const T* from, Index from_stride, Index m);
+  void (*multiply)(const Product<T>&);
+  void (*multiply_in_lanes)(const Product<T>&);
+  void (*combine)(T* to, T sign, const T* addend, Index count);
+  bool (*has_nan)(const T* packed, Index count);
+  bool (*eliminate_panel)(T* a, Index stride, Index m, Index first, T* pivots);
+  int (*invert_in_lanes)(T* inverse, T* a, Index m);
+};
+
+ACTMATH_END_DETAIL
+
+#define ACTMATH_PER_TARGET "../matrix/product.inl"
+#include "../simd/each_target.inl"
+#define ACTMATH_PER_TARGET "../matrix/inverse.inl"
+#include "../simd/each_target.inl"
+#define ACTMATH_PER_TARGET "../matrix/packing.inl"
+#include "../simd/each_target.inl"

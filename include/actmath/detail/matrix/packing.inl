@@ -1,0 +1,63 @@
+// Vector forms of the common moves into and out of scratch. Eigen does all others.
+
+// m rows of m >= kLanes elements. The last vector of a row overlaps the one before it.
+template <class T>
+ACTMATH_KERNEL void copy_rows(T* to, Index to_stride, const T* from, Index from_stride, Index m) {
+  using V = Register<T>;
+  const Index last = m - V::kLanes;
+  for (Index row = 0; row < m; ++row, to += to_stride, from += from_stride) {
+    for (Index col = 0; col < last; col += V::kLanes) V::load(from + col).store(to + col);
+    V::load(from + last).store(to + last);
+  }
+}
+
+// As many registers as a group has lanes.
+template <class T>
+using Square = Vec<T, Simd<T>::kGroupLanes * Simd<T>::kLanes>;
+
+// Transposes within each group: a perfect shuffle for each halving of the group's size.
+template <int kSize, class T, int... K>
+ACTMATH_INLINE Square<T> transposed(const Pack<T, Indices<K...>>& a) {
+  if constexpr (kSize == 1) {
+    return a;
+  } else {
+    constexpr int kHalf = sizeof...(K) / 2;
+    return transposed<kSize / 2>(Square<T>(Tag{}, (K % 2 == 0 ? Simd<T>::zip_low(a.r[K / 2], a.r[K / 2 + kHalf])
+                                                              : Simd<T>::zip_high(a.r[K / 2], a.r[K / 2 + kHalf]))...));
+  }
+}
+
+// Between kLanes dense matrices, `stride` apart, and a group in lanes, where element e lies at order[e].
+template <class T, class Registers = typename Square<T>::Registers>
+struct Interleaving;
+
+template <class T, int... K>
+struct Interleaving<T, Indices<K...>> {
+  using S = Simd<T>;
+  static constexpr int kSide = sizeof...(K);
+
+  static ACTMATH_KERNEL void in(T* packed, const int* order, const T* matrices, Index stride, Index elements) {
+    for (Index next = 0; next < elements; next += kSide) {
+      const Index e = smaller(next, elements - kSide);
+      const auto lanes = transposed<kSide>(Square<T>(Tag{}, S::load_groups(matrices + K * stride + e, kSide * stride)...));
+      (S::store(packed + order[e + K], lanes.r[K], packed), ...);
+    }
+  }
+
+  static ACTMATH_KERNEL void out(T* matrices, Index stride, const T* packed, const int* order, Index elements) {
+    for (Index next = 0; next < elements; next += kSide) {
+      const Index e = smaller(next, elements - kSide);
+      const auto rows = transposed<kSide>(Square<T>(Tag{}, S::load(packed + order[e + K], packed)...));
+      (S::store_groups(matrices + K * stride + e, kSide * stride, rows.r[K]), ...);
+    }
+  }
+};
+
+template <class T>
+const MatrixKernels<T>* matrix_kernels(Tag /*unused*/, T /*unused*/) {
+  static constexpr MatrixKernels<T> kKernels{Simd<T>::kLanes,      Simd<T>::kGroupLanes, &Interleaving<T>::in,
+                                             &Interleaving<T>::out, &copy_rows<T>,        &multiply<T, false>,
+                                             &multiply<T, true>,   &combine<T>,          &has_nan<T>,
+                                             &eliminate_panel<T>,  &invert_in_lanes<T>};
+  return &kKernels;
+}
