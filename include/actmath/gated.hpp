@@ -9,16 +9,14 @@ ACTMATH_BEGIN_DETAIL
 template <class T, class Pass>
 void gated_forward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<T>& y,
                    Executor executor) {
-  Operand operands[] = {operand("gate", gate), operand("up", up), operand("y", y)};
-  Launch<Types<T, T>, Types<T>>::run_alike("Gated", pass, operands, executor);
+  Launch<Types<T, T>, Types<T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up), operand("y", y));
 }
 
 template <class T, class Pass>
 void gated_backward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                     const Grad<T>& dgate, const Grad<T>& dup, Executor executor) {
-  Operand operands[] = {operand("gate", gate), operand("up", up), operand("dy", dy), operand("dgate", dgate),
-                        operand("dup", dup)};
-  Launch<Types<T, T, T>, Types<T, T>>::run_alike("Gated", pass, operands, executor);
+  Launch<Types<T, T, T>, Types<T, T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up), operand("dy", dy), operand("dgate", dgate),
+                        operand("dup", dup));
 }
 
 ACTMATH_END_DETAIL

@@ -33,21 +33,21 @@ template <class T, class W>
 void prelu_forward(Layout layout, const View<const T>& x, const View<const W>& slope, const View<T>& y,
                    Executor executor) {
   const int axis = align_slope(layout, x.shape(), slope.shape());
-  Operand operands[] = {operand("x", x), operand("slope", slope, axis), operand("y", y)};
-  require_shape("PRelu", operands[2], x.shape(), "x");
-  Launch<Types<T, W>, Types<T>>::run("PRelu", PReluForward{}, x.shape(), operands, executor);
+  require_shape("PRelu", operand("y", y), x.shape(), "x");
+  Launch<Types<T, W>, Types<T>>::run("PRelu", PReluForward{}, x.shape(), executor, operand("x", x),
+                                     operand("slope", slope, axis), operand("y", y));
 }
 
 template <class T, class W>
 void prelu_backward(Layout layout, const View<const T>& x, const View<const W>& slope, const View<const T>& dy,
                     const Grad<T>& dx, const Grad<W>& dslope, Executor executor) {
   const int axis = align_slope(layout, x.shape(), slope.shape());
-  Operand operands[] = {operand("x", x), operand("slope", slope, axis), operand("dy", dy), operand("dx", dx),
-                        operand("dslope", dslope, axis)};
-  require_shape("PRelu", operands[2], x.shape(), "x");
-  require_shape("PRelu", operands[3], x.shape(), "x");
-  require_shape("PRelu", operands[4], slope.shape(), "slope");
-  Launch<Types<T, W, T>, Types<T, W>>::run("PRelu", PReluBackward{}, x.shape(), operands, executor);
+  require_shape("PRelu", operand("dy", dy), x.shape(), "x");
+  require_shape("PRelu", operand("dx", dx), x.shape(), "x");
+  require_shape("PRelu", operand("dslope", dslope), slope.shape(), "slope");
+  Launch<Types<T, W, T>, Types<T, W>>::run("PRelu", PReluBackward{}, x.shape(), executor, operand("x", x),
+                                           operand("slope", slope, axis), operand("dy", dy), operand("dx", dx),
+                                           operand("dslope", dslope, axis));
 }
 
 ACTMATH_END_DETAIL

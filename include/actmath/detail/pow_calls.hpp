@@ -34,24 +34,29 @@ inline constexpr const char* kBroadcastName = "the broadcast of x and e";
 template <class T, class E>
 void pow_forward(Index axis, const View<const T>& x, const View<const E>& e, const View<T>& y, Executor executor) {
   const Broadcast full(x.shape(), e.shape(), axis);
-  Operand operands[] = {operand("x", x, full.x_axis), operand("e", e, full.e_axis), operand("y", y)};
-  require_shape("Pow", operands[2], full.shape, kBroadcastName);
-  Launch<Types<T, E>, Types<T>>::run("Pow", PowForward{}, full.shape, operands, executor);
+  require_shape("Pow", operand("y", y), full.shape, kBroadcastName);
+  Launch<Types<T, E>, Types<T>>::run("Pow", PowForward{}, full.shape, executor, operand("x", x, full.x_axis),
+                                     operand("e", e, full.e_axis), operand("y", y));
 }
 
 template <class T, class E>
 void pow_backward(Index axis, const View<const T>& x, const View<const E>& e, const View<const T>& dy,
                   const Grad<T>& dx, const Grad<E>& de, Executor executor) {
   const Broadcast full(x.shape(), e.shape(), axis);
-  Operand operands[] = {operand("x", x, full.x_axis), operand("e", e, full.e_axis), operand("dy", dy),
-                        operand("dx", dx, full.x_axis), operand("de", de, full.e_axis)};
-  require_shape("Pow", operands[2], full.shape, kBroadcastName);
-  require_shape("Pow", operands[3], x.shape(), "x");
-  require_shape("Pow", operands[4], e.shape(), "e");
-  const PowBackward pass{{}, !operands[3].skipped(), !operands[4].skipped()};
-  if (std::is_integral_v<E> && pass.wants_de) refuse("Pow", "an integer exponent has no gradient, so de must be skip");
-  using Outputs = std::conditional_t<std::is_integral_v<E>, Types<T>, Types<T, E>>;
-  Launch<Types<T, E, T>, Outputs>::run("Pow", pass, full.shape, operands, executor);
+  require_shape("Pow", operand("dy", dy), full.shape, kBroadcastName);
+  require_shape("Pow", operand("dx", dx), x.shape(), "x");
+  const PowBackward pass{{}, dx.mode() != GradMode::kSkip, de.mode() != GradMode::kSkip};
+  const Operand base = operand("x", x, full.x_axis);
+  const Operand exponent = operand("e", e, full.e_axis);
+  if constexpr (std::is_integral_v<E>) {
+    if (pass.wants_de) refuse("Pow", "an integer exponent has no gradient, so de must be skip");
+    Launch<Types<T, E, T>, Types<T>>::run("Pow", pass, full.shape, executor, base, exponent, operand("dy", dy),
+                                          operand("dx", dx, full.x_axis));
+  } else {
+    require_shape("Pow", operand("de", de), e.shape(), "e");
+    Launch<Types<T, E, T>, Types<T, E>>::run("Pow", pass, full.shape, executor, base, exponent, operand("dy", dy),
+                                             operand("dx", dx, full.x_axis), operand("de", de, full.e_axis));
+  }
 }
 
 template <class T>

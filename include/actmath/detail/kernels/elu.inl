@@ -1,7 +1,8 @@
 // a * e^(k x) for x <= 0, with k the rate.
 template <class V>
 ACTMATH_INLINE V scaled_decay(const V& a, const V& x, const Rate<typename V::Lane>& rate) {
-  if (ACTMATH_LIKELY(rate.near > 0 && all(x >= -rate.near))) {
+  // As unsigned integers, positive numbers come first, and then the negative ones by magnitude.
+  if (ACTMATH_LIKELY(rate.prescale == 1 && all_at_most(bits(x), -rate.near))) {
     return a * Exp2<V, Reach::kInRange>(reduce_product(x, rate)).value();
   }
   const Exp2<V, Reach::kDecay> e(reduce_product(max(x * rate.prescale, -rate.far), rate));
@@ -9,11 +10,10 @@ ACTMATH_INLINE V scaled_decay(const V& a, const V& x, const Rate<typename V::Lan
 }
 
 // Selu is Elu with a gain: y = gain x for x > 0, and alpha (e^x - 1) below, where alpha includes the gain.
-// The value tests x < 0, so that zeros and NaN pass through.
 template <class T, bool kHasGain, class V>
 ACTMATH_INLINE Point<V> evaluate(const EluFormula<T, kHasGain>& f, const V& x) {
   constexpr auto kRate = Rate<T>::exactly(1);
-  return {select(x < 0, scaled_expm1(V(f.alpha), x), kHasGain ? x * f.gain : x),
+  return {select_by_sign(x, scaled_expm1(f.alpha, x), kHasGain ? x * f.gain : x),
           select(x > 0, f.gain, scaled_decay(V(f.alpha), x, kRate))};
 }
 
@@ -26,7 +26,7 @@ ACTMATH_INLINE V slope_from_output(const EluFormula<T, kHasGain>& f, const V& y)
 template <class T, class V>
 ACTMATH_INLINE Point<V> evaluate(const CeluFormula<T>& f, const V& x) {
   const V u = x / f.alpha;
-  return {select(u < T(-0x1p-60), scaled_expm1(V(f.alpha), u), x), select(x > 0, 1, scaled_decay(V(1), x, f.rate))};
+  return {select(u < T(-0x1p-60), scaled_expm1(f.alpha, u), x), select(x > 0, 1, scaled_decay(V(1), x, f.rate))};
 }
 
 template <class T, class V>

@@ -21,7 +21,7 @@ template <class V>
 ACTMATH_INLINE Point<V> evaluate(const GeluFormula& /*unused*/, const V& x) {
   constexpr bool kSingle = Format<typename V::Lane>::kSingle;
   const V a = abs(x);
-  if (ACTMATH_LIKELY(all(a <= (kSingle ? 13 : 37)))) return gelu<Reach::kInRange>(x, a);
+  if (ACTMATH_LIKELY(all_within(x, kSingle ? 13 : 37))) return gelu<Reach::kInRange>(x, a);
   return gelu<Reach::kDecay>(x, min(a, kSingle ? 15 : 39));  // where the fit ends and the tail has underflowed
 }
 
@@ -40,7 +40,7 @@ ACTMATH_INLINE Point<V> gelu_tanh(const V& x, const V& z) {
 template <class V>
 ACTMATH_INLINE Point<V> evaluate(const GeluTanhFormula& /*unused*/, const V& x) {
   constexpr bool kSingle = Format<typename V::Lane>::kSingle;
-  if (ACTMATH_LIKELY(all(x * x <= (kSingle ? 98 : 441)))) return gelu_tanh<Reach::kInRange>(x, x);
+  if (ACTMATH_LIKELY(all_at_most(bits(x * x), kSingle ? 98 : 441))) return gelu_tanh<Reach::kInRange>(x, x);
   const V bounded_below = max(x, kSingle ? -13 : -25);
   return gelu_tanh<Reach::kGrowth>(bounded_below, min(bounded_below, kSingle ? 13 : 25));
 }

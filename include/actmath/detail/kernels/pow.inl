@@ -26,7 +26,7 @@ struct Exponents {
   V given, finite;
 
   ACTMATH_INLINE explicit Exponents(const V& e) : given(e), finite(e) {}
-  [[nodiscard]] ACTMATH_INLINE bool usual_with(const typename V::Mask& x) const { return all(x & (abs(given) <= kMax)); }
+  [[nodiscard]] ACTMATH_INLINE bool all_finite() const { return all_within(given, kMax); }
   ACTMATH_INLINE void make_finite() { finite = clamp(given, -kMax, kMax); }
   [[nodiscard]] ACTMATH_INLINE TwoPart<Doubles<V>> exact() const { return {to_double(finite), 0}; }
   [[nodiscard]] ACTMATH_INLINE V parity() const { return parity_of(finite); }
@@ -37,7 +37,8 @@ struct Exponents<V, Integers<Integer, D>> {
   static constexpr bool kTwoPart = sizeof(Integer) == 8;
   D low_half;  // has the parity
   TwoPart<D> value;
-  V given, finite;
+  V given = 0;
+  V finite = 0;
 
   ACTMATH_INLINE explicit Exponents(const Integers<Integer, D>& e) : low_half(e.lanes), value{e.lanes, 0} {
     if constexpr (kTwoPart) {
@@ -49,8 +50,8 @@ struct Exponents<V, Integers<Integer, D>> {
     }
     given = finite = from_double<V>(value.high);
   }
-  [[nodiscard]] ACTMATH_INLINE bool usual_with(const typename V::Mask& x) const { return all(x); }
-  ACTMATH_INLINE void make_finite() {}
+  [[nodiscard]] static ACTMATH_INLINE bool all_finite() { return true; }
+  static ACTMATH_INLINE void make_finite() {}
   [[nodiscard]] ACTMATH_INLINE TwoPart<D> exact() const { return value; }
   [[nodiscard]] ACTMATH_INLINE V parity() const { return from_double<V>(parity_of(low_half)); }
 };
@@ -63,15 +64,11 @@ struct PowBlock {
   Split<V> base;
   Power<V> y;
 
-  ACTMATH_INLINE PowBlock(const V& x, const Operand& exponent) : e(exponent), usual(e.usual_with(is_positive_normal(x))) {
-    if (ACTMATH_LIKELY(usual)) {
-      base = split_positive_normal(x);
-    } else {
-      base = split(x);
-      e.make_finite();
-    }
-    y = power<Exponents<V, Operand>::kTwoPart>(base, e.exact());
-  }
+  ACTMATH_INLINE PowBlock(const V& x, const Operand& exponent)
+      : e(exponent),
+        usual(all_positive_normal(x) && e.all_finite()),
+        base(ACTMATH_LIKELY(usual) ? split_positive_normal(x) : (e.make_finite(), split(x))),
+        y(power<Exponents<V, Operand>::kTwoPart>(base, e.exact())) {}
 };
 
 template <class V, class Operand>

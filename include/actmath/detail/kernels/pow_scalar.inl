@@ -2,7 +2,7 @@
 template <bool kScaled, class V>
 ACTMATH_INLINE V power_law(const GeneralPower& f, const V& x) {
   using D = Doubles<V>;
-  const bool usual = all(is_positive_normal(x)) && f.finite;
+  const bool usual = all_positive_normal(x) && f.finite;
   const Split<V> base = ACTMATH_LIKELY(usual) ? split_positive_normal(x) : split(x);
   const Unbounded<V> magnitude = power<kScaled>(base, TwoPart<D>{f.high, f.low}).value;
   const V y = (kScaled ? magnitude * Unbounded<V>::of(f.bounded_factor) : magnitude).rounded();

@@ -9,10 +9,12 @@ ACTMATH_BEGIN_DETAIL
 struct PReluForward : Traits {
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr bool kFitsArmv7 = true;
+  using Patterns = Types<Pattern<0b10>, Pattern<0>>;
 };
 
 struct PReluBackward : PReluForward {
   static constexpr bool kSums = true;
+  using Patterns = Types<Pattern<0b10, Access::kSumRows>, Pattern<0, Access::kSumColumns>>;
 };
 
 struct ReluFormula : Traits {

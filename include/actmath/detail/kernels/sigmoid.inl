@@ -11,7 +11,7 @@ ACTMATH_INLINE Point<V> sigmoid(const V& x) {
 template <int kGain, class V>
 ACTMATH_INLINE Point<V> sigmoid(const V& x) {
   constexpr auto kRate = Rate<typename V::Lane>::exactly(kGain);
-  if (ACTMATH_LIKELY(all(abs(x) <= kRate.near))) return sigmoid<true, kGain>(x);
+  if (ACTMATH_LIKELY(all_within(x, kRate.near))) return sigmoid<true, kGain>(x);
   return sigmoid<false, kGain>(clamp(x, -kRate.far, kRate.far));
 }
 
@@ -28,7 +28,7 @@ ACTMATH_INLINE V slope_from_output(const SigmoidFormula& /*unused*/, const V& y)
 // tanh |x| = m / (2 - m) with m = 1 - e^(-2 |x|), and tanh' x = 4 sigmoid'(2 x).
 template <class V>
 ACTMATH_INLINE Point<V> evaluate(const TanhFormula& /*unused*/, const V& x) {
-  const V m = scaled_expm1(V(-1), -abs(x + x));
+  const V m = scaled_expm1(-1, -abs(x + x));
   return {flip_sign(m / (2 - m), x), sigmoid<2>(x).slope};
 }
 

@@ -10,7 +10,7 @@ ACTMATH_INLINE Point<V> swish(const SwishFormula<typename V::Lane>& f, const V& 
 
 template <class T, class V>
 ACTMATH_INLINE Point<V> evaluate(const SwishFormula<T>& f, const V& x) {
-  if (ACTMATH_LIKELY(all(abs(x) <= f.rate.near))) return swish<Reach::kInRange>(f, x, x);
+  if (ACTMATH_LIKELY(f.rate.prescale == 1 && all_within(x, f.rate.near))) return swish<Reach::kInRange>(f, x, x);
   // The infinity on the side where s vanishes becomes finite, so that it gives 0 and not inf * 0.
   return swish<Reach::kGrowth>(f, clamp(x, f.lowest, f.highest), clamp(x * f.rate.prescale, -f.rate.far, f.rate.far));
 }

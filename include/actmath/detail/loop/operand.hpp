@@ -47,6 +47,23 @@ inline Index count_of(const Shape& shape) {
   return static_cast<Index>(count);
 }
 
+// The number of elements of an operand that fills its memory in row-major or column-major order, or else 0.
+// Such an operand needs no further check than that of its pointer.
+ACTMATH_FORCE_INLINE Index dense_count(const Operand& a) {
+  // Factors below 2^28 cannot overflow, and more elements than that can afford the full checks.
+  constexpr std::uint64_t kLimit = 1U << 28;
+  const int rank = a.shape.rank();
+  if (rank == 1) return a.strides[0] == 1 && static_cast<std::uint64_t>(a.shape[0]) < kLimit ? a.shape[0] : 0;
+  const int step = rank > 1 && a.strides[0] == 1 && a.shape[0] > 1 ? 1 : -1;
+  Index count = 1;
+  for (int left = rank, axis = step > 0 ? 0 : rank - 1; left > 0; --left, axis += step) {
+    const Index extent = a.shape[axis];
+    if (static_cast<std::uint64_t>(extent | count) >= kLimit || (a.strides[axis] != count && extent != 1)) return 0;
+    count *= extent;
+  }
+  return static_cast<std::uint64_t>(count) < kLimit ? count : 0;
+}
+
 // Refuses an operand that is no tensor. Returns whether it has elements.
 inline bool check_operand(const char* op, const Operand& a) {
   double count = 1;
@@ -66,7 +83,7 @@ inline bool check_operand(const char* op, const Operand& a) {
 }
 
 ACTMATH_FORCE_INLINE void require_shape(const char* op, const Operand& a, const Shape& shape, const char* whose) {
-  if (!a.skipped() && a.shape != shape) refuse(op, a.name, " has shape ", a.shape, ", but ", whose, " has shape ", shape);
+  if (!a.skipped() && a.shape != shape) refuse(op, +a.name, " has shape ", a.shape, ", but ", +whose, " has shape ", shape);
 }
 
 ACTMATH_END_DETAIL

@@ -93,10 +93,11 @@ inline void check_operands(const char* op, const Operand* operands, int count, c
   for (int i = 0; i < count; ++i) {
     const Operand& a = operands[i];
     ranges[i] = {0, 0};
-    if (a.skipped() || !check_operand(op, a)) continue;
-    ranges[i] = range_of(a);
+    const Index dense = a.data != nullptr && !a.skipped() ? dense_count(a) : 0;
+    if (dense == 0 && (a.skipped() || !check_operand(op, a))) continue;
+    ranges[i] = dense > 0 ? Range{address_of(a), address_of(a, dense)} : range_of(a);
     if (!a.written()) continue;
-    if (!is_nested(a)) refuse(op, a.name, " overlaps itself, with shape ", a.shape, " and strides ", a.strides);
+    if (dense == 0 && !is_nested(a)) refuse(op, a.name, " overlaps itself, with shape ", a.shape, " and strides ", a.strides);
     for (int j = 0; j < i; ++j) {
       if (!ranges[i].meets(ranges[j])) continue;
       check_pair(op, a, operands[j], !operands[j].written() && count_of(a.shape) == count_of(full_shape));

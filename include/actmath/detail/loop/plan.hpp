@@ -60,10 +60,8 @@ class Plan {
   [[nodiscard]] bool is_constant(int i) const { return cols().stride[i] == 0 && (fold_ == 1 || rows().stride[i] == 0); }
 
   // Whether operand i goes through a buffer.
-  [[nodiscard]] bool is_staged(int i) const {
-    if (i == summed_ || is_constant(i)) return false;
-    return cols().stride[i] != job_.operands[i].size || (fold_ > 1 && !is_flat(i));
-  }
+  [[nodiscard]] bool is_staged(int i) const { return (staged_ >> i & 1U) != 0; }
+  [[nodiscard]] bool stages_any() const { return staged_ != 0; }
 
   // A group is the tiles that add to the same totals. Without a sum, each tile is one.
   [[nodiscard]] Index groups() const { return groups_; }
@@ -147,7 +145,9 @@ class Plan {
     bool buffers_tile = false;  // or one as large as the tile
     bool transposes = false;
     for (int i = 0; i < job_.count; ++i) {
-      if (!is_staged(i) && (i != summed_ || is_constant(i))) continue;
+      const bool in_order = cols().stride[i] == job_.operands[i].size && (fold_ == 1 || is_flat(i));
+      if (is_constant(i) || (in_order && i != summed_)) continue;
+      if (i != summed_) staged_ |= 1U << i;
       buffers_rows = true;
       if (rows().stride[i] == 0) continue;
       buffers_tile = true;
@@ -169,6 +169,7 @@ class Plan {
   Axis axes_[kMaxRank];
   Index steps_[kMaxRank];
   Index fold_ = 1;
+  unsigned staged_ = 0;
   Index groups_ = 1;
   Index tiles_per_group_ = 1;
 };

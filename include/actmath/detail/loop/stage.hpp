@@ -8,13 +8,14 @@ ACTMATH_BEGIN_DETAIL
 inline constexpr Index kLargestElement = 8;
 
 // Runs rows shorter than kMinCols, one by one, at the end of a buffer of that length.
-inline void run_short_rows(const Job& job, const Slot* slots) {
-  Byte buffers[kMaxOperands][kMinCols * kLargestElement] = {};
+inline void run_short_rows(Kernel kernel, const void* pass, const Slot* slots, int count) {
+  Byte buffers[kMaxOperands][kMinCols * kLargestElement];
+  for (int i = 0; i < count; ++i) std::memset(buffers[i], 0, sizeof buffers[i]);
   Slot padded[kMaxOperands];
   const Index cols = slots[0].tile().cols();
   for (Index row = 0; row < slots[0].tile().rows(); ++row) {
     for (const bool before : {true, false}) {
-      for (int i = 0; i < job.count; ++i) {
+      for (int i = 0; i < count; ++i) {
         const Tile& tile = slots[i].tile();
         const Access access = slots[i].access();
         Byte* const data = start_of(tile) + row * tile.rowStride();
@@ -25,14 +26,14 @@ inline void run_short_rows(const Job& job, const Slot* slots) {
         if (copied && before && access != Access::kWrite) std::memcpy(copy, data, bytes);
         if (copied && !before && access != Access::kRead) std::memcpy(data, copy, bytes);
       }
-      if (before) job.kernel(job.pass, padded);
+      if (before) kernel(pass, padded);
     }
   }
 }
 
-ACTMATH_FORCE_INLINE void run_kernel(const Job& job, const Slot* slots) {
-  if (slots[0].tile().cols() >= kMinCols) return job.kernel(job.pass, slots);
-  run_short_rows(job, slots);
+ACTMATH_FORCE_INLINE void run_kernel(Kernel kernel, const void* pass, const Slot* slots, int count) {
+  if (ACTMATH_LIKELY(slots[0].tile().cols() >= kMinCols)) return kernel(pass, slots);
+  run_short_rows(kernel, pass, slots, count);
 }
 
 // One task's buffers.
@@ -73,10 +74,10 @@ class Stage {
         Byte* const start = data[i] + row * row_stride[i];
         slots[i].set(make_tile(start, rows, merged * place.cols, merged * row_stride[i], col_stride[i]), access[i]);
       }
-      run_kernel(job_, slots);
+      run_kernel(job_.kernel, job_.pass, slots, job_.count);
       row += rows * merged;
     }
-    for (int i = 0; i < job_.count; ++i) {
+    for (int i = 0; plan_.stages_any() && i < job_.count; ++i) {
       if (job_.operands[i].written() && plan_.is_staged(i)) job_.copy[i](source(i, place), buffer(i, place));
     }
   }

@@ -33,11 +33,24 @@ class Totals {
     for (int part = 0; part < kParts; ++part) data()[to + part * kLowParts] = data()[from + part * kLowParts];
   }
 
-  double value(Index at) {
-    if constexpr (kParts == 2) {
-      if (is_finite(data()[at])) return data()[at] + data()[at + kLowParts];
+  // Rounds the totals into `to`, in row-major order.
+  template <class S>
+  void write(const Tile& to, Access access) {
+    const double* total = data();
+    // A single column is taken as a row, to keep the inner loop long.
+    const bool column = to.cols() == 1;
+    const Index rows = column ? 1 : to.rows();
+    const Index cols = column ? to.rows() : to.cols();
+    const Index step = column ? to.rowStride() : to.colStride();
+    for (Index row = 0; row < rows; ++row) {
+      Byte* element = start_of(to) + row * to.rowStride();
+      for (const double* const end = total + cols; total != end; ++total, element += step) {
+        double sum = *total;
+        if constexpr (kParts == 2) sum += is_finite(sum) ? total[kLowParts] : 0;
+        if (access == Access::kAdd) sum += double{load_scalar<S>(element)};
+        store_scalar<S>(element, static_cast<Compute>(sum));
+      }
     }
-    return data()[at];
   }
 
  private:
@@ -133,24 +146,29 @@ class Summation {
           for (Index at = 0; at < to.size(); ++at) sums.add(at, from + at, parked ? room : kLowParts);
         }
       }
-      write(to, sums);
-    }
-  }
-
-  void write(const Tile& to, Sums& sums) const {
-    const bool adds = plan_.job().operands[plan_.summed()].access == Access::kAdd;
-    for (Index row = 0; row < to.rows(); ++row) {
-      for (Index col = 0; col < to.cols(); ++col) {
-        Byte* const element = start_of(to) + row * to.rowStride() + col * to.colStride();
-        const double sum = sums.value(row * to.cols() + col);
-        store_scalar<S>(element, static_cast<ComputeOf<S>>(adds ? sum + double{load_scalar<S>(element)} : sum));
-      }
+      sums.template write<S>(to, plan_.job().operands[plan_.summed()].access);
     }
   }
 
   Plan plan_;
   Index slices_ = 1;
 };
+
+// The last slot maps the gradient, with a stride of 0 along what is summed.
+template <class S>
+void run_one_tile_with_sum(Kernel kernel, const void* pass, Slot* slots) {
+  Slot& slot = slots[kMaxOperands - 1];
+  const Tile& given = slot.tile();
+  const Access access = slot.access();
+  const Tile to = make_tile(start_of(given), given.rowStride() == 0 ? 1 : given.rows(),
+                            given.colStride() == 0 ? 1 : given.cols(), given.rowStride(), given.colStride());
+  Totals<ComputeOf<S>> sums;
+  sums.clear(to.size());
+  slot.set(make_tile(sums.data(), given.rows(), given.cols(), to.rows() > 1 ? sizeof(double) : 0, 0),
+           to.cols() > 1 ? Access::kSumColumns : Access::kSumRows);
+  run_kernel(kernel, pass, slots, kMaxOperands);
+  sums.template write<S>(to, access);
+}
 
 // A sum of no terms. Zero has no bits set in any type.
 inline void write_zeros(const Operand& a) {

@@ -28,11 +28,12 @@ enum class Reach { kInRange, kGrowth, kDecay };
 template <class T>
 struct Rate {
   T prescale, high, low;
-  T near;  // the exponent is in range, and prescale is 1, for |x| <= near
+  T near;  // the exponent is in range up to |prescale * x| = near
   T far;   // nothing changes beyond |prescale * x| = far
 
   // k = numerator / denominator.
   static Rate of(double numerator, double denominator = 1) {
+    if (numerator == -denominator) return exactly(-1);
     const double size = std::fabs(numerator / denominator);
     const double prescale = size > 0x1p40 || (size < 0x1p-40 && size > 0) ? std::ldexp(1.0, std::ilogb(size)) : 1;
     double high = kLog2E;
@@ -57,7 +58,7 @@ struct Rate {
     const auto first = static_cast<T>(high);
     const T period = first == 0 ? 1 : 1 / larger(first, -first);
     const T rest = Format<T>::kSingle ? static_cast<T>(high - double{first} + low) : static_cast<T>(low);
-    return {static_cast<T>(prescale), first, rest, prescale == 1 ? kNear<T> * period : -1, kFar<T> * period};
+    return {static_cast<T>(prescale), first, rest, kNear<T> * period, kFar<T> * period};
   }
 };
 

@@ -17,6 +17,15 @@ ACTMATH_INLINE V pow2_of_shifted(const V& shifted) {
   return from_bits(bits(shifted) << Format<typename V::Lane>::kFractionBits);
 }
 
+// The same without the bias, and a * 2^n from that, where both a and the result are normal.
+template <class T>
+inline constexpr T kPlainShifter = T(1.5) * Format<T>::kIntegers;
+
+template <class V>
+ACTMATH_INLINE V times_pow2(const V& a, const V& plain_shifted) {
+  return from_bits(bits(a) + bits(pow2_of_shifted(plain_shifted)));
+}
+
 // a * 2^n for any integer n, rounded once: the small step comes first, and is exact unless the result is 0 or inf.
 template <class V>
 ACTMATH_INLINE V scaled(const V& a, const V& n) {
@@ -63,12 +72,16 @@ struct Exp2 {
 
   [[nodiscard]] ACTMATH_INLINE V value() const { return mantissa * scale; }
 
-  // a / 2^excess after growth, and a * 2^excess after decay.
+  // a / 2^excess after growth, and a * 2^excess after decay, for |n| <= kFar.
   [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
     if constexpr (kReach == Reach::kInRange) {
       return a;
     } else {
-      return scaled(a, min(kReach == Reach::kGrowth ? kNear<T> - n : kNear<T> + n, 0));
+      // The excess may be beyond any one number, so it is applied in halves.
+      const V excess = min(kReach == Reach::kGrowth ? kNear<T> - n : kNear<T> + n, 0);
+      const V half = fma(excess, T(0.5), kShifter<T>);
+      const V other_half = from_bits(bits(excess + kShifter<T>) - bits(half) + bit_cast<typename V::Word>(kShifter<T>));
+      return a * pow2_of_shifted(half) * pow2_of_shifted(other_half);
     }
   }
 };
@@ -98,13 +111,14 @@ ACTMATH_INLINE V expm1_tail(const V& r) {
 }
 
 // a * (e^x - 1) = s * (e^r - 1) + (s - a) for x <= 0, with x = n ln(2) + r and s = a 2^n.
-// One constant for ln(2) is enough: its error grows with |n|, but counts 2^n.
+// One constant for ln(2) is enough: its error grows with |n|, but counts 2^n. The signs keep that of a zero.
 template <class V>
-ACTMATH_INLINE V scaled_expm1(const V& a, const V& x) {
+ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
   using T = typename V::Lane;
   const V bounded = max(x, Format<T>::kSingle ? -20 : -40);  // e^x is below the last bit
-  const V shifted = fma(bounded, T(kLog2E), kShifter<T>);
-  const V r = fma(shifted - kShifter<T>, T(-kLn2), bounded);
-  const V s = a * pow2_of_shifted(shifted);
-  return fma(s, fma(r * r, expm1_tail(r), r), s - a);
+  const V shifted = fma(bounded, T(kLog2E), kPlainShifter<T>);
+  const V r = fma(shifted - kPlainShifter<T>, T(-kLn2), bounded);
+  const bool stays_normal = larger(a, -a) > T(0x1p-60);
+  const V s = ACTMATH_LIKELY(stays_normal) ? times_pow2(V(a), shifted) : a * times_pow2(V(1), shifted);
+  return fma(-s, fma(-(r * r), expm1_tail(r), -r), -(a - s));
 }

@@ -5,8 +5,9 @@ struct Split {
 };
 
 template <class V>
-ACTMATH_INLINE typename V::Mask is_positive_normal(const V& x) {
-  return (x >= Format<typename V::Lane>::kMin) & (x <= Format<typename V::Lane>::kMax);
+ACTMATH_INLINE bool all_positive_normal(const V& x) {
+  using T = typename V::Lane;
+  return all_at_most(bits(x) + (0 - bit_cast<typename V::Word>(Format<T>::kMin)), Format<T>::kMax / 2);
 }
 
 // An unsigned integer below 2^kFractionBits, less `offset`.

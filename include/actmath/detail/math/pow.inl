@@ -44,11 +44,10 @@ ACTMATH_INLINE Power<V> power(const Split<V>& x, const TwoPart<Doubles<V>>& e) {
   if constexpr (Format<typename V::Lane>::kSingle) {
     const D log2 = log2_of_float(x);
     const D z = clamp(log2 * e.high, -600, 600);
-    constexpr double kUnbiasedShifter = kShifter<double> - Format<double>::kBias;
-    const D shifted = z + kUnbiasedShifter;
-    const D r = z - (shifted - kUnbiasedShifter);
+    const D shifted = z + kPlainShifter<double>;
+    const D r = z - (shifted - kPlainShifter<double>);
     const D mantissa = fma(polynomial(r, Coefficients<double>::kExp2ForFloat), r, 1);
-    return {{from_bits(bits(mantissa) + bits(pow2_of_shifted(shifted)))}, log2 * kLn2};
+    return {{times_pow2(mantissa, shifted)}, log2 * kLn2};
   } else {
     const TwoPart<V> log = log_of_double(x);
     const TwoPart<V> z = kTwoPart ? product(log, e) : product(log, e.high);

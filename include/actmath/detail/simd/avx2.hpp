@@ -62,6 +62,8 @@ struct Simd<float> {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LE_OQ)); }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_EQ_OQ)); }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_ps(b, a, Reg(m)); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_ps(b, a, s); }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return _mm256_movemask_ps(Reg(m)) == 0xff; }
 
   static ACTMATH_INLINE Reg load_groups(const float* p, Index stride) { return _mm256_loadu2_m128(p + stride, p); }
@@ -96,6 +98,8 @@ struct Simd<double> {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_pd(b, a, Reg(m)); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_pd(b, a, s); }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return _mm256_movemask_pd(Reg(m)) == 0xf; }
 
   static ACTMATH_INLINE Reg widen(Simd<float>::Reg a, int part) {

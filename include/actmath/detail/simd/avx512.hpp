@@ -29,6 +29,9 @@ ACTMATH_INLINE void store_256(void* p, __m256i a) { _mm256_storeu_si256(static_c
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 
+// Opaque, or Clang turns it back into a comparison.
+ACTMATH_INLINE __m512i choose_bits(__m512i m, __m512i a, __m512i b) { return _mm512_ternarylogic_epi32(opaque(m), a, b, 0xca); }
+
 template <class T>
 struct Simd;
 
@@ -72,6 +75,10 @@ struct Simd<float> {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_ps(b, m, a); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
+    return Reg(choose_bits(_mm512_maskz_srai_epi32(kAll, __m512i(s), 31), __m512i(a), __m512i(b)));
+  }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm512_maskz_max_epu32(kAll, __m512i(a), __m512i(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
 
   static ACTMATH_INLINE Reg load_groups(const float* p, Index stride) {
@@ -117,6 +124,10 @@ struct Simd<double> {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_pd(b, m, a); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
+    return Reg(choose_bits(_mm512_maskz_srai_epi64(kAll, __m512i(s), 63), __m512i(a), __m512i(b)));
+  }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm512_maskz_max_epu64(kAll, __m512i(a), __m512i(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
 
   static ACTMATH_INLINE Reg widen(Simd<float>::Reg a, int part) {

@@ -82,6 +82,8 @@ struct Simd<float> {
   static ACTMATH_INLINE Reg max(Reg a, Reg b) { return vmaxq_f32(a, b); }
   static ACTMATH_INLINE Reg sqrt(Reg a) { return vsqrtq_f32(a); }
   static ACTMATH_INLINE Reg round(Reg a) { return vrndnq_f32(a); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return select(vcltzq_s32(vreinterpretq_s32_f32(s)), a, b); }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return vmaxq_u32(a, b); }
   static ACTMATH_INLINE bool all(Mask m) { return vminvq_u32(m) != 0; }
 
   static constexpr int kGroupLanes = 4;
@@ -119,6 +121,8 @@ struct Simd<double> {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return vcleq_f64(a, b); }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return vceqq_f64(a, b); }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return vbslq_f64(m, a, b); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return select(vcltzq_s64(vreinterpretq_s64_f64(s)), a, b); }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(vmaxq_u32(uint32x4_t(a), uint32x4_t(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return Simd<float>::all(vreinterpretq_u32_u64(m)); }
 
   static ACTMATH_INLINE Reg widen(Floats a, int part) {

@@ -48,6 +48,7 @@ struct Pack<T, Indices<K...>> {
     typename S::Bits r[sizeof...(K)];
 
     friend ACTMATH_INLINE Bits operator+(const Bits& a, const Bits& b) { return {{(a.r[K] + b.r[K])...}}; }
+    friend ACTMATH_INLINE Bits operator-(const Bits& a, const Bits& b) { return {{(a.r[K] - b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator|(const Bits& a, const Bits& b) { return {{(a.r[K] | b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator^(const Bits& a, const Bits& b) { return {{(a.r[K] ^ b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator+(const Bits& a, Word b) { return {{(a.r[K] + b)...}}; }
@@ -55,12 +56,24 @@ struct Pack<T, Indices<K...>> {
     friend ACTMATH_INLINE Bits operator^(const Bits& a, Word b) { return {{(a.r[K] ^ b)...}}; }
     friend ACTMATH_INLINE Bits operator<<(const Bits& a, int n) { return {{(a.r[K] << n)...}}; }
     friend ACTMATH_INLINE Bits operator>>(const Bits& a, int n) { return {{(a.r[K] >> n)...}}; }
+    // Whether no lane is above `limit`, with one comparison for all registers. Of a double, only the upper word counts.
+    friend ACTMATH_INLINE bool all_at_most(const Bits& a, T limit) {
+      const Reg bound = S::splat(bit_cast<T>(bit_cast<Word>(limit) | (Format<T>::kSingle ? 0 : 0xffffffff)));
+      auto top = reinterpret<typename S::Bits>(bound);
+      ((top = S::max_words(top, a.r[K])), ...);
+      return S::all(S::equal(reinterpret<Reg>(top), bound));
+    }
     friend ACTMATH_INLINE Pack from_bits(const Bits& a) { return {Tag{}, reinterpret<Reg>(a.r[K])...}; }
   };
 
   Reg r[sizeof...(K)];
 
-  Pack() = default;
+  // Copies go register by register: GCC leaves a copy of the whole on the stack.
+  ACTMATH_FORCE_INLINE Pack(const Pack& a) : r{a.r[K]...} {}
+  ACTMATH_FORCE_INLINE Pack& operator=(const Pack& a) {  // NOLINT(bugprone-unhandled-self-assignment)
+    ((r[K] = a.r[K]), ...);
+    return *this;
+  }
   ACTMATH_INLINE Pack(T x) : r{(static_cast<void>(K), S::splat(x))...} {}
   template <class... Regs>
   ACTMATH_INLINE Pack(Tag /*unused*/, Regs... regs) : r{regs...} {}
@@ -99,10 +112,16 @@ struct Pack<T, Indices<K...>> {
     return {Tag{}, S::select(m.r[K], a.r[K], b.r[K])...};
   }
 
+  // a where `sign` has its sign bit set, and b elsewhere. It leaves the multipliers free, which a comparison may not.
+  friend ACTMATH_INLINE Pack select_by_sign(const Pack& sign, const Pack& a, const Pack& b) {
+    return {Tag{}, S::select_by_sign(sign.r[K], a.r[K], b.r[K])...};
+  }
+
   // `at(i)` is the index of the element that lane i takes; each register's lanes are neighbours.
   template <class Stored, class At>
   static ACTMATH_INLINE Pack load(const void* p, const At& at) {
-    return {Tag{}, S::load(static_cast<const Stored*>(p) + at(K * S::kLanes), static_cast<const Stored*>(nullptr))...};
+    const auto* const stored = static_cast<const Stored*>(p);
+    return {Tag{}, opaque(S::load(stored + at(K * S::kLanes), stored))...};  // or GCC loads again at each use
   }
   template <class Stored, class At>
   ACTMATH_INLINE void store(void* p, const At& at) const {
@@ -131,6 +150,11 @@ struct Pack<T, Indices<K...>> {
   // The sum of the registers.
   [[nodiscard]] ACTMATH_INLINE auto folded() const { return Vec<T, S::kLanes>(Tag{}, (... + r[K])); }
 };
+
+template <class V>
+ACTMATH_INLINE bool all_within(const V& x, typename V::Lane limit) {
+  return all_at_most(bits(abs(x)), limit);
+}
 
 template <class V>
 using Doubles = Vec<double, V::kLanes>;

@@ -1,0 +1,97 @@
+// A block of a row: how it lies in registers, and how it is read, written and summed.
+
+template <class V, unsigned kCount>
+struct Results {
+  V of[kCount];
+};
+
+// Integer operands. Those of 32 bits are exact as doubles; those of 64 keep their bits.
+template <class Integer, class D>
+struct Integers {
+  D lanes;
+};
+
+// The columns [first, end) of a row, as the lanes of a V. Where they are too few, registers slide back so that the
+// last one ends at `end`, and overlap. A block loads before it stores, so both copies of an element come out the same,
+// even in place. A tail thus runs the body's code and touches nothing beyond the row.
+template <class V, class Registers = typename V::Registers>
+struct Block;
+
+template <class V, int... K>
+struct Block<V, Indices<K...>> {
+  static constexpr int kStep = V::S::kLanes;
+  Index first, end;
+  Index starts[sizeof...(K)];
+
+  static ACTMATH_INLINE Block whole(Index first) { return {first, first + V::kLanes, {(first + K * kStep)...}}; }
+  static ACTMATH_INLINE Block part(Index first, Index end) {
+    return {first, end, {smaller(first + K * kStep, end - kStep)...}};
+  }
+
+  ACTMATH_INLINE Index operator()(int lane) const { return starts[lane / kStep] + lane % kStep; }
+
+  // The lanes that neither repeat an element nor lie before the row.
+  [[nodiscard]] ACTMATH_INLINE typename V::Mask fresh() const {
+    using T = typename V::Lane;
+    static constexpr T kSteps[2 * kMinCols] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+                                               1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    const T* const none = kSteps + kMinCols - kStep;
+    return V(Tag{}, V::S::load(none + larger<Index>(0, smaller<Index>(kStep, end - first - K * kStep)), none)...) > 0;
+  }
+};
+
+// A slot, copied to locals so that stores cannot alias it.
+struct Stream {
+  Byte* data;
+  Index row_stride;
+  bool constant;
+  Access access;
+
+  [[nodiscard]] ACTMATH_INLINE Byte* row(Index index) const { return data + index * row_stride; }
+};
+
+template <class S, class V>
+ACTMATH_INLINE auto read(const Stream& in, Index row, const Block<V>& block) {
+  if constexpr (std::is_integral_v<S>) {
+    using D = Doubles<V>;
+    using Raw = std::conditional_t<sizeof(S) == 4, std::int32_t, double>;
+    if (in.constant) return Integers<S, D>{portable::Simd<double>::load(in.row(row), static_cast<Raw*>(nullptr))};
+    return Integers<S, D>{D::template load<Raw>(in.row(row), block)};
+  } else {
+    if (ACTMATH_LIKELY(!in.constant)) return V::template load<S>(in.row(row), block);
+    return V(load_scalar<S>(in.row(row)));
+  }
+}
+
+// A result that is to be summed goes to `terms`.
+template <class S, bool kSums, class V>
+ACTMATH_INLINE void write(const Stream& out, Index row, const Block<V>& block, const V& result, V& terms) {
+  if (ACTMATH_LIKELY(out.access == Access::kWrite)) {
+    result.template store<S>(out.row(row), block);
+  } else if (kSums && out.access > Access::kAdd) {
+    terms = result;
+  } else if (out.access == Access::kAdd) {
+    (V::template load<S>(out.row(row), block) + result).template store<S>(out.row(row), block);
+  }
+}
+
+// One register at a time, since the registers of a short block overlap.
+template <class V>
+ACTMATH_INLINE void add_to_columns(double* totals, const Block<V>& block, const V& terms) {
+  using One = Vec<typename V::Lane, Block<V>::kStep>;
+  using D = Doubles<One>;
+  ACTMATH_UNROLL
+  for (int k = 0; k < V::kCount; ++k) {
+    double* const where = totals + block.starts[k];
+    const D term = to_double(One(Tag{}, terms.r[k]));
+    D high = D::load(where);
+    if constexpr (std::is_same_v<One, D>) {
+      D low = D::load(where + kLowParts);
+      ACTMATH_ADD_COMPENSATED(high, low, term);
+      low.store(where + kLowParts);
+    } else {
+      high = high + term;
+    }
+    high.store(where);
+  }
+}
