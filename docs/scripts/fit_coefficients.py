@@ -70,8 +70,7 @@ def solve(fit: Fit) -> tuple[list[mp.mpf], list[mp.mpf], mp.mpf]:
             top = max(emphasis)
             emphasis[:] = [e / top + mp.mpf(2) ** -40 for e in emphasis]
         lowest = free.pop(0)
-        with mp.workprec(DIGITS[fit.lane]):
-            found[lowest] = +found[lowest]
+        found[lowest] = rounded(found[lowest], DIGITS[fit.lane])
     return found[:split], [mp.mpf(1)] + found[split:], max(errors())
 
 
@@ -105,14 +104,34 @@ FITS = [
     exp2("kExp2Coarse", "float", 5),
     expm1("float", 5),
     normal_tail("float", 15, 4),
+    Fit("kAtanhTail", "float", lambda q: (atanh_ratio(q) / 2 - 1) / q, lambda q: q, chebyshev(0, 2**-10), 2),
+    Fit("kExpOfTwice", "float", lambda r: mp.expm1(2 * r) / r, lambda r: r, chebyshev(-0.022, 0.022), 4),
     exp2("kExp2", "double", 11),
     exp2("kExp2Coarse", "double", 10),
     expm1("double", 10),
     normal_tail("double", 39, 9),
-    exp2("kExp2ForFloat", "double", 6),
-    Fit("kLog2ForFloat", "double", lambda q: atanh_ratio(q) / mp.ln2, lambda _: mp.ln2 / 2, SQUARES, 5),
     Fit("kLogTail", "double", lambda q: (atanh_ratio(q) - 2 - 2 * q / 3) / q**2, lambda q: q**2 / 2, SQUARES, 8),
 ]
+
+
+def rounded(value: mp.mpf, bits: int) -> mp.mpf:
+    with mp.workprec(bits):
+        return +value
+
+
+def eighths() -> dict[str, list[mp.mpf]]:
+    """The tables of the float power, each in a high and a low part. Entry j is for j / 8."""
+    half_ln2 = rounded(mp.ln2 / 2, 12)  # its product with any multiple of 1/8 up to 512 is exact
+    logs = [mp.log(1 + mp.mpf(j) / 8) / 2 - j * mp.ln2 / 16 for j in range(8)]
+    powers = [2 ** (mp.mpf(j) / 8) for j in range(8)]
+    log_highs = [mp.nint(value * 2**16) / 2**16 for value in logs]
+    return {
+        "kHalfLn2": [half_ln2, rounded(mp.ln2 / 2 - half_ln2, 24)],
+        "kHalfLogHigh": log_highs,
+        "kHalfLogLow": [rounded(value - high, 24) for value, high in zip(logs, log_highs)],
+        "kPow2High": [rounded(value, 24) for value in powers],
+        "kPow2Low": [rounded(value - rounded(value, 24), 24) for value in powers],
+    }
 
 
 def table(name: str, lane: str, coefficients: list[mp.mpf]) -> str:
@@ -134,6 +153,10 @@ def main() -> None:
             print(table(fit.name, lane, numerator))
             if len(denominator) > 1:
                 print(table(fit.name + "Divisor", lane, denominator))
+        if lane == "float":
+            print("// Exact values, in two parts")
+            for name, values in eighths().items():
+                print(table(name, lane, values))
         print("};")
     print("\nACTMATH_END_DETAIL")
 

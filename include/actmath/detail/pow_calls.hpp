@@ -62,21 +62,24 @@ void pow_backward(Index axis, const View<const T>& x, const View<const E>& e, co
 template <class T>
 void scalar_pow_forward(const View<const T>& x, double e, const View<T>& y, Executor executor) {
   const PowerLaw law = PowerLaw::value(e);
+  if (law.has_shortcut() && e == 2) return run_forward("Pow", SquareForward{}, x, y, executor);
+  using General = GeneralPower<ComputeOf<T>>;
   if (law.has_shortcut()) {
     run_forward("Pow", ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law)}}, x, y, executor);
   } else {
-    run_forward("Pow", ScalarPowForward<GeneralPower>{{{}, GeneralPower::of<ComputeOf<T>>(law)}}, x, y, executor);
+    run_forward("Pow", ScalarPowForward<General>{{{}, General(law)}}, x, y, executor);
   }
 }
 
 template <class T>
 void scalar_pow_backward(const PowerLaw& law, const char* saved_name, const View<const T>& saved,
                          const View<const T>& dy, const Grad<T>& dx, Executor executor) {
+  using General = GeneralPower<ComputeOf<T>>;
   if (law.has_shortcut()) {
     const ScalarPowBackward<ShortcutPower> pass{{{}, ShortcutPower::of(law)}};
     run_backward("Pow", pass, saved_name, saved, dy, dx, executor);
   } else {
-    const ScalarPowBackward<GeneralPower> pass{{{}, GeneralPower::of<ComputeOf<T>>(law)}};
+    const ScalarPowBackward<General> pass{{{}, General(law)}};
     run_backward("Pow", pass, saved_name, saved, dy, dx, executor);
   }
 }

@@ -6,15 +6,15 @@ ACTMATH_INLINE Point<V> gelu(const V& x, const V& a) {
   using T = typename V::Lane;
   constexpr auto kRate = Rate<T>::exactly(-0.5);
   constexpr double kRoot2Pi = 2.5066282746310005024;
+  const V g = polynomial(a, Coefficients<T>::kNormalTail) / polynomial(a, Coefficients<T>::kNormalTailDivisor);
   const V square = a * a;
   Reduced<V> z = reduce_product(square, kRate);
   z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);
-  const Exp2<V, kReach> e(z);
-  const V g = polynomial(a, Coefficients<T>::kNormalTail) / polynomial(a, Coefficients<T>::kNormalTailDivisor);
+  const Exp2<V, kReach, Format<T>::kSingle> e(z);
   const V divisor = fma(a, T(kRoot2Pi) - g, 2);
-  const V y = max(x, 0) - e.shrink(a * e.value() / divisor);
-  const V left_slope = e.shrink(fma(a, T(-1 / kRoot2Pi), 1 / divisor) * e.value());
-  return {flip_sign(abs(y), x), select(x > 0, 1 - left_slope, left_slope)};
+  const V y = max(x, 0) - e.shrink(a * e.value / divisor);
+  const V left_slope = e.shrink(fma(a, T(-1 / kRoot2Pi), 1 / divisor) * e.value);
+  return {from_bits(bits(y) | (bits(x) & Format<T>::kSign)), select_by_sign(x, left_slope, 1 - left_slope)};
 }
 
 template <class V>

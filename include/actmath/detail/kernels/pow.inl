@@ -1,4 +1,4 @@
-// Pow computes |x|^e for all lanes alike. A block with an unusual lane (x not positive and normal, or e not finite)
+// Pow computes |x|^e for all lanes alike. A block with an unusual lane (see all_usual, or a huge e)
 // also runs the selections for C's special cases, each of which leaves the usual lanes as they are.
 
 // An exponent's parity is 0 if it is an even integer, 1 if odd, and 1/2 otherwise.
@@ -18,66 +18,69 @@ ACTMATH_INLINE V with_sign(const V& magnitude, const V& x, const V& parity) {
   return select(undefined, quiet_nan<T>(), select(parity == 1, flip_sign(magnitude, x), magnitude));
 }
 
-// A block of exponents. An infinite one acts as the largest finite one, which is even, so 1^inf needs no case.
+// A block of exponents, as given = exact.high, plus exact.low for integers that one lane cannot hold.
 template <class V, class Operand>
 struct Exponents {
   static constexpr bool kTwoPart = false;
-  static constexpr auto kMax = Format<typename V::Lane>::kMax;
-  V given, finite;
+  TwoPart<V> exact;
 
-  ACTMATH_INLINE explicit Exponents(const V& e) : given(e), finite(e) {}
-  [[nodiscard]] ACTMATH_INLINE bool all_finite() const { return all_within(given, kMax); }
-  ACTMATH_INLINE void make_finite() { finite = clamp(given, -kMax, kMax); }
-  [[nodiscard]] ACTMATH_INLINE TwoPart<Doubles<V>> exact() const { return {to_double(finite), 0}; }
-  [[nodiscard]] ACTMATH_INLINE V parity() const { return parity_of(finite); }
+  ACTMATH_INLINE explicit Exponents(const V& e) : exact{e, 0} {}
+  [[nodiscard]] static ACTMATH_INLINE V parity(const V& bounded) { return parity_of(bounded); }
 };
 
 template <class V, class Integer, class D>
 struct Exponents<V, Integers<Integer, D>> {
-  static constexpr bool kTwoPart = sizeof(Integer) == 8;
+  static constexpr bool kTwoPart = sizeof(Integer) >= sizeof(typename V::Lane);
   D low_half;  // has the parity
-  TwoPart<D> value;
-  V given = 0;
-  V finite = 0;
+  TwoPart<V> exact;
 
-  ACTMATH_INLINE explicit Exponents(const Integers<Integer, D>& e) : low_half(e.lanes), value{e.lanes, 0} {
-    if constexpr (kTwoPart) {
+  ACTMATH_INLINE explicit Exponents(const Integers<Integer, D>& e) : low_half(e.lanes), exact{0, 0} {
+    TwoPart<D> value{e.lanes, 0};
+    if constexpr (sizeof(Integer) == 8) {
       constexpr std::uint32_t kOffset = std::is_signed_v<Integer> ? 0x80000000 : 0;
       low_half = small_integer<D>(bits(e.lanes) & 0xffffffff, 0);
       value = ordered_sum(small_integer<D>((bits(e.lanes) >> 32) ^ kOffset, kOffset) * 0x1p32, low_half);
     } else if constexpr (std::is_unsigned_v<Integer>) {
       value.high = select(e.lanes < 0, e.lanes + 0x1p32, e.lanes);
     }
-    given = finite = from_double<V>(value.high);
+    exact.high = from_double<V>(value.high);
+    exact.low = from_double<V>((value.high - to_double(exact.high)) + value.low);
   }
-  [[nodiscard]] static ACTMATH_INLINE bool all_finite() { return true; }
-  static ACTMATH_INLINE void make_finite() {}
-  [[nodiscard]] ACTMATH_INLINE TwoPart<D> exact() const { return value; }
-  [[nodiscard]] ACTMATH_INLINE V parity() const { return from_double<V>(parity_of(low_half)); }
+  [[nodiscard]] ACTMATH_INLINE V parity(const V& /*bounded*/) const { return from_double<V>(parity_of(low_half)); }
 };
 
-// What both passes of a tensor exponent start with.
+// What both passes of a tensor exponent start with. An infinite exponent acts as a huge one, so 1^inf needs no case.
 template <class V, class Operand>
-struct PowBlock {
-  Exponents<V, Operand> e;
+struct PowBlock : Exponents<V, Operand> {
+  static constexpr auto kHuge = kHugeExponent<typename V::Lane>;
   bool usual;
+  TwoPart<V> bounded;
   Split<V> base;
   Power<V> y;
 
-  ACTMATH_INLINE PowBlock(const V& x, const Operand& exponent)
-      : e(exponent),
-        usual(all_positive_normal(x) && e.all_finite()),
-        base(ACTMATH_LIKELY(usual) ? split_positive_normal(x) : (e.make_finite(), split(x))),
-        y(power<Exponents<V, Operand>::kTwoPart>(base, e.exact())) {}
+  ACTMATH_INLINE PowBlock(const V& x, const Operand& e)
+      : Exponents<V, Operand>(e),
+        usual(all_usual(x) && all_within(this->exact.high, kHuge)),
+        bounded{ACTMATH_LIKELY(usual) ? this->exact.high : clamp(this->exact.high, -kHuge, kHuge),
+                ACTMATH_LIKELY(usual) ? this->exact.low : select(abs(this->exact.high) > kHuge, 0, this->exact.low)},
+        base(ACTMATH_LIKELY(usual) ? split_usual(x) : split(x)),
+        y(power<Exponents<V, Operand>::kTwoPart>(base, bounded)) {}
 };
+
+// a^e for a magnitude a that is 0, inf or NaN. It is 1 at e = 0, even for NaN.
+template <class V>
+ACTMATH_INLINE V irregular_power(const V& a, const V& e) {
+  return select(e > 0, a, select(e < 0, 1 / a, e + 1));
+}
 
 template <class V, class Operand>
 ACTMATH_INLINE Results<V, 1> apply(const PowForward& /*unused*/, const V& x, const Operand& exponent) {
   const PowBlock<V, Operand> p(x, exponent);
-  const V y = p.y.value.rounded();
+  const V y = p.y.rounded();
   if (ACTMATH_LIKELY(p.usual)) return {{y}};
-  // 1^e and x^0 are 1 even beside NaN.
-  return {{select((x == 1) | (p.e.given == 0), 1, with_sign(y, x, p.e.parity()))}};
+  const V& e = p.bounded.high;
+  const V magnitude = select(is_regular(abs(x)), y, irregular_power(abs(x), e));
+  return {{select(x == 1, 1, with_sign(magnitude, x, p.parity(e)))}};  // 1^e is 1, even for NaN
 }
 
 // dx = e x^e / x and de = x^e ln(x), with their limits where x is 0 or infinite.
@@ -85,25 +88,26 @@ template <class V, class Operand>
 ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Operand& exponent, const V& dy) {
   using T = typename V::Lane;
   const PowBlock<V, Operand> p(x, exponent);
-  const V& e = p.e.given;
+  const V& e = p.bounded.high;
   const V a = abs(x);
   V dx(0);
   V de(0);
   if (pass.wants_dx) {
-    dx = (p.y.value * Unbounded<V>::of(p.e.exact().high) / Unbounded<V>::magnitude_of(x, p.base)).rounded();
+    constexpr T kLift = 2 * Format<T>::kIntegers;  // makes a subnormal e normal
+    const V ratio = e * kLift / p.base.mantissa;
+    const V shift = -(Format<T>::kFractionBits + 1) - p.base.exponent;
+    dx = p.kTwoPart ? p.y.times(ratio, p.bounded.low * kLift / p.base.mantissa, shift) : p.y.times(ratio, shift);
     if (!ACTMATH_LIKELY(p.usual)) {
-      // |x|^(e - 1) where |x| is 0, inf or NaN.
-      const V limit = select(e == 1, 1, select(e > 1, a, 1 / a));
-      dx = select(a == 1, e, select((a > 0) & (a <= Format<T>::kMax), dx, limit * p.e.finite));
-      dx = select(e == 0, e, with_sign(dx, x, 1 - p.e.parity()));
+      dx = select(a == 1, p.exact.high, select(is_regular(a), dx, e * irregular_power(a, e - 1)));
+      dx = select(e == 0, e, with_sign(dx, x, 1 - p.parity(e)));
     }
   }
   if (std::is_same_v<V, Operand> && pass.wants_de) {
-    de = (p.y.value * p.y.log).rounded();
+    de = p.y.times(p.y.log, 0);
     if (!ACTMATH_LIKELY(p.usual)) {
-      de = select(x == 0, select(e >= 0, 0, p.e.finite - infinity<T>()), de);
-      de = select(x > Format<T>::kMax, select(e < 0, 0, p.e.finite + infinity<T>()), de);
-      de = select(x < 0, quiet_nan<T>(), de);
+      de = select(x == 0, select(e >= 0, 0, e - infinity<T>()), de);
+      de = select(x > Format<T>::kMax, select(e < 0, 0, e + infinity<T>()), de);
+      de = select(x >= 0, de, quiet_nan<T>());
     }
   }
   return {{dx * dy, de * dy}};

@@ -45,17 +45,33 @@ struct PowerLaw {
   }
 };
 
-struct GeneralPower : Traits, PowerLaw {
+// A law as power() takes it, in the computing type.
+template <class T>
+struct GeneralPower : Traits {
   static constexpr Cost kCost = Cost::kPow;
-  double bounded_factor;
-  bool finite;
+  T high, low, parity;
+  T at_zero, at_one, at_infinity;     // the law's values
+  T factor, factor_rest, shift;  // the factor is (factor + factor_rest) * 2^shift
+  bool ordinary;                      // whether the exponent is neither NaN nor huge
 
-  // For floats, the factor is bounded where the power, which is bounded too, cannot bring it back in range.
-  template <class T>
-  static GeneralPower of(const PowerLaw& law) {
-    constexpr bool kSingle = Format<T>::kSingle;
-    const double size = smaller(larger(std::fabs(law.factor), kSingle ? 0x1p-300 : 0), kSingle ? 0x1p300 : DBL_MAX);
-    return {{}, law, std::copysign(size, law.factor), is_finite(law.factor) && is_finite(law.high)};
+  explicit GeneralPower(const PowerLaw& law) : parity(static_cast<T>(law.parity)), at_one(static_cast<T>(law.factor)) {
+    constexpr double kHuge = portable::kHugeExponent<T>;
+    ordinary = !is_nan(law.high) && std::fabs(law.high) <= kHuge && is_finite(law.factor);
+    const double bounded = smaller(larger(law.high, -kHuge), kHuge);
+    high = static_cast<T>(bounded);
+    low = bounded == law.high ? static_cast<T>(bounded - double{high} + law.low) : 0;
+
+    const T zero = static_cast<T>(std::copysign(0.0, law.factor));
+    const T infinite = static_cast<T>(std::copysign(infinity<double>(), law.factor));
+    at_zero = is_nan(law.high) ? high : law.high > 0 ? zero : infinite;
+    at_infinity = is_nan(law.high) ? high : law.high > 0 ? infinite : zero;
+
+    int exponent = 0;
+    const double most = bounded == law.high ? DBL_MAX : kHuge;  // a bounded power must outweigh its factor
+    const double mantissa = std::frexp(smaller(larger(law.factor, -most), most), &exponent);
+    factor = static_cast<T>(mantissa);
+    factor_rest = static_cast<T>(mantissa - double{factor});
+    shift = static_cast<T>(exponent);
   }
 };
 
@@ -66,6 +82,12 @@ struct ShortcutPower : Traits {
   static ShortcutPower of(const PowerLaw& law) {
     return {{}, static_cast<int>(2 * law.high), portable::top_bit(static_cast<int>(std::fabs(law.high))), law.factor};
   }
+};
+
+// The commonest exponent runs at the speed of a copy.
+struct SquareForward : Traits {
+  static constexpr Cost kCost = Cost::kCopy;
+  using Patterns = Types<Pattern<0>>;
 };
 
 template <class Law>

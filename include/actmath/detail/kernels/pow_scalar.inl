@@ -1,15 +1,16 @@
 // factor * x^exponent, which with kScaled is a derivative. Without it the factor is 1.
-template <bool kScaled, class V>
-ACTMATH_INLINE V power_law(const GeneralPower& f, const V& x) {
-  using D = Doubles<V>;
-  const bool usual = all_positive_normal(x) && f.finite;
-  const Split<V> base = ACTMATH_LIKELY(usual) ? split_positive_normal(x) : split(x);
-  const Unbounded<V> magnitude = power<kScaled>(base, TwoPart<D>{f.high, f.low}).value;
-  const V y = (kScaled ? magnitude * Unbounded<V>::of(f.bounded_factor) : magnitude).rounded();
+template <bool kScaled, class T, class V>
+ACTMATH_INLINE V power_law(const GeneralPower<T>& f, const V& x) {
+  const bool usual = f.ordinary && all_usual(x);
+  const Power<V> p = power<kScaled || Format<T>::kSingle>(ACTMATH_LIKELY(usual) ? split_usual(x) : split(x), {f.high, f.low});
+  V y = kScaled ? p.times(f.factor, f.factor_rest, f.shift) : p.rounded();
   if (ACTMATH_LIKELY(usual)) return y;
-  if (f.finite) return with_sign(y, x, V(static_cast<typename V::Lane>(f.parity)));
-  // 1^e is 1 even for NaN.
-  return with_sign(select(abs(x) == 1, from_double<V>(f.factor), y), x, V(static_cast<typename V::Lane>(f.parity)));
+  y = select(x == 0, f.at_zero, y);
+  if (f.ordinary && all_at_most(bits(x), Format<T>::kMax)) return y;  // zeros are common, and need no more
+  const V a = abs(x);
+  y = select(a <= Format<T>::kMax, y, select(a == a, f.at_infinity, a));
+  if (!f.ordinary) y = select(a == 1, f.at_one, y);
+  return with_sign(y, x, V(f.parity));
 }
 
 template <bool kScaled, class V>
@@ -22,7 +23,7 @@ ACTMATH_INLINE V power_law(const ShortcutPower& f, const V& x) {
     case 2:
       return kScaled ? factor * x : x;
     case 4:
-      return kScaled ? factor * x * x : x * x;
+      return factor * x * x;
     case -2:
       return factor / x;
     case 1:
@@ -35,6 +36,11 @@ ACTMATH_INLINE V power_law(const ShortcutPower& f, const V& x) {
       if (!kScaled && kHasFma && f.twice_exponent == 6) return cube(x);
       return integer_power<kScaled>(x, f.twice_exponent / 2, f.top_bit, f.factor);
   }
+}
+
+template <class V>
+ACTMATH_INLINE Results<V, 1> apply(const SquareForward& /*unused*/, const V& x) {
+  return {{x * x}};
 }
 
 template <class Law, class V>

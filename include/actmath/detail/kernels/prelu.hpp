@@ -19,6 +19,7 @@ struct PReluBackward : PReluForward {
 
 struct ReluFormula : Traits {
   static constexpr Cost kCost = Cost::kCopy;
+  using Patterns = Types<Pattern<0>>;
 };
 
 template <class T>

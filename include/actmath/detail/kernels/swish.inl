@@ -5,7 +5,7 @@ ACTMATH_INLINE Point<V> swish(const SwishFormula<typename V::Lane>& f, const V& 
   const Logistic<V, kReach> s(reduce_product(z, f.rate));
   const V u = z * f.prescaled_beta;
   const V bump = fma(abs(u), s.lesser(), 1);
-  return {s.times(x), s.times(select(u < 0, exact_fma(z, f.prescaled_beta, bump), bump))};
+  return {s.times(x), s.times(select_by_sign(u, exact_fma(z, f.prescaled_beta, bump), bump))};
 }
 
 template <class T, class V>

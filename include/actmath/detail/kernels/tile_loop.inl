@@ -1,10 +1,12 @@
 // The one loop of all element-wise kernels: loads a block, applies the pass, and stores or sums the results.
 
 // Terms are added in their own type at most this many deep, and then join a total of twice the precision.
-inline constexpr Index kSumDepth = 8;
+inline constexpr Index kSumDepth = 12;
 
-constexpr int registers_per_block(Cost cost) {
-  return cost == Cost::kCopy || (cost == Cost::kExp && kRegisters == 32) ? 4 : 2;
+// As many as fit without spills. Scalar code gains nothing from more than one.
+constexpr int registers_per_block(Cost cost, bool sums) {
+  if (Simd<float>::kLanes == 1) return 1;
+  return cost == Cost::kCopy || (kRegisters == 32 && !sums) ? 4 : 2;
 }
 
 // Operand i of `count`, the first `inputs` of which are inputs.
@@ -26,7 +28,7 @@ class TileLoop;
 template <class Pass, class... In, class... Out, int... kIn, int... kOut>
 class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, Indices<kOut...>> {
   using T = std::common_type_t<ComputeOf<Out>...>;
-  using V = Vec<T, registers_per_block(Pass::kCost) * Simd<T>::kLanes>;
+  using V = Vec<T, registers_per_block(Pass::kCost, Pass::kSums) * Simd<T>::kLanes>;
   using One = Vec<T, Simd<T>::kLanes>;
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kCount = kInputs + sizeof...(Out);

@@ -22,6 +22,20 @@ struct Coefficients<float> {
   static constexpr float kNormalTail[] = {0x1.d25beep-1f, 0x1.1ead22p-1f, 0x1.432aa6p-3f, 0x1.3dd908p-6f};
   static constexpr float kNormalTailDivisor[] = {0x1p+0f, 0x1.d44faap-1f, 0x1.948aa6p-2f, 0x1.74bf6p-4f,
                                                  0x1.3de2d4p-7f};
+  // Relative error 2^-37.2
+  static constexpr float kAtanhTail[] = {0x1.555552p-2f, 0x1.99fa04p-3f};
+  // Relative error 2^-32.3
+  static constexpr float kExpOfTwice[] = {0x1p+1f, 0x1p+1f, 0x1.555cc2p+0f, 0x1.555a8p-1f};
+  // Exact values, in two parts
+  static constexpr float kHalfLn2[] = {0x1.62ep-2f, 0x1.0bfbe8p-16f};
+  static constexpr float kHalfLogHigh[] = {0x0p+0f,     0x1.fep-7f,  0x1.988p-6f, 0x1.df8p-6f,
+                                           0x1.e28p-6f, 0x1.ac4p-6f, 0x1.45cp-6f, 0x1.6ap-7f};
+  static constexpr float kHalfLogLow[] = {0x0p+0f,          0x1.88de62p-18f, -0x1.2cdd7ep-18f, -0x1.33e8fap-18f,
+                                          -0x1.f123aap-19f, 0x1.dd07b2p-18f, -0x1.2e0cb6p-18f, 0x1.5492b8p-18f};
+  static constexpr float kPow2High[] = {0x1p+0f,        0x1.172b84p+0f, 0x1.306fep+0f,  0x1.4bfdaep+0f,
+                                        0x1.6a09e6p+0f, 0x1.8ace54p+0f, 0x1.ae89fap+0f, 0x1.d5818ep+0f};
+  static constexpr float kPow2Low[] = {0x0p+0f,         -0x1.c15742p-27f, 0x1.4636e2p-25f,  -0x1.593abcp-25f,
+                                       0x1.9fcef4p-26f, 0x1.15506ep-27f,  -0x1.a94b14p-26f, -0x1.822dbcp-27f};
 };
 
 template <>
@@ -55,12 +69,6 @@ struct Coefficients<double> {
                                                   0x1.17724a8e00c2dp-10,
                                                   0x1.591a35d19235fp-14,
                                                   0x1.a2ac5003c9ac3p-19};
-  // Relative error 2^-28.9
-  static constexpr double kExp2ForFloat[] = {0x1.62e430af765d4p-1, 0x1.ebfbdc3ad81fap-3,  0x1.c6aee81ef451cp-5,
-                                             0x1.3b2d4d7e0d601p-7, 0x1.5f3e8bf01b634p-10, 0x1.41fbb1f1d68c9p-13};
-  // Relative error 2^-37.8
-  static constexpr double kLog2ForFloat[] = {0x1.71547652bee55p+1, 0x1.ec709d124bf51p-1, 0x1.27778043e599ep-1,
-                                             0x1.a58d61160bbe8p-2, 0x1.5ceb012a98ef9p-2};
   // Relative error 2^-73.5
   static constexpr double kLogTail[] = {0x1.9999999999996p-2, 0x1.2492492492f4ep-2, 0x1.c71c71c5970fdp-3,
                                         0x1.745d182912806p-3, 0x1.3b1364dbc355p-3,  0x1.11206c73b7cb8p-3,

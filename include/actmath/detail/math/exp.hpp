@@ -33,7 +33,6 @@ struct Rate {
 
   // k = numerator / denominator.
   static Rate of(double numerator, double denominator = 1) {
-    if (numerator == -denominator) return exactly(-1);
     const double size = std::fabs(numerator / denominator);
     const double prescale = size > 0x1p40 || (size < 0x1p-40 && size > 0) ? std::ldexp(1.0, std::ilogb(size)) : 1;
     double high = kLog2E;

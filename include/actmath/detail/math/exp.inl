@@ -8,22 +8,28 @@ ACTMATH_INLINE V polynomial(const V& x, const typename V::Lane (&c)[kSize]) {
   }
 }
 
-// Adding this rounds to an integer n and leaves n + bias in the low bits, one shift away from 2^n.
+// Adding this rounds to an integer n and leaves n in the low bits, one shift away from the exponent field.
 template <class T>
-inline constexpr T kShifter = T(1.5) * Format<T>::kIntegers + Format<T>::kBias;
+inline constexpr T kShifter = T(1.5) * Format<T>::kIntegers;
 
+// a * 2^n from n + kShifter, where both a and the result are normal.
 template <class V>
-ACTMATH_INLINE V pow2_of_shifted(const V& shifted) {
-  return from_bits(bits(shifted) << Format<typename V::Lane>::kFractionBits);
+ACTMATH_INLINE V times_pow2(const V& a, const V& shifted) {
+  return from_bits(bits(a) + (bits(shifted) << Format<typename V::Lane>::kFractionBits));
 }
 
-// The same without the bias, and a * 2^n from that, where both a and the result are normal.
+// With the bias in it, one shift gives 2^n itself.
 template <class T>
-inline constexpr T kPlainShifter = T(1.5) * Format<T>::kIntegers;
+inline constexpr T kBiasedShifter = kShifter<T> + Format<T>::kBias;
 
 template <class V>
-ACTMATH_INLINE V times_pow2(const V& a, const V& plain_shifted) {
-  return from_bits(bits(a) + bits(pow2_of_shifted(plain_shifted)));
+ACTMATH_INLINE V pow2_of_biased(const typename V::Bits& shifted) {
+  return from_bits(shifted << Format<typename V::Lane>::kFractionBits);
+}
+
+template <class V>
+ACTMATH_INLINE V pow2(const V& n) {
+  return pow2_of_biased<V>(bits(n + kBiasedShifter<typename V::Lane>));
 }
 
 // a * 2^n for any integer n, rounded once: the small step comes first, and is exact unless the result is 0 or inf.
@@ -33,7 +39,7 @@ ACTMATH_INLINE V scaled(const V& a, const V& n) {
   constexpr T kBias = Format<T>::kBias;
   const V last = clamp(n, 1 - kBias, kBias);
   const V first = clamp(n - last, 1 - kBias, kBias);
-  return a * pow2_of_shifted(first + kShifter<T>) * pow2_of_shifted(last + kShifter<T>);
+  return a * pow2(first) * pow2(last);
 }
 
 // An exponent as n + r, with an integer n and |r| <= 1/2.
@@ -55,22 +61,23 @@ ACTMATH_INLINE Reduced<V> reduce_product(const V& x, const Rate<typename V::Lane
   return {z.shifted, z.n, fma(x, rate.low, z.r)};
 }
 
-// 2^(n + r) = mantissa * scale * 2^excess. The first two are always in range, so a formula can work with them and
-// apply the excess last. It is 0 for an exponent in range, so such a lane gets the same bits under every Reach.
+// 2^(n + r) = value * 2^excess. The value is always in range, so a formula can work with it and apply the excess last.
+// That is 0 for an exponent in range, so such a lane gets the same bits under every Reach.
 // kCoarse trades 2 ULP for one term of the polynomial.
 template <class V, Reach kReach, bool kCoarse = false>
 struct Exp2 {
   using T = typename V::Lane;
-  V mantissa, scale, n;
+  V value, n;
 
   ACTMATH_INLINE explicit Exp2(const Reduced<V>& z)
-      : mantissa(fma(kCoarse ? polynomial(z.r, Coefficients<T>::kExp2Coarse) : polynomial(z.r, Coefficients<T>::kExp2), z.r, 1)),
-        scale(pow2_of_shifted(kReach == Reach::kInRange
-                                  ? z.shifted
-                                  : clamp(z.shifted, kShifter<T> - kNear<T>, kShifter<T> + kNear<T>))),
-        n(z.n) {}
-
-  [[nodiscard]] ACTMATH_INLINE V value() const { return mantissa * scale; }
+      : value(fma(kCoarse ? polynomial(z.r, Coefficients<T>::kExp2Coarse) : polynomial(z.r, Coefficients<T>::kExp2), z.r, 1)),
+        n(z.n) {
+    if constexpr (kReach == Reach::kInRange) {
+      value = times_pow2(value, z.shifted);
+    } else {
+      value = value * pow2(clamp(n, -kNear<T>, kNear<T>));  // keeps a NaN
+    }
+  }
 
   // a / 2^excess after growth, and a * 2^excess after decay, for |n| <= kFar.
   [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
@@ -79,9 +86,9 @@ struct Exp2 {
     } else {
       // The excess may be beyond any one number, so it is applied in halves.
       const V excess = min(kReach == Reach::kGrowth ? kNear<T> - n : kNear<T> + n, 0);
-      const V half = fma(excess, T(0.5), kShifter<T>);
-      const V other_half = from_bits(bits(excess + kShifter<T>) - bits(half) + bit_cast<typename V::Word>(kShifter<T>));
-      return a * pow2_of_shifted(half) * pow2_of_shifted(other_half);
+      const auto half = bits(fma(excess, T(0.5), kBiasedShifter<T>));
+      const auto other_half = bits(excess + (kBiasedShifter<T> + Format<T>::kBias)) - half;
+      return a * pow2_of_biased<V>(half) * pow2_of_biased<V>(other_half);
     }
   }
 };
@@ -92,16 +99,16 @@ struct Logistic {
   Exp2<V, kReach, kCoarse> e;
   V divisor;
 
-  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.mantissa, e.scale, 1)) {}
+  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(e.value + 1) {}
 
   // a * s
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
 
   // 1 - s, without cancellation.
-  [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value() / divisor; }
+  [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value / divisor; }
 
   // The smaller of s and 1 - s.
-  [[nodiscard]] ACTMATH_INLINE V lesser() const { return min(e.value(), 1) / divisor; }
+  [[nodiscard]] ACTMATH_INLINE V lesser() const { return min(e.value, 1) / divisor; }
 };
 
 // (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2.
@@ -116,8 +123,8 @@ template <class V>
 ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
   using T = typename V::Lane;
   const V bounded = max(x, Format<T>::kSingle ? -20 : -40);  // e^x is below the last bit
-  const V shifted = fma(bounded, T(kLog2E), kPlainShifter<T>);
-  const V r = fma(shifted - kPlainShifter<T>, T(-kLn2), bounded);
+  const V shifted = fma(bounded, T(kLog2E), kShifter<T>);
+  const V r = fma(shifted - kShifter<T>, T(-kLn2), bounded);
   const bool stays_normal = larger(a, -a) > T(0x1p-60);
   const V s = ACTMATH_LIKELY(stays_normal) ? times_pow2(V(a), shifted) : a * times_pow2(V(1), shifted);
   return fma(-s, fma(-(r * r), expm1_tail(r), -r), -(a - s));

@@ -1,24 +1,28 @@
-// |x| = mantissa * 2^exponent, with the mantissa in [sqrt(1/2), sqrt(2)).
+// x = mantissa * 2^exponent. For doubles the mantissa is in [sqrt(1/2), sqrt(2)); for floats, in the usual range.
 template <class V>
 struct Split {
   V mantissa, exponent;
 };
 
+// Whether all lanes are positive, and normal doubles or floats in [2^-32, 2^32].
 template <class V>
-ACTMATH_INLINE bool all_positive_normal(const V& x) {
+ACTMATH_INLINE bool all_usual(const V& x) {
   using T = typename V::Lane;
-  return all_at_most(bits(x) + (0 - bit_cast<typename V::Word>(Format<T>::kMin)), Format<T>::kMax / 2);
+  using Word = typename V::Word;
+  const auto lowest = bit_cast<Word>(Format<T>::kSingle ? T(0x1p-32) : Format<T>::kMin);
+  const auto highest = bit_cast<Word>(Format<T>::kSingle ? T(0x1p32) : Format<T>::kMax);
+  return all_at_most(bits(x) + (0 - lowest), bit_cast<T>(highest - lowest));
 }
 
-// An unsigned integer below 2^kFractionBits, less `offset`.
+// An unsigned integer below 2^kFractionBits, times a power of two, less `offset`.
 template <class V>
-ACTMATH_INLINE V small_integer(const typename V::Bits& word, typename V::Lane offset) {
-  constexpr auto kIntegers = Format<typename V::Lane>::kIntegers;
-  return from_bits(word | bits(V(kIntegers))) - (kIntegers + offset);
+ACTMATH_INLINE V small_integer(const typename V::Bits& word, typename V::Lane offset, typename V::Lane unit = 1) {
+  const auto base = Format<typename V::Lane>::kIntegers * unit;
+  return from_bits(word | bits(V(base))) - (base + offset);
 }
 
 template <class V>
-ACTMATH_INLINE Split<V> split_positive_normal(const V& x) {
+ACTMATH_INLINE Split<V> split_normal(const V& x) {
   using T = typename V::Lane;
   const auto lowest = bit_cast<typename V::Word>(T(0.7071067811865475244));
   const auto word = bits(x) + (bit_cast<typename V::Word>(T(1)) - lowest);
@@ -26,15 +30,30 @@ ACTMATH_INLINE Split<V> split_positive_normal(const V& x) {
           small_integer<V>(word >> Format<T>::kFractionBits, Format<T>::kBias)};
 }
 
-// For any x. Zero, infinity and NaN get the exponents -inf, inf and NaN, beside some mantissa.
+template <class V>
+ACTMATH_INLINE Split<V> split_usual(const V& x) {
+  if constexpr (Format<typename V::Lane>::kSingle) {
+    return {x, 0};
+  } else {
+    return split_normal(x);
+  }
+}
+
+// The lanes of a magnitude that are not 0, infinite or NaN.
+template <class V>
+ACTMATH_INLINE typename V::Mask is_regular(const V& a) {
+  return (a > 0) & (a <= Format<typename V::Lane>::kMax);
+}
+
+// Of |x|, for any x. Lanes that are not regular count as 1.
 template <class V>
 ACTMATH_INLINE Split<V> split(const V& x) {
   using T = typename V::Lane;
-  const V a = abs(x);
+  const V a = select(is_regular(abs(x)), abs(x), 1);
+  if (ACTMATH_LIKELY(all_usual(a))) return split_usual(a);
   const auto tiny = a < Format<T>::kMin;
-  const Split<V> parts = split_positive_normal(select(tiny, a * T(0x1p60), a));
-  const V exponent = select(tiny, parts.exponent - 60, parts.exponent);
-  return {parts.mantissa, select(a == 0, -infinity<T>(), select(a <= Format<T>::kMax, exponent, a))};
+  const Split<V> parts = split_normal(select(tiny, a * T(0x1p60), a));
+  return {parts.mantissa, select(tiny, parts.exponent - 60, parts.exponent)};
 }
 
 // The unevaluated sum high + low.
@@ -68,21 +87,32 @@ ACTMATH_INLINE TwoPart<V> product(const TwoPart<V>& a, const TwoPart<V>& b) {
   return {p.high, fma(a.high, b.low, p.low)};
 }
 
+// Both logarithms use ln(m / c) = 2 atanh(s) = 2 s + 2/3 s^3 + ..., with s = (m - c) / (m + c).
+
+// Half the logarithm of floats, to a relative 2^-33. c is m rounded to 2^k (1 + j/8), so |s| <= 1/32, and
+// ln(c) / 2 = (k + j/8) ln(2) / 2 + kHalfLog[j], where the high parts are short enough to make this exact.
+template <class V>
+ACTMATH_INLINE TwoPart<V> half_log_of_float(const Split<V>& x) {
+  using Table = Coefficients<float>;
+  const auto word = bits(x.mantissa) + 0x80000;
+  const V c = from_bits(word & 0xfff00000);
+  const V eighths = small_integer<V>(word >> 20, Format<float>::kBias, 0.125F) + x.exponent;
+
+  const V f = x.mantissa - c;
+  const V reciprocal = 1 / (x.mantissa + c);
+  const V s = f * reciprocal;
+  const V s_error = fma(-s, f, fma(-s, c + c, f)) * reciprocal;
+  const V square = s * s;
+  const V low = fma(eighths, Table::kHalfLn2[1], lookup(Table::kHalfLogLow, word >> 20)) + s_error;
+  const TwoPart<V> sum = ordered_sum(fma(eighths, Table::kHalfLn2[0], lookup(Table::kHalfLogHigh, word >> 20)), s);
+  return {sum.high, fma(square, fma(s, polynomial(square, Table::kAtanhTail), s_error), low + sum.low)};
+}
+
 // ln(2) in two parts. The first is short, so that its product with any exponent is exact.
 inline constexpr double kLn2Short = 0x1.62e42fefa2p-1;
 inline constexpr double kLn2Rest = 0x1.9ef35793c7673p-41;
 
-// Both logarithms use ln(m) = 2 atanh(s) = 2 s + 2/3 s^3 + ..., with s = (m - 1) / (m + 1) and |s| < 0.172.
-
-// log2 of floats, in double lanes, to a relative 2^-37.
-template <class V>
-ACTMATH_INLINE Doubles<V> log2_of_float(const Split<V>& x) {
-  const Doubles<V> m = to_double(x.mantissa);
-  const Doubles<V> s = (m - 1) / (m + 1);
-  return fma(s, polynomial(s * s, Coefficients<double>::kLog2ForFloat), to_double(x.exponent));
-}
-
-// ln of doubles, to a relative 2^-65.
+// The logarithm of doubles, to a relative 2^-65. c is 1, so |s| < 0.172.
 template <class V>
 ACTMATH_INLINE TwoPart<V> log_of_double(const Split<V>& x) {
   constexpr double kTwoThirds = 2.0 / 3;

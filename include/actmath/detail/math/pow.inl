@@ -1,63 +1,83 @@
-// A magnitude or product with more range than V's lanes, so that only the final rounding can overflow or underflow.
-// Floats are held as doubles, and doubles as a mantissa and an exponent.
-template <class V, bool kSingle = Format<typename V::Lane>::kSingle>
-struct Unbounded {
-  using D = Doubles<V>;
-  D value;
-
-  static ACTMATH_INLINE Unbounded of(const D& a) { return {a}; }
-  static ACTMATH_INLINE Unbounded magnitude_of(const V& x, const Split<V>& /*parts*/) { return {to_double(abs(x))}; }
-  ACTMATH_INLINE Unbounded operator*(const Unbounded& b) const { return {value * b.value}; }
-  ACTMATH_INLINE Unbounded operator*(const D& moderate) const { return {value * moderate}; }
-  ACTMATH_INLINE Unbounded operator/(const Unbounded& b) const { return {value / b.value}; }
-  [[nodiscard]] ACTMATH_INLINE V rounded() const { return from_double<V>(value); }
-};
-
-template <class V>
-struct Unbounded<V, false> {
-  V mantissa, exponent;
-
-  static ACTMATH_INLINE Unbounded of(const V& a) {
-    const Split<V> parts = split(a);
-    return {flip_sign(parts.mantissa, a), parts.exponent};
-  }
-  static ACTMATH_INLINE Unbounded magnitude_of(const V& /*x*/, const Split<V>& parts) {
-    return {parts.mantissa, parts.exponent};
-  }
-  ACTMATH_INLINE Unbounded operator*(const Unbounded& b) const { return {mantissa * b.mantissa, exponent + b.exponent}; }
-  ACTMATH_INLINE Unbounded operator*(const V& moderate) const { return {mantissa * moderate, exponent}; }
-  ACTMATH_INLINE Unbounded operator/(const Unbounded& b) const { return {mantissa / b.mantissa, exponent - b.exponent}; }
-  [[nodiscard]] ACTMATH_INLINE V rounded() const { return scaled(mantissa, exponent); }
-};
-
+// |x|^e = (high + low) * 2^exponent, before it is rounded, so that a factor can still bring it into range.
 template <class V>
 struct Power {
-  Unbounded<V> value;  // |x|^e
-  Doubles<V> log;      // ln |x|
+  TwoPart<V> mantissa;
+  V exponent;
+  bool in_range;  // whether all lanes are normal as they are
+  V shifted;      // if so, the exponent for times_pow2
+  V log;          // ln |x|
+
+  [[nodiscard]] ACTMATH_INLINE V rounded() const {
+    const V sum = mantissa.high + mantissa.low;
+    return ACTMATH_LIKELY(in_range) ? times_pow2(sum, shifted) : scaled(sum, exponent);
+  }
+
+  // Times factor * 2^shift, or (factor + rest) * 2^shift.
+  [[nodiscard]] ACTMATH_INLINE V times(const V& factor, const V& shift) const {
+    return scaled(fma(mantissa.high, factor, mantissa.low * factor), exponent + shift);
+  }
+  [[nodiscard]] ACTMATH_INLINE V times(const V& factor, const V& rest, const V& shift) const {
+    return scaled(fma(mantissa.high, factor, fma(mantissa.low, factor, mantissa.high * rest)), exponent + shift);
+  }
 };
 
-// For any x and a finite e, except where e * ln |x| is 0 * inf. Only doubles need e.low, and only if kTwoPart.
-// The exponent of the result is bounded where no factor in range can bring it back.
+// Beyond this exponent, |x|^e is 0, 1 or inf, and so are its derivatives. It is even.
+template <class T>
+inline constexpr T kHugeExponent = static_cast<T>(Format<T>::kSingle ? 0x1p40 : 0x1p70);
+
+// Nothing brings 2^n back into range beyond this n.
+template <class T>
+inline constexpr T kLostExponent = T(3.25) * Format<T>::kBias;
+
+// e ln(x) / 2 = n ln(2) / 2 + r, with n a multiple of 1/8; then x^e = 2^n e^(2 r).
 template <bool kTwoPart, class V>
-ACTMATH_INLINE Power<V> power(const Split<V>& x, const TwoPart<Doubles<V>>& e) {
-  using D = Doubles<V>;
+ACTMATH_INLINE Power<V> power_of_float(const Split<V>& x, const TwoPart<V>& e) {
+  using Table = Coefficients<float>;
+  constexpr float kToEighths = kShifter<float> / 8;
+  const TwoPart<V> half_log = half_log_of_float(x);
+  const V sum = half_log.high + half_log.low;
+  V shifted = fma(e.high * static_cast<float>(2 * kLog2E), sum, kToEighths);
+  V n = shifted - kToEighths;
+  V r = fma(e.high, half_log.low, fma(n, -Table::kHalfLn2[1], fma(e.high, half_log.high, n * -Table::kHalfLn2[0])));
+  if (kTwoPart) r = fma(e.low, sum, r);
+  const bool in_range = all_within(n, kNear<float>);
+  if (!ACTMATH_LIKELY(in_range)) {
+    r = select(abs(n) > kLostExponent<float>, 0, r);
+    n = clamp(n, -kLostExponent<float>, kLostExponent<float>);
+    shifted = n + kToEighths;
+  }
+  const V high = lookup(Table::kPow2High, bits(shifted));
+  const V low = fma(high * r, polynomial(r, Table::kExpOfTwice), lookup(Table::kPow2Low, bits(shifted)));
+  return {{high, low}, round(n - 7.0F / 16), in_range, from_bits(bits(shifted) >> 3), sum + sum};
+}
+
+// e ln(x) = n ln(2) + r, with an integer n; then x^e = 2^n e^r.
+template <bool kTwoPart, class V>
+ACTMATH_INLINE Power<V> power_of_double(const Split<V>& x, const TwoPart<V>& e) {
+  constexpr double kLost = kLostExponent<double> * kLn2;
+  const TwoPart<V> log = log_of_double(x);
+  TwoPart<V> z = kTwoPart ? product(log, e) : product(log, e.high);
+  const bool in_range = all_within(z.high, kNear<double> * kLn2);
+  if (!ACTMATH_LIKELY(in_range)) {
+    z.low = select(abs(z.high) > kLost, 0, z.low);
+    z.high = clamp(z.high, -kLost, kLost);
+  }
+  const V shifted = fma(z.high, kLog2E, kShifter<double>);
+  const V n = shifted - kShifter<double>;
+  const V r_high = fma(n, -kLn2Short, z.high);
+  const V r_low = fma(n, -kLn2Rest, z.low);
+  const V r = r_high + r_low;
+  const TwoPart<V> linear = ordered_sum(V(1), r_high);
+  return {{linear.high, linear.low + fma(r * r, expm1_tail(r), r_low)}, n, in_range, shifted, log.high + log.low};
+}
+
+// For |e| <= kHugeExponent, or NaN. e.low counts only if kTwoPart.
+template <bool kTwoPart, class V>
+ACTMATH_INLINE Power<V> power(const Split<V>& x, const TwoPart<V>& e) {
   if constexpr (Format<typename V::Lane>::kSingle) {
-    const D log2 = log2_of_float(x);
-    const D z = clamp(log2 * e.high, -600, 600);
-    const D shifted = z + kPlainShifter<double>;
-    const D r = z - (shifted - kPlainShifter<double>);
-    const D mantissa = fma(polynomial(r, Coefficients<double>::kExp2ForFloat), r, 1);
-    return {{times_pow2(mantissa, shifted)}, log2 * kLn2};
+    return power_of_float<kTwoPart>(x, e);
   } else {
-    const TwoPart<V> log = log_of_double(x);
-    const TwoPart<V> z = kTwoPart ? product(log, e) : product(log, e.high);
-    const V bounded = clamp(z.high, -2400, 2400);
-    const V n = fma(bounded, kLog2E, kShifter<double>) - kShifter<double>;
-    const V r_high = fma(n, -kLn2Short, bounded);
-    const V r_low = fma(n, -kLn2Rest, select(bounded == z.high, z.low, 0));
-    const V r = r_high + r_low;
-    const TwoPart<V> linear = ordered_sum(V(1), r_high);
-    return {{linear.high + (linear.low + fma(r * r, expm1_tail(r), r_low)), n}, log.high + log.low};
+    return power_of_double<kTwoPart>(x, e);
   }
 }
 
@@ -83,7 +103,7 @@ ACTMATH_INLINE V integer_power(const V& x, int n, int top, double factor) {
     return from_double<V>(kScaled ? factor * p : p);
   } else {
     const Split<V> parts = split(x);
-    const V base = select(x == x, flip_sign(parts.mantissa, x), x);
+    const V base = flip_sign(parts.mantissa, x);
     TwoPart<V> p{base, 0};
     for (int bit = top / 2; bit != 0; bit /= 2) {
       p = product(p, p);
@@ -94,7 +114,9 @@ ACTMATH_INLINE V integer_power(const V& x, int n, int top, double factor) {
       p = {q, q * fma(-p.low, q, exact_fma(-p.high, q, 1))};
     }
     if (kScaled) p = product(p, V(factor));
-    return scaled(p.high + p.low, parts.exponent * n);
+    const V a = abs(x);
+    if (ACTMATH_LIKELY(all(is_regular(a)))) return scaled(p.high + p.low, parts.exponent * n);
+    return select(is_regular(a), scaled(p.high + p.low, parts.exponent * n), p.high * (n > 0 ? a : 1 / a));
   }
 }
 

@@ -68,17 +68,21 @@ class InLanes {
     const bool dense = (by_rows || by_cols) && m_ * m_ >= kernels_.min_interleaved;
     const int* const order = order_[by_rows ? 0 : 1];
     for (Index done = 0, lane = 0; done < count;) {
-      const Index run = smaller(smaller(lanes - lane, count - done), batch.run_from(first + done));
-      if (dense && run == lanes) {
+      const Index available = smaller(count - done, batch.run_from(first + done));
+      if (dense && lane == 0 && available >= lanes) {
+        const Index groups = available == chunk() ? groups_ : 1;
         T* const matrices = reinterpret_cast<T*>(batch.start(first + done));
-        if (kIn) kernels_.interleave(packed, order, matrices, batch.step(), m_ * m_);
-        if (!kIn) kernels_.deinterleave(matrices, batch.step(), packed, order, m_ * m_);
-      } else {
-        for (Index row = 0; row < m_; ++row) {
-          const Tile inside = make_tile(packed + row * m_ * lanes + lane, run, m_, sizeof(T), lanes * Index{sizeof(T)});
-          const Tile outside = batch.rows(first + done, run, row);
-          copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
-        }
+        if (kIn) kernels_.interleave(packed, order, matrices, batch.step(), m_ * m_, groups);
+        if (!kIn) kernels_.deinterleave(matrices, batch.step(), packed, order, m_ * m_, groups);
+        done += groups * lanes;
+        packed += groups * group_size_;
+        continue;
+      }
+      const Index run = smaller(lanes - lane, available);
+      for (Index row = 0; row < m_; ++row) {
+        const Tile inside = make_tile(packed + row * m_ * lanes + lane, run, m_, sizeof(T), lanes * Index{sizeof(T)});
+        const Tile outside = batch.rows(first + done, run, row);
+        copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
       }
       done += run;
       lane += run;

@@ -27,7 +27,7 @@ ACTMATH_INLINE Square<T> transposed(const Pack<T, Indices<K...>>& a) {
   }
 }
 
-// Between kLanes dense matrices, `stride` apart, and a group in lanes, where element e lies at order[e].
+// Between dense matrices, `stride` apart, and groups in lanes, where element e lies at order[e].
 template <class T, class Registers = typename Square<T>::Registers>
 struct Interleaving;
 
@@ -36,20 +36,22 @@ struct Interleaving<T, Indices<K...>> {
   using S = Simd<T>;
   static constexpr int kSide = sizeof...(K);
 
-  static ACTMATH_KERNEL void in(T* packed, const int* order, const T* matrices, Index stride, Index elements) {
+  static ACTMATH_KERNEL void in(T* packed, const int* order, const T* matrices, Index stride, Index elements, Index groups) {
+    for (; groups > 0; --groups, packed += elements * S::kLanes, matrices += stride * S::kLanes) {
     for (Index next = 0; next < elements; next += kSide) {
       const Index e = smaller(next, elements - kSide);
       const auto lanes = transposed<kSide>(Square<T>(Tag{}, S::load_groups(matrices + K * stride + e, kSide * stride)...));
       (S::store(packed + order[e + K], lanes.r[K], packed), ...);
-    }
+    }}
   }
 
-  static ACTMATH_KERNEL void out(T* matrices, Index stride, const T* packed, const int* order, Index elements) {
+  static ACTMATH_KERNEL void out(T* matrices, Index stride, const T* packed, const int* order, Index elements, Index groups) {
+    for (; groups > 0; --groups, packed += elements * S::kLanes, matrices += stride * S::kLanes) {
     for (Index next = 0; next < elements; next += kSide) {
       const Index e = smaller(next, elements - kSide);
       const auto rows = transposed<kSide>(Square<T>(Tag{}, S::load(packed + order[e + K], packed)...));
       (S::store_groups(matrices + K * stride + e, kSide * stride, rows.r[K]), ...);
-    }
+    }}
   }
 };
 

@@ -9,37 +9,55 @@ ACTMATH_INLINE V multiply_add(const V& a, const V& b, const V& c) {
   return kHasFma ? fma(a, b, c) : a * b + c;
 }
 
+// Adds column k of a times row k of b.
+template <bool kInLanes, class Row, class T, int... kRow>
+ACTMATH_INLINE void add_term(Row* sums, const T* a, Index a_stride, const T* b, Index stride, Index k,
+                             Indices<kRow...> /*unused*/) {
+  const Row b_row = Row::load(b + k * stride);
+  if constexpr (kInLanes) {
+    const T* const column = a + k * Simd<T>::kLanes;
+    ((sums[kRow] = multiply_add(Row::repeated(Register<T>::load(column + kRow * a_stride)), b_row, sums[kRow])), ...);
+  } else {
+    ((sums[kRow] = multiply_add(Row(a[kRow * a_stride + k]), b_row, sums[kRow])), ...);
+  }
+}
+
 // `count` tiles of kRow... rows by kVectors vectors: one below the other, or in lanes, the same one of each group.
-template <class T, bool kInLanes, int kVectors, int... kRow>
-ACTMATH_INLINE void multiply_tiles(const Product<T>& p, Index count, Indices<kRow...> /*unused*/) {
+// kWhole says that the tile is a whole matrix in lanes, so that its depth and strides are known.
+template <class T, bool kInLanes, int kVectors, bool kWhole, int... kRow>
+ACTMATH_INLINE void multiply_tiles(const Product<T>& p, Index row, Index count, Indices<kRow...> each_row) {
   constexpr int kLanes = Simd<T>::kLanes;
   using Row = Vec<T, kVectors * kLanes>;
-  const Index a_stride = p.a_stride;
-  const Index stride = p.stride;
-  const Index depth = p.depth;
+  const Index a_stride = kWhole ? Row::kLanes : p.a_stride;
+  const Index stride = kWhole ? Row::kLanes : p.stride;
+  const Index depth = kWhole ? kVectors : p.depth;
   const Index rows_to_next = kInLanes ? depth : Index{sizeof...(kRow)};
   const bool accumulates = p.accumulates;
-  const T* a = p.a;
+  const T* a = p.a + row * a_stride;
   const T* b = p.b;
-  T* c = p.c;
+  T* c = p.c + row * stride;
   for (Index tile = 0; tile < count; ++tile) {
     Row sums[] = {(static_cast<void>(kRow), Row(0))...};
     if (accumulates) ((sums[kRow] = Row::load(c + kRow * stride)), ...);
-    Index k = 0;
-    do {
-      const Row b_row = Row::load(b + k * stride);
-      if constexpr (kInLanes) {
-        ((sums[kRow] = multiply_add(Row::repeated(Register<T>::load(a + kRow * a_stride + k * kLanes)), b_row, sums[kRow])),
-         ...);
-      } else {
-        ((sums[kRow] = multiply_add(Row(a[kRow * a_stride + k]), b_row, sums[kRow])), ...);
-      }
-    } while (++k < depth);
+    if constexpr (kWhole) {
+      (add_term<kInLanes>(sums, a, a_stride, b, stride, kRow, each_row), ...);
+    } else {
+      Index k = 0;
+      do {
+        add_term<kInLanes>(sums, a, a_stride, b, stride, k, each_row);
+      } while (++k < depth);
+    }
     (sums[kRow].store(c + kRow * stride), ...);
     a += rows_to_next * a_stride;
     c += rows_to_next * stride;
     if (kInLanes) b += rows_to_next * stride;
   }
+}
+
+// The size of the next piece when `left` is cut into pieces of at most `most`. The last two share evenly, since a
+// small tile has too few independent sums to keep the multipliers busy.
+constexpr Index next_piece(Index left, Index most) {
+  return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
 }
 
 template <class T, bool kInLanes>
@@ -48,51 +66,58 @@ struct Tiling {
   static constexpr int kMaxRows = kInLanes ? 4 : 8;
 
   // The sums, a row of b and an element of a fill the registers.
-  static constexpr int rows_for(Index vectors) {
-    return smaller(kMaxRows, (kRegisters - 1) / static_cast<int>(vectors) - 1);
+  static constexpr int rows_for(int vectors) {
+    return smaller(kMaxRows, (kRegisters - 1) / vectors - 1);
   }
 
-  template <int kVectors, int kRows>
-  static ACTMATH_KERNEL void tiles(const Product<T>& p, Index count) {
-    multiply_tiles<T, kInLanes, kVectors>(p, count, MakeIndices<kRows>{});
+  template <int kVectors, int kRows, bool kWhole = false>
+  static ACTMATH_KERNEL void tiles(const Product<T>& p, Index row, Index count) {
+    multiply_tiles<T, kInLanes, kVectors, kWhole>(p, row, count, MakeIndices<kRows>{});
   }
 
-  template <int... K>
-  static ACTMATH_INLINE void run(const Product<T>& p, Index vectors, Index rows, Index count, Indices<K...> /*unused*/) {
-    static constexpr void (*kTiles[])(const Product<T>&, Index) = {
-        &tiles<K / kMaxRows + 1, smaller(K % kMaxRows + 1, rows_for(K / kMaxRows + 1))>...};
-    kTiles[(vectors - 1) * kMaxRows + rows - 1](p, count);
+  // All rows of a product that is kVectors wide.
+  template <int kVectors, int... kLess>
+  static ACTMATH_INLINE void strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
+    constexpr Index kMost = sizeof...(kLess);
+    static constexpr void (*kTiles[])(const Product<T>&, Index, Index) = {&tiles<kVectors, kLess + 1>...};
+    if constexpr (kInLanes && kVectors <= kMost) {
+      if (p.rows == kVectors) return tiles<kVectors, kVectors, true>(p, 0, p.groups);
+    }
+    Index row = 0;
+    if (!kInLanes && p.rows >= 2 * kMost) {
+      const Index count = p.rows / kMost - (p.rows % kMost == 0 ? 0 : 1);
+      tiles<kVectors, kMost>(p, 0, count);
+      row = count * kMost;
+    }
+    for (Index rows = 0; row < p.rows; row += rows) {
+      rows = next_piece(p.rows - row, kMost);
+      kTiles[rows - 1](p, row, p.groups);
+    }
   }
+
+  template <int... kLess>
+  static ACTMATH_INLINE void any_strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
+    ((p.vectors == kLess + 1 ? strip<kLess + 1>(p, MakeIndices<rows_for(kLess + 1)>{}) : void()), ...);
+  }
+
+  static ACTMATH_KERNEL void run(const Product<T>& p) { any_strip(p, MakeIndices<kMaxVectors>{}); }
 };
-
-// The size of the next piece when `left` is cut into pieces of at most `most`. The last two share evenly, since a
-// small tile has too few independent sums to keep the multipliers busy.
-constexpr Index next_piece(Index left, Index most) {
-  return left <= most ? left : left < 2 * most ? (left + 1) / 2 : most;
-}
 
 // A strip of b, kMaxVectors wide and kDepthBlock deep, stays in the cache while the rows of a pass by.
 template <class T, bool kInLanes>
 ACTMATH_KERNEL void multiply(const Product<T>& whole) {
   using Tiles = Tiling<T, kInLanes>;
   constexpr Index kDepthBlock = 256;
-  constexpr MakeIndices<Tiles::kMaxVectors * Tiles::kMaxRows> kAll;
+  if (whole.vectors <= Tiles::kMaxVectors) return Tiles::run(whole);
   Product<T> p = whole;
   for (Index k = 0; k < whole.depth; k += p.depth, p.accumulates = true) {
     p.depth = next_piece(whole.depth - k, kDepthBlock);
+    p.a = whole.a + k;
     for (Index vector = 0; vector < whole.vectors; vector += p.vectors) {
       p.vectors = next_piece(whole.vectors - vector, Tiles::kMaxVectors);
       p.b = whole.b + k * p.stride + vector * Simd<T>::kLanes;
-      const int most = Tiles::rows_for(p.vectors);
-      for (Index row = 0; row < whole.rows;) {
-        const Index left = whole.rows - row;
-        const Index rows = next_piece(left, most);
-        const Index count = kInLanes || left < 2 * most ? 1 : left / most - (left % most == 0 ? 0 : 1);
-        p.a = whole.a + row * p.a_stride + k;
-        p.c = whole.c + row * p.stride + vector * Simd<T>::kLanes;
-        Tiles::run(p, p.vectors, rows, kInLanes ? p.groups : count, kAll);
-        row += rows * count;
-      }
+      p.c = whole.c + vector * Simd<T>::kLanes;
+      Tiles::run(p);
     }
   }
 }

@@ -66,6 +66,10 @@ struct Simd<float> {
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return _mm256_movemask_ps(Reg(m)) == 0xff; }
 
+  static ACTMATH_INLINE Reg lookup(const float (&table)[8], Bits index) {
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), __m256i(index));
+  }
+
   static ACTMATH_INLINE Reg load_groups(const float* p, Index stride) { return _mm256_loadu2_m128(p + stride, p); }
   static ACTMATH_INLINE void store_groups(float* p, Index stride, Reg a) { _mm256_storeu2_m128(p + stride, p, a); }
   static ACTMATH_INLINE Reg zip_low(Reg a, Reg b) { return _mm256_unpacklo_ps(a, b); }

@@ -81,6 +81,11 @@ struct Simd<float> {
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm512_maskz_max_epu32(kAll, __m512i(a), __m512i(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
 
+  static ACTMATH_INLINE Reg lookup(const float (&t)[8], Bits index) {
+    const Reg twice = {t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]};
+    return _mm512_maskz_permutexvar_ps(kAll, __m512i(index), twice);
+  }
+
   static ACTMATH_INLINE Reg load_groups(const float* p, Index stride) {
     Reg a = _mm512_castps128_ps512(_mm_loadu_ps(p));
     a = _mm512_insertf32x4(a, _mm_loadu_ps(p + stride), 1);

@@ -86,6 +86,11 @@ struct Simd<float> {
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return vmaxq_u32(a, b); }
   static ACTMATH_INLINE bool all(Mask m) { return vminvq_u32(m) != 0; }
 
+  static ACTMATH_INLINE Reg lookup(const float (&table)[8], Bits index) {
+    const Bits bytes = (index & 7U) * 0x04040404U + 0x03020100U;
+    return vreinterpretq_f32_u8(vqtbl2q_u8({{load_128(table), load_128(table + 4)}}, vreinterpretq_u8_u32(bytes)));
+  }
+
   static constexpr int kGroupLanes = 4;
   static ACTMATH_INLINE Reg load_groups(const float* p, Index /*stride*/) { return vld1q_f32(p); }
   static ACTMATH_INLINE void store_groups(float* p, Index /*stride*/, Reg a) { vst1q_f32(p, a); }

@@ -78,6 +78,9 @@ struct Simd {
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return larger(a, b); }  // or of each 32 bits on their own
   static ACTMATH_INLINE bool all(Mask m) { return m != 0; }
 
+  // Simd<float> only: the entry of a table that the low three bits name.
+  static ACTMATH_INLINE Reg lookup(const float (&table)[8], Bits index) { return table[index & 7]; }
+
   // Simd<double> only. A float register widens into as many parts as it takes, and those narrow back into one.
   static ACTMATH_INLINE Reg widen(float a, int /*part*/) { return a; }
   static ACTMATH_INLINE float narrow(const Reg* parts) { return static_cast<float>(parts[0]); }
