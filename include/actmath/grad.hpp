@@ -24,10 +24,10 @@ class Grad : public View<T> {
   ACTMATH_FORCE_INLINE Grad(const View<T>& view, GradMode mode = GradMode::kOverwrite) : View<T>(view), mode_(mode) {}
   ACTMATH_FORCE_INLINE Grad(Skip /*unused*/) : View<T>(nullptr, {}), mode_(GradMode::kSkip) {}
 
-  /// From a host's type with a conversion to View<T>.
-  template <class Source, class = decltype(std::declval<Source>().operator View<T>()),
-            std::enable_if_t<std::is_convertible_v<Source, View<T>>, bool> = true>
-  ACTMATH_FORCE_INLINE Grad(Source&& source) : View<T>(std::forward<Source>(source).operator View<T>()) {}
+  /// From a host's type with a conversion to View<T>. The second parameter keeps it from hiding View's constructors.
+  template <class Source, class = decltype(std::declval<Source>().operator View<T>())>
+  ACTMATH_FORCE_INLINE Grad(Source&& source, GradMode mode = GradMode::kOverwrite)
+      : View<T>(std::forward<Source>(source).operator View<T>()), mode_(mode) {}
 
   [[nodiscard]] ACTMATH_FORCE_INLINE GradMode mode() const { return mode_; }
 

@@ -34,15 +34,21 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
   static constexpr int kCount = kInputs + sizeof...(Out);
 
  public:
-  static ACTMATH_KERNEL void kernel(const void* pass, const Slot* slots) {
-    choose(*static_cast<const Pass*>(pass), slots, typename Pass::Patterns{});
-  }
+  static constexpr Kernel kernel() { return first_fit(std::conditional_t<One::kLanes == 1, Types<>, typename Pass::Patterns>{}); }
 
  private:
   template <class... Patterns>
-  static ACTMATH_INLINE void choose(const Pass& pass, const Slot* slots, Types<Patterns...> /*unused*/) {
-    if (((fits<Patterns>(slots) && (TileLoop(pass, slots, Patterns{}).template run<true>(), true)) || ...)) return;
-    TileLoop(pass, slots, AnyPattern{}).template run<false>();
+  static constexpr Kernel first_fit(Types<Patterns...> /*unused*/) {
+    if constexpr (sizeof...(Patterns) == 0) {
+      return &run<AnyPattern>;
+    } else {
+      return &choose<Patterns...>;
+    }
+  }
+
+  template <class... Patterns>
+  static ACTMATH_KERNEL void choose(const void* pass, const Slot* slots) {
+    if (!((fits<Patterns>(slots) && (run<Patterns>(pass, slots), true)) || ...)) run<AnyPattern>(pass, slots);
   }
 
   template <class Wanted>
@@ -62,9 +68,7 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
       : pass_(pass),
         in_{stream(pattern, slots, kIn, kInputs, kCount)...},
         out_{stream(pattern, slots, kInputs + kOut, kInputs, kCount)...},
-        sum_(out_[0].access > Access::kAdd ? out_[0] : out_[sizeof...(Out) - 1]),
-        rows_(slots[0].tile().rows()),
-        cols_(slots[0].tile().cols()) {}
+        sum_(out_[0].access > Access::kAdd ? out_[0] : out_[sizeof...(Out) - 1]) {}
 
   [[nodiscard]] ACTMATH_INLINE bool sums(Access how) const { return Pass::kSums && sum_.access == how; }
 
@@ -102,43 +106,47 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
     }
   }
 
-  // kTight gives the whole blocks a loop, and so a copy of the formula, of their own.
-  template <bool kTight>
-  ACTMATH_INLINE void run() const {
+  // A known pattern gives the whole blocks a loop, and so a copy of the formula, of their own.
+  template <class Which>
+  static ACTMATH_KERNEL void run(const void* pass, const Slot* slots) {
+    const TileLoop loop(*static_cast<const Pass*>(pass), slots, Which{});
+    const Index rows = slots[0].tile().rows();
+    const Index cols = slots[0].tile().cols();
     // The last block must hold a register, or it would slide into the one before it, which therefore ends early.
-    const Index rest = cols_ % V::kLanes;
-    const Index split = rest > 0 && rest < Block<V>::kStep && rest < cols_ ? cols_ - Block<V>::kStep : cols_ - rest;
+    const Index rest = cols % V::kLanes;
+    const Index split = rest > 0 && rest < One::kLanes && rest < cols ? cols - One::kLanes : cols - rest;
     const Index body = split - split % V::kLanes;
-    const Block<V> last = Block<V>::part(split, cols_);
-    [[maybe_unused]] const auto fresh_in_last = last.fresh();
+    const auto tail = Block<V>::part(body, body < split ? split : cols);
+    [[maybe_unused]] const auto fresh_in_tail = tail.fresh();
 
     // Column sums walk down a band of rows before they move right, which keeps the terms in registers.
-    const Index band = sums(Access::kSumColumns) ? kSumDepth : 1;
-    for (Index top = 0; top < rows_; top += band) {
-      const Index bottom = smaller(top + band, rows_);
+    const Index band = loop.sums(Access::kSumColumns) ? kSumDepth : 1;
+    for (Index top = 0; top < rows; top += band) {
+      const Index bottom = smaller(top + band, rows);
       Pending pending{0, 0};
-      Index first = 0;
-      if constexpr (kTight) {
-        for (; first < body; first += V::kLanes) {
-          const auto block = Block<V>::whole(first);
-          collect(top, block, compute(top, bottom, block), pending);
-        }
-        if (first < split) {
-          const auto block = Block<V>::part(first, split);
-          collect(top, block, select(block.fresh(), compute(top, bottom, block), 0), pending);
-        }
-        if (split < cols_) collect(top, last, select(fresh_in_last, compute(top, bottom, last), 0), pending);
-      } else {
-        while (first < cols_) {
+      if constexpr (std::is_same_v<Which, AnyPattern>) {
+        for (Index first = 0; first < cols;) {
           const bool whole = ACTMATH_LIKELY(first < body);
-          const auto block = whole ? Block<V>::whole(first) : Block<V>::part(first, first < split ? split : cols_);
-          const V terms = compute(top, bottom, block);
-          if (Pass::kSums) collect(top, block, whole ? terms : select(block.fresh(), terms, 0), pending);
+          const auto block = whole ? Block<V>::whole(first) : Block<V>::part(first, first < split ? split : cols);
+          const V terms = loop.compute(top, bottom, block);
+          if constexpr (Pass::kSums) loop.collect(top, block, whole ? terms : select(block.fresh(), terms, 0), pending);
           first = block.end;
+        }
+      } else {
+        for (Index first = 0; first < body; first += V::kLanes) {
+          loop.collect(top, Block<V>::whole(first), loop.compute(top, bottom, Block<V>::whole(first)), pending);
+        }
+        auto block = tail;
+        auto fresh = fresh_in_tail;
+        while (body < cols) {
+          loop.collect(top, block, select(fresh, loop.compute(top, bottom, block), 0), pending);
+          if (ACTMATH_LIKELY(block.end == cols)) break;
+          block = Block<V>::part(split, cols);
+          fresh = block.fresh();
         }
       }
       if constexpr (Pass::kSums) {
-        if (sums(Access::kSumRows)) flush(top, pending);
+        if (loop.sums(Access::kSumRows)) loop.flush(top, pending);
       }
     }
   }
@@ -147,10 +155,9 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
   const Stream in_[sizeof...(In)];
   const Stream out_[sizeof...(Out)];
   const Stream sum_;
-  const Index rows_, cols_;
 };
 
 template <class Call>
 constexpr Kernel kernel_for(Tag /*unused*/, Call /*unused*/) {
-  return &TileLoop<Call>::kernel;
+  return TileLoop<Call>::kernel();
 }

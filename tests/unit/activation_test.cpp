@@ -1,0 +1,159 @@
+// Known values, limits, and extreme parameters of the activations.
+#include "support/fixtures.hpp"
+
+namespace test {
+
+TEST(Caffe2Example, Pow) {
+  const std::vector<float> x{1, 2, 3, 4, 5, 6};
+  std::vector<float> y(6);
+  Ops<float>::pow_tensor().forward(x, std::vector<float>{2}, y, {});
+  EXPECT_EQ(y, (std::vector<float>{1, 4, 9, 16, 25, 36}));
+}
+
+TEST(Caffe2Example, PRelu) { EXPECT_NEAR(at_point(Ops<float>::prelu(), -0.19725518, 0.1).y.value, -0.01972552, 5e-9); }
+
+TEST(Caffe2Example, Elu) {
+  EXPECT_NEAR(at_point(Ops<float>::elu(1.1), -3.1173866).y.value, -1.0513, 5e-5);
+  EXPECT_NEAR(at_point(Ops<float>::elu(1.1), -0.368949).y.value, -0.33939326, 1e-7);
+}
+
+template <class T>
+class Activation : public testing::Test {
+ protected:
+  // The value exactly, with the sign of a zero, and the slope up to that sign.
+  static void expect_point(const Op<T>& op, double x, double y, double slope, double w = 1) {
+    const auto got = at_point(op, x, w);
+    EXPECT_TRUE(same_bits<T>({to<T>(got.y.value), to<T>(got.dx.value + 0)}, {to<T>(y), to<T>(slope)})) << op.name << " at " << x;
+  }
+  static const Op<T>& op(const char* name) { return Ops<T>::named(name); }
+
+  // Magnitudes from the smallest to the largest of the computing type.
+  static std::vector<double> extremes() {
+    using Limits = std::numeric_limits<actmath::detail::ComputeOf<T>>;
+    return {Limits::min(), Limits::min() * 0x1p20 * 1.3, 1e-13, 0.003, 0.3, 1.9, 77, 1e13, Limits::max() / 1.1, Limits::max()};
+  }
+
+  // Inputs of every kind, and others spread over where e^(x / period) matters.
+  static std::vector<T> inputs(double period = 1) {
+    Random random(8);
+    std::vector<T> x;
+    for (int i = 0; i < 600; ++i) {
+      const T spread = to<T>(random.within(i % 4 == 0 ? 1.6 * std::numeric_limits<T>::max_exponent : 5) * period);
+      x.push_back(i < 300 && std::isfinite(static_cast<double>(spread)) ? spread : random.finite<T>(i % Random::kKinds));
+    }
+    return x;
+  }
+};
+TYPED_TEST_SUITE(Activation, AllTypes, );
+
+TYPED_TEST(Activation, TakesItsLimitsAtTheInfinities) {
+  const auto most = static_cast<double>(std::numeric_limits<TypeParam>::max());
+  for (const char* name : {"Swish(1)", "Swish(1.702)", "Gelu", "GeluTanh", "SwiGLU", "GeGLU"}) {
+    for (const double x : {kInf, most}) {
+      this->expect_point(this->op(name), x, x, 1);
+      this->expect_point(this->op(name), -x, -0.0, 0);
+    }
+  }
+  this->expect_point(Ops<TypeParam>::swish(-2), kInf, 0, 0);
+  this->expect_point(Ops<TypeParam>::swish(-2), -kInf, -kInf, 1);
+  this->expect_point(Ops<TypeParam>::swish(0), -kInf, -kInf, 0.5);
+  this->expect_point(Ops<TypeParam>::swish(1e-37), -kInf, -0.0, 0);
+  this->expect_point(Ops<TypeParam>::elu(2), -kInf, -2, 0);
+  this->expect_point(Ops<TypeParam>::elu(2), kInf, kInf, 1);
+  this->expect_point(Ops<TypeParam>::selu(2, 3), -kInf, -6, 0);
+  this->expect_point(Ops<TypeParam>::selu(2, 3), kInf, kInf, 3);
+  this->expect_point(Ops<TypeParam>::celu(3), -kInf, -3, 0);
+  this->expect_point(this->op("Sigmoid"), -kInf, 0, 0);
+  this->expect_point(this->op("Sigmoid"), kInf, 1, 0);
+  this->expect_point(this->op("Tanh"), -kInf, -1, 0);
+  this->expect_point(this->op("Tanh"), kInf, 1, 0);
+  this->expect_point(this->op("Relu"), -kInf, 0, 0);
+  this->expect_point(this->op("PRelu"), -kInf, -kInf, 0.5, 0.5);
+  this->expect_point(this->op("PRelu"), 3, 3, 1, kInf);
+}
+
+TYPED_TEST(Activation, KeepsTheSignOfZeroAndTheLeftDerivative) {
+  for (const double zero : {0.0, -0.0}) {
+    for (const char* name : {"Swish(1)", "Gelu", "GeluTanh"}) this->expect_point(this->op(name), zero, zero, 0.5);
+    this->expect_point(Ops<TypeParam>::elu(2), zero, zero, 2);
+    this->expect_point(Ops<TypeParam>::selu(2, 3), zero, zero, 6);
+    this->expect_point(Ops<TypeParam>::celu(2), zero, zero, 1);
+    this->expect_point(Ops<TypeParam>::leaky_relu(0.5), zero, zero, 0.5);
+    this->expect_point(this->op("PRelu"), zero, zero, 0.25, 0.25);
+    this->expect_point(this->op("Tanh"), zero, zero, 1);
+    this->expect_point(this->op("Sigmoid"), zero, 0.5, 0.25);
+    this->expect_point(this->op("Relu"), zero, 0, 0);
+  }
+}
+
+TYPED_TEST(Activation, GivesNaNForAnyNaN) {
+  using T = TypeParam;
+  const std::uint64_t infinity = bits_of(to<T>(kInf));
+  const std::uint64_t sign = bits_of(to<T>(-0.0));
+  const std::vector<T> nans{from_bits<T>(infinity + 1), from_bits<T>(sign - 1), from_bits<T>(sign + infinity + 3),
+                            from_bits<T>(~0ULL), to<T>(kNaN)};
+  const std::vector<T> w(nans.size(), T(0.25));
+  for (const Op<T>& op : Ops<T>::all()) {
+    const Outputs<T> out(op, nans, w, std::vector<T>(nans.size(), T(1)));
+    const T slope = op.name == "PRelu" ? w[0] : op.name == "Relu" ? T(0) : op.name == "LeakyRelu(0.01)" ? to<T>(0.01) : nans[0];
+    EXPECT_TRUE(same_bits(out.y, nans)) << op.name;
+    EXPECT_TRUE(same_bits(out.dx, std::vector<T>(nans.size(), slope))) << op.name;
+    EXPECT_TRUE(!op.has_w() || same_bits(out.dw, nans)) << op.name;
+  }
+}
+
+TYPED_TEST(Activation, KeepsItsBoundsForEveryParameter) {
+  using T = TypeParam;
+  auto sizes = this->extremes();
+  for (const double size : sizes) {
+    EXPECT_TRUE(within_bounds(Ops<T>::celu(size), this->inputs(size), this->inputs()));
+  }
+  sizes.insert(sizes.end(), {0, sizes[0] * 0x1p-23, sizes[0] / 3});
+  for (const double size : sizes) {
+    for (const double parameter : {size, -size}) {
+      EXPECT_TRUE(within_bounds(Ops<T>::swish(parameter), this->inputs(1 / size), this->inputs()));
+      EXPECT_TRUE(within_bounds(Ops<T>::elu(parameter), this->inputs(), this->inputs()));
+      EXPECT_TRUE(within_bounds(Ops<T>::selu(parameter, 0.9), this->inputs(), this->inputs()));
+    }
+  }
+}
+
+TYPED_TEST(Activation, RefusesParametersThatAreNotFinite) {
+  using T = TypeParam;
+  const auto call = [](const Op<T>& op) { return [&] { at_point(op, 1); }; };
+  EXPECT_TRUE(refuses(call(Ops<T>::swish(kNaN)), {"Swish", "beta must be finite"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::elu(kInf)), {"Elu", "alpha must be finite"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::leaky_relu(-kInf)), {"LeakyRelu", "alpha must be finite"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::selu(this->extremes().back(), 2)), {"Selu", "alpha * gamma must be finite"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::celu(0)), {"Celu", "alpha must be positive"}));
+}
+
+TYPED_TEST(Activation, AnInfiniteDyAtAPositiveXAddsNothingToDslope) {
+  using T = TypeParam;
+  const Outputs<T> out(Ops<T>::prelu(), {T(2), T(-3)}, {T(0.5)}, {to<T>(kInf), T(1)});
+  EXPECT_TRUE(same_bits(out.dw, {T(-3)}));
+}
+
+template <class T>
+class Gate : public testing::Test {};
+TYPED_TEST_SUITE(Gate, WideTypes, );
+
+TYPED_TEST(Gate, IsItsActivationTimesUpOnTheHalvesOfOneMatrix) {
+  using T = TypeParam;
+  using Rows = Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  for (const auto& [gated, plain] : {std::pair{"SwiGLU", "Swish(1)"}, {"GeGLU", "Gelu"}, {"GLU", "Sigmoid"}}) {
+    const auto values = Random(9).mixed<T>(5 * 74, false, 0);
+    const Rows both = Eigen::Map<const Rows>(values.data(), 5, 74);
+    const auto gate = both.leftCols(37), up = both.rightCols(37), dy = both.middleCols(3, 37);
+    Rows y(5, 37), gradients(5, 74), value(5, 37), slope(5, 37);
+    Ops<T>::named(gated).forward(gate, up, y, {});
+    Ops<T>::named(gated).backward(gate, up, dy, gradients.leftCols(37), gradients.rightCols(37), {});
+    Ops<T>::named(plain).forward(gate, gate, value, {});
+    Ops<T>::named(plain).backward(gate, gate, up, slope, actmath::skip, {});
+    EXPECT_TRUE((y == value * up).all()) << gated;
+    EXPECT_TRUE((gradients.leftCols(37) == slope * dy).all()) << gated;
+    EXPECT_TRUE((gradients.rightCols(37) == value * dy).all()) << gated;
+  }
+}
+
+}  // namespace test

@@ -1,0 +1,51 @@
+// operator() on Eigen expressions.
+#include <actmath/actmath.hpp>
+#include <unsupported/Eigen/CXX11/Tensor>
+
+#include "support/fixtures.hpp"
+
+namespace test {
+
+static_assert(!std::is_constructible_v<actmath::Pow<float>, int>);
+
+class Expression : public testing::Test {
+ protected:
+  const Eigen::Matrix2f w{{1, -2}, {3, 0.5F}};
+  const Eigen::Vector2f x{2, 4};
+};
+
+TEST_F(Expression, GivesAPlainObjectOfTheSameKind) {
+  const actmath::Relu<float> relu;
+  const auto y = relu(w * x + x);
+  static_assert(std::is_same_v<decltype(y), const Eigen::Vector2f>);
+  EXPECT_EQ(y, Eigen::Vector2f(0, 12));
+  static_assert(std::is_same_v<decltype(relu(Eigen::ArrayXXf() * 2)), Eigen::ArrayXXf>);
+  EXPECT_EQ(relu(w.transpose()), w.transpose().cwiseMax(0));
+}
+
+TEST_F(Expression, MayBeATensor) {
+  Eigen::Tensor<float, 3> t(2, 3, 4);
+  t.setConstant(3);
+  t(1, 2, 3) = -1;
+  const auto y = actmath::Relu<float>{}(t + t);
+  static_assert(std::is_same_v<decltype(y), const Eigen::Tensor<float, 3>>);
+  EXPECT_EQ(y(0, 1, 2), 6);
+  EXPECT_EQ(y(1, 2, 3), 0);
+}
+
+TEST_F(Expression, MayBeTheSecondOperandToo) {
+  EXPECT_EQ(actmath::PRelu<float>{}(-w, x / 2), (Eigen::Matrix2f{{-1, 2}, {-3, -1}}));
+  EXPECT_EQ(actmath::PRelu<float>{}(-x, {x.data(), 1}), Eigen::Vector2f(-4, -8));
+  EXPECT_EQ(actmath::Pow<float>{}(x + x, 2), Eigen::Vector2f(16, 64));
+  EXPECT_EQ(actmath::Pow<float>{actmath::Axis{0}}(w, x / 2), (Eigen::Matrix2f{{1, -2}, {9, 0.25F}}));
+  EXPECT_EQ(actmath::Gated<actmath::Relu<float>>{}(w * x, -x), Eigen::Vector2f(0, -32));
+  EXPECT_EQ(actmath::MatrixPower<float>{3}(w + w), 8 * w * w * w);
+}
+
+TEST(Defaults, AreThoseOfOnnx) {
+  const Eigen::Array<float, 1, 1> x(-1);
+  EXPECT_EQ(actmath::LeakyRelu<float>{}(x)(0), -0.01F);
+  EXPECT_FLOAT_EQ(actmath::Selu<float>{}(x)(0), -1.1113307F);
+}
+
+}  // namespace test

@@ -1,0 +1,92 @@
+// Gradients against finite differences of the forward pass.
+#include "support/fixtures.hpp"
+
+namespace test {
+
+// Checks the gradient of sum(dy * y) with respect to each element of x and w.
+void expect_finite_differences(const Op<double>& op, const Shape& full, const Shape& x_shape, const Shape& w_shape) {
+  SCOPED_TRACE(op.name);
+  Random random(6);
+  auto x = random.mixed<double>(count_of(x_shape), op.wants_positive_x, 0);
+  auto w = random.mixed<double>(count_of(w_shape), false, 0);
+  const auto dy = random.mixed<double>(count_of(full), false, 0);
+  const auto forward = [&] {
+    std::vector<double> y(dy.size());
+    op.forward({x.data(), x_shape}, {w.data(), w_shape}, {y.data(), full}, {});
+    return y;
+  };
+  const auto check = [&](std::vector<double>& input, const std::vector<double>& gradient) {
+    constexpr double kStep = 0x1p-20;
+    for (std::size_t i = 0; i < input.size(); ++i) {
+      const double held = std::exchange(input[i], input[i] + kStep);
+      const auto above = forward();
+      input[i] = held - kStep;
+      const auto below = forward();
+      input[i] = held;
+      double slope = 0;
+      for (std::size_t k = 0; k < dy.size(); ++k) slope += dy[k] * (above[k] - below[k]) / (2 * kStep);
+      ASSERT_NEAR(gradient[i], slope, 1e-6 * (1 + std::abs(slope))) << "element " << i;
+    }
+  };
+  std::vector<double> dx(x.size()), dw(w.size());
+  op.backward({x.data(), x_shape}, {w.data(), w_shape}, {dy.data(), full}, {dx.data(), x_shape}, {dw.data(), w_shape}, {});
+  check(x, dx);
+  if (op.has_w()) check(w, dw);
+}
+
+TEST(Gradient, OfEveryOpMatchesFiniteDifferences) {
+  for (const auto& op : Ops<double>::all()) expect_finite_differences(op, {37}, {37}, {37});
+}
+
+TEST(Gradient, OfPReluMatchesInEveryLayout) {
+  const Shape x{2, 3, 4, 5};
+  for (const Shape& slope : {Shape{1}, Shape{}, Shape{3}, Shape{3, 1, 5}}) {
+    expect_finite_differences(Ops<double>::prelu(false), x, x, slope);
+  }
+  expect_finite_differences(Ops<double>::prelu(true), x, x, {5});
+}
+
+TEST(Gradient, OfPowMatchesUnderEveryBroadcast) {
+  const Shape x{2, 3, 4};
+  for (const Shape& e : {Shape{1}, Shape{4}, Shape{3, 1}}) expect_finite_differences(Ops<double>::pow_tensor(), x, x, e);
+  expect_finite_differences(Ops<double>::pow_tensor(1), x, x, {3});
+  expect_finite_differences(Ops<double>::pow_tensor(), x, {4}, x);
+  expect_finite_differences(Ops<double>::pow_tensor(), x, {2, 1, 4}, {3, 1});
+}
+
+template <class T>
+class FromOutput : public testing::Test {};
+TYPED_TEST_SUITE(FromOutput, AllTypes, );
+
+// The rounding of y moves these derivatives by a few units of 1 or of their own size.
+TYPED_TEST(FromOutput, AgreesWithTheGradientFromX) {
+  using T = TypeParam;
+  for (const Op<T>& op : Ops<T>::all()) {
+    if (!op.backward_from_output) continue;
+    Random random(7);
+    auto x = random.mixed<T>(150, op.wants_positive_x, 0);
+    for (T& value : x) value = op.wants_positive_x ? value * T(0.25) + T(0.5) : value;
+    const auto dy = random.mixed<T>(150, false, 0);
+    const Outputs<T> want(op, x, x, dy);
+    std::vector<T> dx = dy;
+    op.backward_from_output(want.y, dx, dx, {});
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double size = std::abs(static_cast<double>(want.dx[i])) + std::abs(static_cast<double>(dy[i]));
+      ASSERT_NEAR(static_cast<double>(dx[i]), static_cast<double>(want.dx[i]),
+                  8 * size * static_cast<double>(std::numeric_limits<T>::epsilon()))
+          << op.name << " at " << static_cast<double>(x[i]);
+    }
+  }
+}
+
+TYPED_TEST(FromOutput, RefusesParametersThatHideTheDerivative) {
+  using T = TypeParam;
+  std::vector<T> values(3, T(1));
+  const auto call = [&](const Op<T>& op) { return [&] { op.backward_from_output(values, values, values, {}); }; };
+  EXPECT_TRUE(refuses(call(Ops<T>::elu(0)), {"Elu", "alpha > 0"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::elu(-1)), {"Elu", "alpha > 0"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::selu(-1, -1)), {"Selu", "gamma > 0"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::pow(0)), {"Pow", "e != 0"}));
+}
+
+}  // namespace test
