@@ -88,7 +88,7 @@ def normal_tail(lane: str, reach: float, terms: int) -> Fit:
         return mp.exp(-a * a / 2) / mp.ncdf(-a)
 
     def f(a: mp.mpf) -> mp.mpf:
-        return mp.sqrt(2 * mp.pi) - (divisor(a) - 2) / a
+        return rounded(mp.sqrt(2 * mp.pi), 53) - (divisor(a) - 2) / a
 
     nodes = [3 * t / (1 - t) for t in chebyshev(0, reach / (reach + 3))]
     return Fit("kNormalTail", lane, f, lambda a: a / divisor(a), nodes, terms, terms + 1)
@@ -109,7 +109,7 @@ FITS = [
     exp2("kExp2", "double", 11),
     exp2("kExp2Coarse", "double", 10),
     expm1("double", 10),
-    normal_tail("double", 39, 9),
+    normal_tail("double", 39, 10),
     Fit("kLogTail", "double", lambda q: (atanh_ratio(q) - 2 - 2 * q / 3) / q**2, lambda q: q**2 / 2, SQUARES, 8),
 ]
 

@@ -83,7 +83,11 @@ class Batch {
   void check(std::size_t i, T got, const Truth<Wider<T>>& want, Worst& worst) const {
     // The last place is worth more than this, so most results are seen to be no worse without being measured.
     constexpr auto kLeast = Wider<T>(1) / (std::uint64_t{1} << std::numeric_limits<T>::digits);
-    if (std::abs(static_cast<double>(got) - want.value) <= worst.error * kLeast * want.scale) return;
+    const auto value = static_cast<double>(got);
+    if (std::abs(value - want.value) <= worst.error * kLeast * want.scale) return;
+    // So are a NaN and an overflow that are due, which make up most of Pow's results.
+    if (std::isnan(value) && std::isnan(want.value)) return;
+    if (std::isinf(value) && want.value * std::copysign(0.5, value) > static_cast<double>(std::numeric_limits<T>::max())) return;
     const double error = ulp_error(got, want);
     if (error > worst.error) worst = {error, static_cast<double>(x_[i]), static_cast<double>(w_[i])};
   }
@@ -97,7 +101,7 @@ class Batch {
 // The back end is one setting for the whole program, so the threads go through the back ends in step.
 template <class T, class Input>
 WorstOfEach sweep(const Op<T>& op, const Options& options, std::uint64_t count, const Input& input) {
-  constexpr std::uint64_t kBatch = 1U << 18;
+  constexpr std::uint64_t kBatch = 1U << 15;
   const std::size_t threads = std::max(1U, std::thread::hardware_concurrency());
   std::vector<Batch<T>> batches(threads, Batch<T>(op));
   std::vector<WorstOfEach> worst(threads);
@@ -108,7 +112,7 @@ WorstOfEach sweep(const Op<T>& op, const Options& options, std::uint64_t count, 
     for (auto& thread : running) thread.get();
   };
   for (std::uint64_t done = 0; done < count; done += threads * kBatch) {
-    if (done / (threads * kBatch) % 64 == 63) std::fprintf(stderr, "%3d%%\r", static_cast<int>(100 * done / count));
+    if (done / (threads * kBatch) % 1024 == 1023) std::fprintf(stderr, "%3d%%\r", static_cast<int>(100 * done / count));
     on_each_thread([&](std::size_t t) {
       batches[t].prepare(std::min(count, done + t * kBatch), std::min(count, done + (t + 1) * kBatch), input);
     });
@@ -170,7 +174,7 @@ void print_curves(const Options& options) {
     if (op.has_w() || !std::regex_search(op.name, options.only)) continue;
     for (std::uint64_t interval = 0; interval < options.curve; ++interval) {
       const double middle = (static_cast<double>(interval) + 0.5) * width - 110;
-      const WorstOfEach worst = sweep(op, options, 4096, [&](std::uint64_t, Random& random) {
+      const WorstOfEach worst = sweep(op, options, 4096, [&](std::uint64_t /*i*/, Random& random) {
         return std::pair{to<float>(middle + random.within(width / 2)), 1.0F};
       });
       std::printf("%s,%g,%.3f,%.3f\n", op.name.c_str(), middle, worst[0].error, worst[1].error);
@@ -181,7 +185,8 @@ void print_curves(const Options& options) {
 Options parse(const std::vector<std::string>& words) {
   Options options;
   for (std::size_t i = 0; i < words.size(); i += 2) {
-    const std::string& value = words.at(i + 1);
+    if (i + 1 == words.size()) throw std::invalid_argument(words[i] + " needs a value");
+    const std::string& value = words[i + 1];
     if (words[i] == "--stride") {
       options.stride = std::stoull(value);
     } else if (words[i] == "--samples") {
@@ -206,6 +211,7 @@ Options parse(const std::vector<std::string>& words) {
 }  // namespace test
 
 int main(int argc, char** argv) try {
+  if (argc == 2 && std::strcmp(argv[1], "--help") == 0) return std::fputs(test::kUsage, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
   const test::Options options = test::parse({argv + 1, argv + argc});
   if (options.curve > 0) {
     test::print_curves(options);

@@ -76,12 +76,18 @@ Exact<R> exact_prelu(R x, R slope) {
 }
 
 template <class R>
-Exact<R> exact_pow(R x, R e) {
+Exact<R> exact_scalar_pow(R x, R e) {
   const R y = std::pow(x, e);
   const bool regular = x != 0 && std::isfinite(x);
-  const R dx = e == 0 ? 0 : regular ? e * (y / x) : e * std::pow(x, e - 1);
-  const R de = x < 0 ? std::numeric_limits<R>::quiet_NaN() : y == 0 || (x == 0 && e == 0) ? 0 : y * std::log(std::abs(x));
-  return {y, dx, de};
+  return {y, e == 0 ? 0 : regular ? e * (y / x) : e * std::pow(x, e - 1)};
+}
+
+template <class R>
+Exact<R> exact_pow(R x, R e) {
+  Exact<R> at = exact_scalar_pow(x, e);
+  const bool vanishes = at.y.value == 0 || (x == 0 && e == 0);
+  at.dw = x < 0 ? std::numeric_limits<R>::quiet_NaN() : vanishes ? 0 : at.y.value * std::log(std::abs(x));
+  return at;
 }
 
 // The error of `got` in units of T's last place. An infinity stands for the first power of two beyond T's range.

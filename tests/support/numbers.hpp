@@ -31,6 +31,12 @@ T to(double x) {
   return static_cast<T>(static_cast<actmath::detail::ComputeOf<T>>(x));
 }
 
+// Eigen 3.4's epsilon() is wrong for half.
+template <class T>
+double epsilon_of() {
+  return std::ldexp(1, 1 - std::numeric_limits<T>::digits);
+}
+
 template <class T>
 const char* type_name() {
   return std::is_same_v<T, float> ? "float" : std::is_same_v<T, double> ? "double" : std::is_same_v<T, Eigen::half> ? "half" : "bfloat16";

@@ -105,7 +105,7 @@ Op<T> Ops<T>::pow(double exponent) {
   const actmath::Pow<T> f;
   return {with_parameter("Pow", exponent),
           kPowBounds<T>,
-          [=](auto x, auto) { return exact_pow<Wider<T>>(x, exponent); },
+          [=](auto x, auto) { return exact_scalar_pow<Wider<T>>(x, exponent); },
           [=](auto& x, auto&, auto& y, Executor run) { f.forward(x, exponent, y, run); },
           [=](auto& x, auto&, auto& dy, auto& dx, auto&, Executor run) { f.backward(x, exponent, dy, dx, run); },
           [=](auto& y, auto& dy, auto& dx, Executor run) { f.backward_from_output(y, exponent, dy, dx, run); },

@@ -118,6 +118,12 @@ TYPED_TEST(Activation, KeepsItsBoundsForEveryParameter) {
   }
 }
 
+// Here Gelu's derivative is the difference of two terms, and just below a power of two.
+TYPED_TEST(Activation, GeluKeepsItsBoundWhereItsDerivativeIsLowest) {
+  const std::vector<TypeParam> x{to<TypeParam>(-1.2793152151233311)};
+  EXPECT_TRUE(within_bounds(this->op("Gelu"), x, x));
+}
+
 TYPED_TEST(Activation, RefusesParametersThatAreNotFinite) {
   using T = TypeParam;
   const auto call = [](const Op<T>& op) { return [&] { at_point(op, 1); }; };

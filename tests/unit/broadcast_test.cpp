@@ -64,7 +64,7 @@ class Broadcasting : public testing::Test {
       sums[destinations[i]] += terms[i];
       sizes[destinations[i]] += std::abs(terms[i]);
     }
-    const double last_rounding = sizeof(T) == 2 ? static_cast<double>(std::numeric_limits<T>::epsilon()) : 0;
+    const double last_rounding = sizeof(T) == 2 ? epsilon_of<T>() : 0;
     for (std::size_t i = 0; i < got.size(); ++i) {
       const auto sum = static_cast<double>(sums[i]);
       const double bound = (std::is_same_v<T, double> ? 1e-14 : 1e-6) * static_cast<double>(sizes[i]);

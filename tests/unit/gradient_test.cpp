@@ -73,7 +73,7 @@ TYPED_TEST(FromOutput, AgreesWithTheGradientFromX) {
     for (std::size_t i = 0; i < x.size(); ++i) {
       const double size = std::abs(static_cast<double>(want.dx[i])) + std::abs(static_cast<double>(dy[i]));
       ASSERT_NEAR(static_cast<double>(dx[i]), static_cast<double>(want.dx[i]),
-                  8 * size * static_cast<double>(std::numeric_limits<T>::epsilon()))
+                  8 * size * epsilon_of<T>())
           << op.name << " at " << static_cast<double>(x[i]);
     }
   }

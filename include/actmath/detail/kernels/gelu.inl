@@ -6,6 +6,8 @@ ACTMATH_INLINE Point<V> gelu(const V& x, const V& a) {
   using T = typename V::Lane;
   constexpr auto kRate = Rate<T>::exactly(-0.5);
   constexpr double kRoot2Pi = 2.5066282746310005024;
+  constexpr double kPeak = 0x1.9884533d43651p-2;  // 1 / sqrt(2 pi)
+  constexpr double kPeakLow = -0x1.cbc0d30ebfd15p-56;
   const V g = polynomial(a, Coefficients<T>::kNormalTail) / polynomial(a, Coefficients<T>::kNormalTailDivisor);
   const V square = a * a;
   Reduced<V> z = reduce_product(square, kRate);
@@ -13,7 +15,8 @@ ACTMATH_INLINE Point<V> gelu(const V& x, const V& a) {
   const Exp2<V, kReach, Format<T>::kSingle> e(z);
   const V divisor = fma(a, T(kRoot2Pi) - g, 2);
   const V y = max(x, 0) - e.shrink(a * e.value / divisor);
-  const V left_slope = e.shrink(fma(a, T(-1 / kRoot2Pi), 1 / divisor) * e.value);
+  const V ratio = Format<T>::kSingle ? 1 / divisor : fma(a, T(-kPeakLow), 1 / divisor);
+  const V left_slope = e.shrink(exact_fma(a, T(-kPeak), ratio) * e.value);
   return {from_bits(bits(y) | (bits(x) & Format<T>::kSign)), select_by_sign(x, left_slope, 1 - left_slope)};
 }
 

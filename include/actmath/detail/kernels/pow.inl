@@ -94,9 +94,13 @@ ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Op
   V de(0);
   if (pass.wants_dx) {
     constexpr T kLift = 2 * Format<T>::kIntegers;  // makes a subnormal e normal
-    const V ratio = e * kLift / p.base.mantissa;
-    const V shift = -(Format<T>::kFractionBits + 1) - p.base.exponent;
-    dx = p.kTwoPart ? p.y.times(ratio, p.bounded.low * kLift / p.base.mantissa, shift) : p.y.times(ratio, shift);
+    const Split<V> base = Format<T>::kSingle ? split_normal(p.base.mantissa) : Split<V>{p.base.mantissa, 0};
+    const V lifted = e * kLift;
+    const V reciprocal = 1 / base.mantissa;
+    const V ratio = lifted * reciprocal;
+    V residual = exact_fma(-ratio, base.mantissa, lifted);  // so that 3^2 has the derivative 6 exactly
+    if (p.kTwoPart) residual = fma(p.bounded.low, kLift, residual);
+    dx = p.y.times(ratio, residual * reciprocal, -(Format<T>::kFractionBits + 1) - p.base.exponent - base.exponent);
     if (!ACTMATH_LIKELY(p.usual)) {
       dx = select(a == 1, p.exact.high, select(is_regular(a), dx, e * irregular_power(a, e - 1)));
       dx = select(e == 0, e, with_sign(dx, x, 1 - p.parity(e)));

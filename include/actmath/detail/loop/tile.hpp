@@ -67,15 +67,6 @@ inline constexpr Index kMinCols = 16;
 inline constexpr Index kMaxTotals = 512;
 inline constexpr Index kLowParts = kMaxTotals + kMinCols;
 
-// total += term, where `low` gathers the rounding errors (Knuth's two-sum). For numbers and for vectors.
-#define ACTMATH_ADD_COMPENSATED(high, low, term)                    \
-  do {                                                              \
-    const auto sum = (high) + (term);                               \
-    const auto taken = sum - (high);                                \
-    (low) = (low) + (((high) - (sum - taken)) + ((term) - taken)); \
-    (high) = sum;                                                   \
-  } while (false)
-
 // Totals of floats are plain doubles; totals of doubles are compensated.
 template <class Compute>
 ACTMATH_FORCE_INLINE void add_to_total(double* total, double term) {

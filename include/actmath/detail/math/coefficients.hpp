@@ -55,20 +55,21 @@ struct Coefficients<double> {
                                       0x1.1111111116ffap-7,  0x1.6c16c17f2e5acp-10, 0x1.a01a01802c8bcp-13,
                                       0x1.a019a6a05b25ep-16, 0x1.71de6e9ea76a5p-19, 0x1.28a29381f77bfp-22,
                                       0x1.ae94ab5bc2e88p-26};
-  // Relative error 2^-53.0
-  static constexpr double kNormalTail[] = {0x1.d25c218303065p-1,  0x1.27e1db63c831fp+0,  0x1.741e932f67984p-1,
-                                           0x1.279f9cba077aep-2,  0x1.4144fb2564691p-4,  0x1.e7647daf365eep-7,
-                                           0x1.f8d3e37d10061p-10, 0x1.48b460fff2129p-13, 0x1.a2ac500446a5ep-18};
+  // Relative error 2^-58.6
+  static constexpr double kNormalTail[] = {
+      0x1.d25c218302f72p-1, 0x1.407a4dfd1efcdp+0, 0x1.b5b3649321bd4p-1,  0x1.7dc643d9f7bfcp-2,  0x1.d02d96a44f4a8p-4,
+      0x1.96221dfe9d537p-6, 0x1.ff1e21218aab7p-9, 0x1.bf553b118e2a7p-12, 0x1.f1826e87d1f45p-16, 0x1.0f7e8cce3c159p-20};
   static constexpr double kNormalTailDivisor[] = {0x1p+0,
-                                                  0x1.91a22f0c53c4ap+0,
-                                                  0x1.374644c9f0c1fp+0,
-                                                  0x1.327c1a40b64abp-1,
-                                                  0x1.a29007155eaafp-3,
-                                                  0x1.9992ea3a1a278p-5,
-                                                  0x1.1f3826551b5f2p-7,
-                                                  0x1.17724a8e00c2dp-10,
-                                                  0x1.591a35d19235fp-14,
-                                                  0x1.a2ac5003c9ac3p-19};
+                                                  0x1.aca2d4a4173efp+0,
+                                                  0x1.635fd950b86c8p+0,
+                                                  0x1.7964248f57ad9p-1,
+                                                  0x1.19b487f3619b8p-2,
+                                                  0x1.339105655ba9cp-4,
+                                                  0x1.f0dc9d2fa10e3p-7,
+                                                  0x1.259dcd4ccd9bfp-9,
+                                                  0x1.e7f8439b649f7p-13,
+                                                  0x1.03635b7e291fcp-16,
+                                                  0x1.0f7e8cce4265fp-21};
   // Relative error 2^-73.5
   static constexpr double kLogTail[] = {0x1.9999999999996p-2, 0x1.2492492492f4ep-2, 0x1.c71c71c5970fdp-3,
                                         0x1.745d182912806p-3, 0x1.3b1364dbc355p-3,  0x1.11206c73b7cb8p-3,

@@ -59,7 +59,10 @@ struct Simd {
       constexpr Bits kHighHalf = ~Bits{0} << 27;
       const T a_high = bit_cast<T>(bit_cast<Bits>(a) & kHighHalf);
       const T b_high = bit_cast<T>(bit_cast<Bits>(b) & kHighHalf);
-      return opaque(fma(a_high, b_high, c)) + fma(a_high, b - b_high, (a - a_high) * b);
+      T high = opaque(a_high * b_high);
+      T low = fma(a_high, b - b_high, (a - a_high) * b);
+      ACTMATH_ADD_COMPENSATED(high, low, c);
+      return high + low;
     }
   }
 

@@ -1,0 +1,133 @@
+// Every op and pass, beside its peers, in elements per second. A name reads op/type/shape/pass/contender.
+#include <benchmark/benchmark.h>
+
+#include <actmath/instruction_set.hpp>
+#include <random>
+#include <sstream>
+#include <vector>
+
+#include "workload.hpp"
+
+namespace bench {
+namespace {
+
+std::vector<Workload> workloads() {
+  std::vector<Workload> all;
+  for (const char* op : {"swish", "elu", "selu", "celu", "sigmoid", "tanh", "gelu", "gelu_tanh", "relu", "leaky_relu"}) {
+    all.push_back({op});
+  }
+  for (const char* op : {"swiglu", "geglu", "glu", "pow"}) all.push_back({op, Type::kFloat, {16384}, {16384}});
+  for (const double e : {2.2, 2.0, 7.0, 0.5}) all.push_back({"pow_scalar", Type::kFloat, {16384}, {0}, e});
+  all.insert(all.end(), {{"pow", Type::kFloat, {64, 256}, {256}},
+                         {"prelu_nchw", Type::kFloat, {1, 64, 256}, {64}},
+                         {"prelu_nchw", Type::kFloat, {1, 512, 49}, {512}},
+                         {"prelu_nhwc", Type::kFloat, {1, 256, 64}, {64}},
+                         {"prelu_nhwc", Type::kFloat, {1, 4096, 3}, {3}},
+                         {"swish", Type::kFloat, {64}},
+                         {"swish", Type::kFloat, {1 << 24}},
+                         {"swish", Type::kDouble, {8192}},
+                         {"pow", Type::kDouble, {8192}, {8192}},
+                         {"swish", Type::kHalf},
+                         {"swish", Type::kBFloat16},
+                         {"elu", Type::kBFloat16}});
+  for (const Index m : {2, 3, 4, 6, 8, 11, 12, 16, 17, 24, 32, 48, 64, 100, 128, 256, 512}) {
+    for (const Type type : {Type::kFloat, Type::kDouble}) {
+      all.push_back({"matrix_power", type, {std::max<Index>(1, 65536 / (m * m)), m, m}, {0}, 13});
+    }
+  }
+  for (const Index m : {4, 64}) all.push_back({"matrix_power", Type::kDouble, {65536 / (m * m), m, m}, {0}, -3});
+  return all;
+}
+
+std::string name_of(const Workload& job) {
+  static constexpr const char* kTypes[] = {"float", "double", "half", "bfloat16"};
+  std::ostringstream name;
+  const auto print = [&](const Shape& shape) {
+    for (int axis = 0; axis < shape.rank(); ++axis) name << (axis > 0 ? "x" : "") << shape[axis];
+  };
+  name << job.op;
+  if (job.parameter != 1) name << '(' << job.parameter << ')';
+  name << '/' << kTypes[static_cast<int>(job.type)] << '/';
+  print(job.shape);
+  if (job.has_w() && job.w_shape != job.shape) name << ',', print(job.w_shape);
+  name << (job.backward ? "/backward" : "/forward");
+  return name.str();
+}
+
+// Operands start on cache lines, at different places within a page, since equal ones slow loads down.
+class Operands {
+ public:
+  explicit Operands(Workload& job) {
+    std::mt19937 engine(1);
+    std::normal_distribution<float> normal;
+    const Index m = job.shape[job.shape.rank() - 1];
+    const bool positive = job.op.rfind("pow", 0) == 0;
+    const auto noise = [&](Index /*i*/) { return normal(engine); };
+    job.x = make(job.type, job.shape, [&](Index i) {
+      if (job.op == "matrix_power") return (i / m % m == i % m ? 1.0F : 0.0F) + noise(i) / static_cast<float>(10 * m);
+      return positive ? std::exp(noise(i)) : 2 * noise(i);
+    });
+    job.w = make(job.type, job.w_shape, noise);
+    job.dy = make(job.type, job.shape, noise);
+    job.out = make(job.type, job.shape, noise);
+    job.dw = make(job.type, job.w_shape, noise);
+  }
+
+ private:
+  struct alignas(4096) Page {
+    char bytes[4096];
+  };
+
+  template <class Value>
+  void* make(Type type, const Shape& shape, const Value& value) {
+    return with_type(type, [&](auto zero) -> void* {
+      using T = decltype(zero);
+      auto& pages = memory_.emplace_back(static_cast<std::size_t>(count_of(shape)) * sizeof(T) / sizeof(Page) + 2);
+      T* const data = reinterpret_cast<T*>(pages[0].bytes + 640 * memory_.size());
+      for (Index i = 0; i < count_of(shape); ++i) data[i] = T(value(i));
+      return data;
+    });
+  }
+
+  std::vector<std::vector<Page>> memory_;
+};
+
+void measure(benchmark::State& state, Workload job, Call (*contender)(const Workload&)) {
+  const Operands operands(job);
+  const Call call = contender(job);
+  call();
+  while (state.KeepRunning()) call();
+  state.SetItemsProcessed(state.iterations() * count_of(job.shape));
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  using bench::Call;
+  const std::pair<const char*, Call (*)(const bench::Workload&)> contenders[] = {
+      {"actmath", bench::with_actmath},
+      {"eigen", bench::with_eigen},
+      {"copy", bench::with_copy},
+#ifdef ACTMATH_BENCH_ONEDNN
+      {"onednn", bench::with_onednn},
+#endif
+#ifdef ACTMATH_BENCH_TORCH
+      {"torch", bench::with_torch},
+#endif
+  };
+  for (bench::Workload job : bench::workloads()) {
+    for (const bool backward : {false, true}) {
+      job.backward = backward;
+      bench::Workload filled = job;
+      const bench::Operands operands(filled);
+      for (const auto& [name, contender] : contenders) {
+        if (contender(filled)) benchmark::RegisterBenchmark((bench::name_of(job) + "/" + name).c_str(), bench::measure, job, contender);
+      }
+    }
+  }
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  benchmark::AddCustomContext("instruction_set", actmath::instruction_set());
+  benchmark::RunSpecifiedBenchmarks();
+}

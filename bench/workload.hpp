@@ -1,0 +1,51 @@
+// What is measured, and the contenders that can compute it.
+#pragma once
+
+#include <Eigen/Core>
+#include <actmath/shape.hpp>
+#include <functional>
+#include <numeric>
+#include <string>
+
+namespace bench {
+
+using actmath::Index;
+using actmath::Shape;
+
+inline Index count_of(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>());
+}
+
+enum class Type { kFloat, kDouble, kHalf, kBFloat16 };
+
+// All operands are row-major and contiguous. w is the slope, the exponents, or `up`.
+struct Workload {
+  std::string op;
+  Type type = Type::kFloat;
+  Shape shape = {16384};
+  Shape w_shape = {0};
+  double parameter = 1;
+  bool backward = false;
+  void *x = nullptr, *w = nullptr, *dy = nullptr;
+  void *out = nullptr, *dw = nullptr;  // out is y or dx
+
+  [[nodiscard]] bool has_w() const { return count_of(w_shape) > 0; }
+};
+
+// Calls `use` with a value of the workload's element type.
+template <class Use>
+auto with_type(Type type, const Use& use) {
+  if (type == Type::kDouble) return use(0.0);
+  if (type == Type::kHalf) return use(Eigen::half(0));
+  return type == Type::kBFloat16 ? use(Eigen::bfloat16(0)) : use(0.0F);
+}
+
+// A contender returns the call to time, or nothing if it lacks the workload.
+using Call = std::function<void()>;
+Call with_actmath(const Workload& job);
+Call with_eigen(const Workload& job);
+Call with_copy(const Workload& job);
+Call with_onednn(const Workload& job);
+Call with_torch(const Workload& job);
+
+}  // namespace bench

@@ -1,0 +1,16 @@
+find_package(Threads REQUIRED)
+include(../cmake/libtorch.cmake)
+
+function(actmath_example name)
+  add_executable(actmath_${name} ${name}.cpp)
+  target_link_libraries(actmath_${name} PRIVATE actmath_checked ${ARGN})
+  add_test(NAME example_${name} COMMAND actmath_${name})
+endfunction()
+
+actmath_example(quick_start)
+set_tests_properties(example_quick_start PROPERTIES PASS_REGULAR_EXPRESSION "0.731059 +1.76159.*0.92767[01] +1.09078")
+actmath_example(demo)
+actmath_example(op_layer Threads::Threads)
+if(TARGET actmath_libtorch)
+  actmath_example(torch_function actmath_libtorch)
+endif()

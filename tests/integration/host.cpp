@@ -1,0 +1,95 @@
+// Uses the ops as a host would, under whatever compiler, flags and Eigen the host has. Normal inputs with normal
+// results must stay within 1e-5, even under -ffast-math. With an argument, it makes a call that is refused.
+#include <actmath/actmath.hpp>
+#include <array>
+#include <cstdio>
+#include <filesystem>
+#include <unsupported/Eigen/CXX11/Tensor>
+#if __cplusplus >= 202002L
+#include <span>
+#endif
+#ifdef _OPENMP
+#include <actmath/adapters/openmp.hpp>
+#endif
+#include <actmath/adapters/eigen_thread_pool.hpp>
+
+#include "../support/exact.hpp"
+
+namespace {
+
+int failures = 0;
+
+void expect(bool holds, const char* what) {
+  if (holds) return;
+  std::printf("%s failed\n", what);
+  ++failures;
+}
+
+template <class T>
+bool close(T got, const test::Truth<double>& want) {
+  const bool normal = want.scale > 1e-37 && want.scale < 1e37;
+  return !normal || std::abs(static_cast<double>(got) - want.value) <= 1e-5 * want.scale;
+}
+
+template <class Op, class Definition, class... Exponent>
+void check(const char* name, Op op, Definition definition, Exponent... e) {
+  using Array = Eigen::Array<typename Op::Scalar, Eigen::Dynamic, 1>;
+  const Array x = sizeof...(e) == 0 ? Array(Array::LinSpaced(2000, -100, 100)) : Array::LinSpaced(2000, -30, 30).exp();
+  const Array y = op(x, e...);
+  Array dx = Array::Ones(x.size());
+  op.backward(x, e..., dx, dx);
+  bool holds = true;
+  for (Eigen::Index i = 0; i < x.size(); ++i) {
+    const test::Exact<double> want = definition(static_cast<double>(x[i]));
+    holds = holds && close(y[i], want.y) && close(dx[i], want.dx);
+  }
+  expect(holds, name);
+}
+
+void check_pow_and_prelu() {
+  Eigen::Tensor<double, 2> x(100, 3), dx(100, 3);
+  x.setConstant(1.5);
+  const std::array<double, 3> e{-40.5, 2, 200};
+  std::array<double, 3> de{};
+#if __cplusplus >= 202002L
+  actmath::Pow<double>{}.backward(x, std::span(e), x, dx, std::span(de));
+#else
+  actmath::Pow<double>{}.backward(x, e, x, dx, de);
+#endif
+  expect(close(dx(99, 2) / 1.5, test::exact_pow(1.5, 200.0).dx) && close(de[0] / 150, test::exact_pow(1.5, -40.5).dw), "Pow");
+
+  using Half = Eigen::half;
+  Eigen::Array<Half, Eigen::Dynamic, 1> h = Eigen::ArrayXf::Constant(70, -3).cast<Half>();
+  actmath::PRelu<Half, float>{}.forward(h, std::array{0.5F}, h);
+  expect(static_cast<float>(h[69]) == -1.5F, "PRelu");
+}
+
+void check_matrix_power() {
+  const Eigen::MatrixXf x = 2 * Eigen::MatrixXf::Identity(150, 150);
+  Eigen::MatrixXf y = actmath::MatrixPower<float>{-3}(x);
+  expect(close(y.sum(), 150.0 / 8), "MatrixPower");
+  y.setZero();
+  expect(actmath::MatrixPower<float>{-1}.try_forward(y, y).has_value(), "a singular matrix");
+}
+
+auto count_threads() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task"), std::filesystem::directory_iterator());
+}
+
+}  // namespace
+
+int main(int argc, char** /*argv*/) {
+  if (argc > 1) actmath::Swish<float>{1.5}.forward({nullptr, 2}, {nullptr, 3});
+  const auto threads = count_threads();
+  check("Swish", actmath::Swish<float>{1.5}, [](double x) { return test::exact_swish(x, 1.5); });
+  check("Elu", actmath::Elu<float>{}, [](double x) { return test::exact_elu(x, 1.0); });
+  check("Gelu", actmath::Gelu<float>{}, test::exact_gelu<double>);
+  check("Tanh", actmath::Tanh<double>{}, test::exact_tanh<double>);
+  for (const double e : {2.5, -0.5, 3.0, -2.0}) {
+    check("Pow", actmath::Pow<float>{}, [=](double x) { return test::exact_scalar_pow(x, e); }, e);
+  }
+  check_pow_and_prelu();
+  check_matrix_power();
+  expect(count_threads() == threads, "starting no thread");
+  return failures;
+}

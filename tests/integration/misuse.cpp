@@ -1,0 +1,22 @@
+// Each case must fail to compile, with the words that follow its number. Case 0 must compile.
+#include <actmath/pow.hpp>
+#include <actmath/relu.hpp>
+
+void misuse(Eigen::MatrixXf& f, [[maybe_unused]] Eigen::MatrixXd& d, [[maybe_unused]] const Eigen::MatrixXf& fixed) {
+  const actmath::Relu<float> op;
+#if CASE == 1  // scalar type is not the op's
+  op.forward(d, f);
+#elif CASE == 2  // an output must not be const
+  op.backward(f, f, fixed);
+#elif CASE == 3  // must not be a temporary
+  op.forward(f, Eigen::MatrixXf(f));
+#elif CASE == 4  // has no storage
+  op.forward(f + f, f);
+#elif CASE == 5  // scalar type is not the op's
+  d = op(d * d);
+#elif CASE == 6  // no matching
+  actmath::Pow<float>{2};
+#else
+  op.forward(f, f);
+#endif
+}
