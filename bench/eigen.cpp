@@ -16,8 +16,8 @@ Flat<T> flat(void* data, const Shape& shape) {
 }
 
 // The backward passes keep an intermediate in `out`, as Eigen would otherwise compute it twice.
-#define PASSES(name, forward, backward_steps)                                            \
-  if (job.op == (name)) {                                                                \
+#define PASSES(name, forward, backward_steps)                                                                 \
+  if (job.op == (name)) {                                                                                     \
     return job.backward ? Call([=]() mutable { backward_steps; }) : Call([=]() mutable { out = (forward); }); \
   }
 
@@ -36,7 +36,8 @@ Call elementwise(const Workload& job) {
     const auto elu = x.min(0).exp() - 1;
     PASSES("elu", x.max(0) + elu, out = dy * x.min(0).exp())
     PASSES("celu", x.max(0) + e * ((x.min(0) / e).exp() - 1), out = dy * (x.min(0) / e).exp())
-    PASSES("selu", 1.050701F * x.max(0) + 1.7580993F * elu, (out = 1.7580993F * x.exp(), out = dy * (x > 0).select(1.050701F, out)))
+    PASSES("selu", 1.050701F * x.max(0) + 1.7580993F * elu,
+           (out = 1.7580993F * x.exp(), out = dy * (x > 0).select(1.050701F, out)))
     PASSES("sigmoid", x.logistic(), (out = x.logistic(), out *= dy * (1 - out)))
     PASSES("tanh", x.tanh(), out = dy * (1 - x.tanh().square()))
     PASSES("gelu", x * cdf, out = dy * (cdf + x * pdf))
@@ -54,14 +55,17 @@ Call elementwise(const Workload& job) {
 
 // One image. Its fastest axis runs down the columns.
 Call prelu(const Workload& job) {
-  const auto grid = [&](void* data) { return Eigen::Map<Eigen::ArrayXXf>(static_cast<float*>(data), job.shape[2], job.shape[1]); };
+  const auto grid = [&](void* data) {
+    return Eigen::Map<Eigen::ArrayXXf>(static_cast<float*>(data), job.shape[2], job.shape[1]);
+  };
   auto x = grid(job.x), dy = grid(job.dy), out = grid(job.out);
   auto w = flat<float>(job.w, job.w_shape), dw = flat<float>(job.dw, job.w_shape);
   PASSES("prelu_nhwc", x.max(0) + x.min(0).colwise() * w,
          (dw = (x.min(0) * dy).rowwise().sum(), out = (x > 0).select(dy, dy.colwise() * w)))
   return [=, backward = job.backward]() mutable {
     for (Index c = 0; c < x.cols(); ++c) {
-      if (backward) dw[c] = (x.col(c).min(0) * dy.col(c)).sum(), out.col(c) = (x.col(c) > 0).select(dy.col(c), w[c] * dy.col(c));
+      if (backward)
+        dw[c] = (x.col(c).min(0) * dy.col(c)).sum(), out.col(c) = (x.col(c) > 0).select(dy.col(c), w[c] * dy.col(c));
       if (!backward) out.col(c) = x.col(c).max(0) + w[c] * x.col(c).min(0);
     }
   };
@@ -95,7 +99,10 @@ Call typed(const Workload& job) {
   if (job.op != "matrix_power") return elementwise<T>(job);
   if (job.backward) return {};
   const Index m = job.shape[1];
-  return (m == 2 ? matrix_power<T, 2> : m == 3 ? matrix_power<T, 3> : m == 4 ? matrix_power<T, 4> : matrix_power<T, Eigen::Dynamic>)(job);
+  return (m == 2   ? matrix_power<T, 2>
+          : m == 3 ? matrix_power<T, 3>
+          : m == 4 ? matrix_power<T, 4>
+                   : matrix_power<T, Eigen::Dynamic>)(job);
 }
 
 }  // namespace
@@ -110,8 +117,8 @@ Call with_copy(const Workload& job) {
   if (job.op == "matrix_power") return {};
   const Shape words{with_type(job.type, [&](auto zero) { return count_of(job.shape) * Index{sizeof zero} / 4; })};
   const auto map = [&](void* data) { return flat<std::uint32_t>(data, words); };
-  return [x = map(job.x), w = map(job.w), dy = map(job.dy), out = map(job.out), dw = map(job.dw), backward = job.backward,
-          full = job.w_shape == job.shape]() mutable {
+  return [x = map(job.x), w = map(job.w), dy = map(job.dy), out = map(job.out), dw = map(job.dw),
+          backward = job.backward, full = job.w_shape == job.shape]() mutable {
     if (backward && full) dw = w + dy;
     if (backward || full) {
       out = x + (backward ? dy : w);

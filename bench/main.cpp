@@ -13,7 +13,8 @@ namespace {
 
 std::vector<Workload> workloads() {
   std::vector<Workload> all;
-  for (const char* op : {"swish", "elu", "selu", "celu", "sigmoid", "tanh", "gelu", "gelu_tanh", "relu", "leaky_relu"}) {
+  for (const char* op :
+       {"swish", "elu", "selu", "celu", "sigmoid", "tanh", "gelu", "gelu_tanh", "relu", "leaky_relu"}) {
     all.push_back({op});
   }
   for (const char* op : {"swiglu", "geglu", "glu", "pow"}) all.push_back({op, Type::kFloat, {16384}, {16384}});
@@ -106,9 +107,7 @@ void measure(benchmark::State& state, Workload job, Call (*contender)(const Work
 int main(int argc, char** argv) {
   using bench::Call;
   const std::pair<const char*, Call (*)(const bench::Workload&)> contenders[] = {
-      {"actmath", bench::with_actmath},
-      {"eigen", bench::with_eigen},
-      {"copy", bench::with_copy},
+      {"actmath", bench::with_actmath}, {"eigen", bench::with_eigen}, {"copy", bench::with_copy},
 #ifdef ACTMATH_BENCH_ONEDNN
       {"onednn", bench::with_onednn},
 #endif
@@ -122,7 +121,8 @@ int main(int argc, char** argv) {
       bench::Workload filled = job;
       const bench::Operands operands(filled);
       for (const auto& [name, contender] : contenders) {
-        if (contender(filled)) benchmark::RegisterBenchmark((bench::name_of(job) + "/" + name).c_str(), bench::measure, job, contender);
+        if (contender(filled))
+          benchmark::RegisterBenchmark((bench::name_of(job) + "/" + name).c_str(), bench::measure, job, contender);
       }
     }
   }

@@ -88,7 +88,8 @@ bool fit_network() {
     for (Parameter* parameter : {&exponent, &slope, &w[0], &w[1], &w[2], &w[3]}) parameter->step(0.003F);
     return error.squaredNorm() / kSamples;
   });
-  std::printf("  exponents %.2f and %.2f, mean slope %.2f\n\n", exponent.value(0), exponent.value(1), slope.value.mean());
+  std::printf("  exponents %.2f and %.2f, mean slope %.2f\n\n", exponent.value(0), exponent.value(1),
+              slope.value.mean());
   return fell;
 }
 

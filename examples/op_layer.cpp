@@ -68,7 +68,9 @@ class ThreadPool {
 // All that the framework needs to speak to actmath.
 actmath::View<float> value(const Tensor& t) { return {t.data, t.dims}; }
 actmath::View<float> incoming(const Tensor& t) { return {t.grad, t.dims}; }
-actmath::Grad<float> outgoing(const Tensor& t) { return t.grad != nullptr ? actmath::add_to(incoming(t)) : actmath::skip; }
+actmath::Grad<float> outgoing(const Tensor& t) {
+  return t.grad != nullptr ? actmath::add_to(incoming(t)) : actmath::skip;
+}
 
 class Graph {
  public:

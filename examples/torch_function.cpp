@@ -39,7 +39,8 @@ struct SwiGlu : torch::autograd::Function<SwiGlu> {
     const at::Tensor gradient = at::empty_like(projection);
     const auto halves = projection.chunk(2, -1);
     const auto gradients = gradient.chunk(2, -1);
-    kOp.backward(view(halves[0]), view(halves[1]), view(dy[0]), view(gradients[0]), view(gradients[1]), on_torch_threads);
+    kOp.backward(view(halves[0]), view(halves[1]), view(dy[0]), view(gradients[0]), view(gradients[1]),
+                 on_torch_threads);
     return {gradient};
   }
 };
@@ -54,7 +55,8 @@ int main() {
   const at::Tensor theirs = at::silu(halves[0]) * halves[1];
   const auto gradient = [&](const at::Tensor& y) { return torch::autograd::grad({y.sum()}, {projection})[0]; };
 
-  const bool agree = at::allclose(ours, theirs, 1e-5, 1e-6) && at::allclose(gradient(ours), gradient(theirs), 1e-5, 1e-6);
+  const bool agree =
+      at::allclose(ours, theirs, 1e-5, 1e-6) && at::allclose(gradient(ours), gradient(theirs), 1e-5, 1e-6);
   std::printf("values and gradients %s PyTorch's\n", agree ? "match" : "differ from");
   return agree ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -29,9 +29,11 @@ std::vector<float> results(Executor executor) {
   actmath::MatrixPower<float>{3}.forward({x.data(), {200, 200}}, {&out[x.size()], {200, 200}}, executor);
   for (const std::size_t singular : {9000U, 24000U}) std::fill_n(&x[16 * singular], 4, 0.0F);
   const actmath::Shape batch{25000, 4, 4};
-  const auto status = actmath::MatrixPower<float>{-1}.try_forward({x.data(), batch}, {&out[2 * x.size()], batch}, executor);
+  const auto status =
+      actmath::MatrixPower<float>{-1}.try_forward({x.data(), batch}, {&out[2 * x.size()], batch}, executor);
   EXPECT_EQ(status.value().batch_index(), 9000);
-  std::replace_if(out.begin(), out.end(), [](float value) { return std::isnan(value); }, -7.0F);
+  std::replace_if(
+      out.begin(), out.end(), [](float value) { return std::isnan(value); }, -7.0F);
   return out;
 }
 

@@ -42,8 +42,8 @@ class Executor {
   /// The calling thread.
   Executor() = default;
 
-  template <class F, std::enable_if_t<!std::is_same_v<std::decay_t<F>, Executor> && std::is_invocable_v<F&, Index, Task>,
-                                      int> = 0>
+  template <class F, std::enable_if_t<
+                         !std::is_same_v<std::decay_t<F>, Executor> && std::is_invocable_v<F&, Index, Task>, int> = 0>
   ACTMATH_FORCE_INLINE Executor(F&& f) : call_(&call<std::remove_reference_t<F>, detail::BuildFlags>) {
     if constexpr (std::is_function_v<std::remove_reference_t<F>>) {
       target_.function = reinterpret_cast<void (*)()>(&f);

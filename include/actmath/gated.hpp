@@ -9,14 +9,15 @@ ACTMATH_BEGIN_DETAIL
 template <class T, class Pass>
 void gated_forward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<T>& y,
                    Executor executor) {
-  Launch<Types<T, T>, Types<T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up), operand("y", y));
+  Launch<Types<T, T>, Types<T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up),
+                                           operand("y", y));
 }
 
 template <class T, class Pass>
 void gated_backward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                     const Grad<T>& dgate, const Grad<T>& dup, Executor executor) {
-  Launch<Types<T, T, T>, Types<T, T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up), operand("dy", dy), operand("dgate", dgate),
-                        operand("dup", dup));
+  Launch<Types<T, T, T>, Types<T, T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up),
+                                                 operand("dy", dy), operand("dgate", dgate), operand("dup", dup));
 }
 
 ACTMATH_END_DETAIL
@@ -49,7 +50,8 @@ class Gated {
 
   /// y for any Eigen expressions, as a plain object of gate's kind.
   template <class Expression, class Up = View<const T>>
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& gate, const Up& up, Executor executor = {}) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& gate, const Up& up,
+                                                     Executor executor = {}) const {
     return detail::forward_to_plain<T>(*this, gate, executor, up);
   }
 

@@ -20,7 +20,8 @@ struct Axis {
 /// or an integer of 32 or 64 bits. A scalar e is never rounded.
 template <class T, class E = T>
 class Pow {
-  static_assert(detail::kIsReal<T>, "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
+  static_assert(detail::kIsReal<T>,
+                "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
   static_assert(std::is_same_v<E, T> || std::is_same_v<E, detail::ComputeOf<T>> ||
                     (std::is_integral_v<E> && (sizeof(E) == 4 || sizeof(E) == 8)),
                 "actmath: the exponent's type must be T, float beside a 16-bit T, or an integer of 32 or 64 bits");

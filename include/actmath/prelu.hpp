@@ -24,7 +24,8 @@ inline int align_slope(Layout layout, const Shape& x, const Shape& slope) {
     fits = fits && (slope[axis] == 1 || slope[axis] == x[first + axis]);
   }
   if (shared || fits) return first;
-  if (slope.rank() != 1 || first < 0) refuse("PRelu", "slope of shape ", slope, " does not broadcast to x of shape ", x);
+  if (slope.rank() != 1 || first < 0)
+    refuse("PRelu", "slope of shape ", slope, " does not broadcast to x of shape ", x);
   refuse("PRelu", "slope has shape ", slope, ", but x of shape ", x, " has ", x[first], " channels in ",
          layout == Layout::NCHW ? "NCHW" : "NHWC");
 }
@@ -60,7 +61,8 @@ ACTMATH_BEGIN
 /// rank-1 x. One of any other rank broadcasts to x as in NumPy. Beside 16-bit data, the slopes may be float (W).
 template <class T, class W = T>
 class PRelu {
-  static_assert(detail::kIsReal<T>, "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
+  static_assert(detail::kIsReal<T>,
+                "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
   static_assert(std::is_same_v<W, T> || std::is_same_v<W, detail::ComputeOf<T>>,
                 "actmath: the slope's type must be T, or float beside a 16-bit T");
 

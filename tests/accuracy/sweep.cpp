@@ -77,7 +77,8 @@ class Batch {
     const auto flushed = [](Wider<T> v) { return v != 0 && std::abs(v) < FLT_MIN; };
     const auto x = static_cast<double>(x_[i]);
     const bool flushes = kArmv7 && op_.second == Op<T>::Second::kSlope;
-    return std::isfinite(x) && !(flushes && (flushed(x) || flushed(want_[i].y.value) || flushed(static_cast<double>(w_[i]))));
+    return std::isfinite(x) &&
+           !(flushes && (flushed(x) || flushed(want_[i].y.value) || flushed(static_cast<double>(w_[i]))));
   }
 
   void check(std::size_t i, T got, const Truth<Wider<T>>& want, Worst& worst) const {
@@ -87,7 +88,9 @@ class Batch {
     if (std::abs(value - want.value) <= worst.error * kLeast * want.scale) return;
     // So are a NaN and an overflow that are due, which make up most of Pow's results.
     if (std::isnan(value) && std::isnan(want.value)) return;
-    if (std::isinf(value) && want.value * std::copysign(0.5, value) > static_cast<double>(std::numeric_limits<T>::max())) return;
+    if (std::isinf(value) &&
+        want.value * std::copysign(0.5, value) > static_cast<double>(std::numeric_limits<T>::max()))
+      return;
     const double error = ulp_error(got, want);
     if (error > worst.error) worst = {error, static_cast<double>(x_[i]), static_cast<double>(w_[i])};
   }
@@ -137,7 +140,8 @@ std::pair<T, T> sample(const Op<T>& op, std::uint64_t i, Random& random) {
   if (op.second == Op<T>::Second::kNone || op.second == Op<T>::Second::kUp) return {x, T(-1)};
   const double range = 0.7 * (std::numeric_limits<T>::max_exponent + std::numeric_limits<T>::digits);
   const T aimed = to<T>(random.within(range) / std::log(std::abs(static_cast<double>(x))));
-  const bool aims = op.second == Op<T>::Second::kExponent && i / 128 % 2 == 0 && std::isfinite(static_cast<double>(aimed));
+  const bool aims =
+      op.second == Op<T>::Second::kExponent && i / 128 % 2 == 0 && std::isfinite(static_cast<double>(aimed));
   return {x, aims ? aimed : random.finite<T>(random.below(Random::kKinds))};
 }
 
@@ -197,7 +201,8 @@ Options parse(const std::vector<std::string>& words) {
       options.only = value;
     } else if (words[i] == "--on") {
       const auto other = [&](Target target) { return !std::regex_search(name_of(target), std::regex(value)); };
-      options.targets.erase(std::remove_if(options.targets.begin(), options.targets.end(), other), options.targets.end());
+      options.targets.erase(std::remove_if(options.targets.begin(), options.targets.end(), other),
+                            options.targets.end());
     } else {
       throw std::invalid_argument("unknown option " + words[i]);
     }
@@ -211,7 +216,8 @@ Options parse(const std::vector<std::string>& words) {
 }  // namespace test
 
 int main(int argc, char** argv) try {
-  if (argc == 2 && std::strcmp(argv[1], "--help") == 0) return std::fputs(test::kUsage, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+  if (argc == 2 && std::strcmp(argv[1], "--help") == 0)
+    return std::fputs(test::kUsage, stdout) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
   const test::Options options = test::parse({argv + 1, argv + argc});
   if (options.curve > 0) {
     test::print_curves(options);
@@ -220,8 +226,8 @@ int main(int argc, char** argv) try {
   std::printf("Worst errors in ULP, over:");
   for (const test::Target target : options.targets) std::printf(" %s", name_of(target));
   std::printf("\n");
-  const std::array holds{test::report<float>(options), test::report<double>(options), test::report<Eigen::half>(options),
-                         test::report<Eigen::bfloat16>(options)};
+  const std::array holds{test::report<float>(options), test::report<double>(options),
+                         test::report<Eigen::half>(options), test::report<Eigen::bfloat16>(options)};
   return holds == std::array{true, true, true, true} ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n%s", error.what(), test::kUsage);

@@ -56,7 +56,8 @@ void check_pow_and_prelu() {
 #else
   actmath::Pow<double>{}.backward(x, e, x, dx, de);
 #endif
-  expect(close(dx(99, 2) / 1.5, test::exact_pow(1.5, 200.0).dx) && close(de[0] / 150, test::exact_pow(1.5, -40.5).dw), "Pow");
+  expect(close(dx(99, 2) / 1.5, test::exact_pow(1.5, 200.0).dx) && close(de[0] / 150, test::exact_pow(1.5, -40.5).dw),
+         "Pow");
 
   using Half = Eigen::half;
   Eigen::Array<Half, Eigen::Dynamic, 1> h = Eigen::ArrayXf::Constant(70, -3).cast<Half>();
@@ -86,7 +87,8 @@ int main(int argc, char** /*argv*/) {
   check("Gelu", actmath::Gelu<float>{}, test::exact_gelu<double>);
   check("Tanh", actmath::Tanh<double>{}, test::exact_tanh<double>);
   for (const double e : {2.5, -0.5, 3.0, -2.0}) {
-    check("Pow", actmath::Pow<float>{}, [=](double x) { return test::exact_scalar_pow(x, e); }, e);
+    check(
+        "Pow", actmath::Pow<float>{}, [=](double x) { return test::exact_scalar_pow(x, e); }, e);
   }
   check_pow_and_prelu();
   check_matrix_power();

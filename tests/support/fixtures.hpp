@@ -51,7 +51,9 @@ struct Backwards {
   }
 };
 
-inline Index count_of(const Shape& shape) { return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>()); }
+inline Index count_of(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>());
+}
 
 // The offset of the element with row-major number `index`.
 inline Index offset_of(Index index, const Shape& shape, const actmath::Strides& strides) {
@@ -95,7 +97,9 @@ class Tensor {
 
  private:
   static T gap() { return to<T>(-77); }
-  [[nodiscard]] std::size_t at(Index i) const { return static_cast<std::size_t>(start_ + offset_of(i, shape_, strides_)); }
+  [[nodiscard]] std::size_t at(Index i) const {
+    return static_cast<std::size_t>(start_ + offset_of(i, shape_, strides_));
+  }
 
   Shape shape_;
   actmath::Strides strides_;
@@ -119,8 +123,10 @@ struct Outputs {
 template <class T>
 Exact<double> at_point(const Op<T>& op, double x, double w = 1) {
   constexpr std::size_t kCount = 67;
-  const Outputs<T> out(op, std::vector<T>(kCount, to<T>(x)), std::vector<T>(kCount, to<T>(w)), std::vector<T>(kCount, T(1)));
-  for (const auto* values : {&out.y, &out.dx, &out.dw}) EXPECT_TRUE(same_bits(*values, std::vector<T>(kCount, values->back())));
+  const Outputs<T> out(op, std::vector<T>(kCount, to<T>(x)), std::vector<T>(kCount, to<T>(w)),
+                       std::vector<T>(kCount, T(1)));
+  for (const auto* values : {&out.y, &out.dx, &out.dw})
+    EXPECT_TRUE(same_bits(*values, std::vector<T>(kCount, values->back())));
   return {static_cast<double>(out.y[0]), static_cast<double>(out.dx[0]), static_cast<double>(out.dw[0])};
 }
 
@@ -135,8 +141,9 @@ testing::AssertionResult within_bounds(const Op<T>& op, const std::vector<T>& x,
     const double errors[] = {ulp_error(out.y[i], want.y), ulp_error(out.dx[i], want.dx),
                              op.has_w() ? ulp_error(out.dw[i], want.dw) : 0};
     if (errors[0] <= bounds.value && std::max(errors[1], errors[2]) <= bounds.gradient) continue;
-    return testing::AssertionFailure() << op.name << " at " << static_cast<double>(x[i]) << ", " << static_cast<double>(w[i])
-                                       << " is off by " << errors[0] << ", " << errors[1] << ", " << errors[2] << " ULP";
+    return testing::AssertionFailure() << op.name << " at " << static_cast<double>(x[i]) << ", "
+                                       << static_cast<double>(w[i]) << " is off by " << errors[0] << ", " << errors[1]
+                                       << ", " << errors[2] << " ULP";
   }
   return testing::AssertionSuccess();
 }

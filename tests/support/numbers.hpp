@@ -13,7 +13,8 @@ inline constexpr double kInf = std::numeric_limits<double>::infinity();
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
 template <class T>
-using WordOf = std::conditional_t<sizeof(T) == 2, std::uint16_t, std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+using WordOf =
+    std::conditional_t<sizeof(T) == 2, std::uint16_t, std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
 
 template <class T>
 T from_bits(std::uint64_t word) {
@@ -39,7 +40,10 @@ double epsilon_of() {
 
 template <class T>
 const char* type_name() {
-  return std::is_same_v<T, float> ? "float" : std::is_same_v<T, double> ? "double" : std::is_same_v<T, Eigen::half> ? "half" : "bfloat16";
+  return std::is_same_v<T, float>         ? "float"
+         : std::is_same_v<T, double>      ? "double"
+         : std::is_same_v<T, Eigen::half> ? "half"
+                                          : "bfloat16";
 }
 
 // ARMv7 NEON flushes subnormals, and that platform has no type wider than double.
@@ -56,7 +60,9 @@ class Random {
 
   std::uint64_t bits() { return engine_(); }
   int below(int limit) { return static_cast<int>(bits() % static_cast<std::uint64_t>(limit)); }
-  double within(double limit) { return static_cast<double>(static_cast<std::int64_t>(bits()) / 1024) * 0x1p-53 * limit; }
+  double within(double limit) {
+    return static_cast<double>(static_cast<std::int64_t>(bits()) / 1024) * 0x1p-53 * limit;
+  }
 
   // What a network sees, away from the kinks at 0.
   template <class T>
@@ -88,7 +94,9 @@ class Random {
     std::vector<T> values;
     for (Index i = 0; i < count; ++i) {
       const bool rare = rarity > 0 && below(rarity) == 0;
-      values.push_back(!rare ? ordinary<T>(positive) : below(3) == 0 ? to<T>(kSpecial[below(9)]) : finite<T>(below(kKinds)));
+      values.push_back(!rare           ? ordinary<T>(positive)
+                       : below(3) == 0 ? to<T>(kSpecial[below(9)])
+                                       : finite<T>(below(kKinds)));
     }
     return values;
   }

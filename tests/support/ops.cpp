@@ -35,7 +35,9 @@ Op<T> activation(const std::string& name, Functor f, Bounds bounds, Definition d
            [=](auto& x, auto&, auto& y, Executor run) { f.forward(x, y, run); },
            [=](auto& x, auto&, auto& dy, auto& dx, auto&, Executor run) { f.backward(x, dy, dx, run); }};
   if constexpr (actmath::detail::kDetected<FromOutputTest, Functor>) {
-    op.backward_from_output = [=](auto& y, auto& dy, auto& dx, Executor run) { f.backward_from_output(y, dy, dx, run); };
+    op.backward_from_output = [=](auto& y, auto& dy, auto& dx, Executor run) {
+      f.backward_from_output(y, dy, dx, run);
+    };
   }
   return op;
 }
@@ -115,7 +117,8 @@ Op<T> Ops<T>::pow(double exponent) {
 
 template <class T>
 Op<T> Ops<T>::pow_tensor(Index axis) {
-  return binary("Pow", actmath::Pow<T>{actmath::Axis{axis}}, kPowBounds<T>, exact_pow<Wider<T>>, Op<T>::Second::kExponent);
+  return binary("Pow", actmath::Pow<T>{actmath::Axis{axis}}, kPowBounds<T>, exact_pow<Wider<T>>,
+                Op<T>::Second::kExponent);
 }
 
 template <class T>

@@ -23,14 +23,16 @@ class Activation : public testing::Test {
   // The value exactly, with the sign of a zero, and the slope up to that sign.
   static void expect_point(const Op<T>& op, double x, double y, double slope, double w = 1) {
     const auto got = at_point(op, x, w);
-    EXPECT_TRUE(same_bits<T>({to<T>(got.y.value), to<T>(got.dx.value + 0)}, {to<T>(y), to<T>(slope)})) << op.name << " at " << x;
+    EXPECT_TRUE(same_bits<T>({to<T>(got.y.value), to<T>(got.dx.value + 0)}, {to<T>(y), to<T>(slope)}))
+        << op.name << " at " << x;
   }
   static const Op<T>& op(const char* name) { return Ops<T>::named(name); }
 
   // Magnitudes from the smallest to the largest of the computing type.
   static std::vector<double> extremes() {
     using Limits = std::numeric_limits<actmath::detail::ComputeOf<T>>;
-    return {Limits::min(), Limits::min() * 0x1p20 * 1.3, 1e-13, 0.003, 0.3, 1.9, 77, 1e13, Limits::max() / 1.1, Limits::max()};
+    return {Limits::min(), Limits::min() * 0x1p20 * 1.3, 1e-13,        0.003, 0.3, 1.9, 77,
+            1e13,          Limits::max() / 1.1,          Limits::max()};
   }
 
   // Inputs of every kind, and others spread over where e^(x / period) matters.
@@ -39,7 +41,8 @@ class Activation : public testing::Test {
     std::vector<T> x;
     for (int i = 0; i < 600; ++i) {
       const T spread = to<T>(random.within(i % 4 == 0 ? 1.6 * std::numeric_limits<T>::max_exponent : 5) * period);
-      x.push_back(i < 300 && std::isfinite(static_cast<double>(spread)) ? spread : random.finite<T>(i % Random::kKinds));
+      x.push_back(i < 300 && std::isfinite(static_cast<double>(spread)) ? spread
+                                                                        : random.finite<T>(i % Random::kKinds));
     }
     return x;
   }
@@ -95,7 +98,10 @@ TYPED_TEST(Activation, GivesNaNForAnyNaN) {
   const std::vector<T> w(nans.size(), T(0.25));
   for (const Op<T>& op : Ops<T>::all()) {
     const Outputs<T> out(op, nans, w, std::vector<T>(nans.size(), T(1)));
-    const T slope = op.name == "PRelu" ? w[0] : op.name == "Relu" ? T(0) : op.name == "LeakyRelu(0.01)" ? to<T>(0.01) : nans[0];
+    const T slope = op.name == "PRelu"             ? w[0]
+                    : op.name == "Relu"            ? T(0)
+                    : op.name == "LeakyRelu(0.01)" ? to<T>(0.01)
+                                                   : nans[0];
     EXPECT_TRUE(same_bits(out.y, nans)) << op.name;
     EXPECT_TRUE(same_bits(out.dx, std::vector<T>(nans.size(), slope))) << op.name;
     EXPECT_TRUE(!op.has_w() || same_bits(out.dw, nans)) << op.name;

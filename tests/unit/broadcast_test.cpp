@@ -198,7 +198,8 @@ TEST(NarrowSum, IsNotRoundedOnTheWay) {
 
   const std::vector<half> x(2, half(-512));  // each product overflows half
   std::vector<half> difference(1);
-  Ops<half>::prelu().backward(x, std::vector<half>(1), std::vector<half>{half(400), half(-398)}, actmath::skip, difference, {});
+  Ops<half>::prelu().backward(x, std::vector<half>(1), std::vector<half>{half(400), half(-398)}, actmath::skip,
+                              difference, {});
   EXPECT_EQ(static_cast<float>(difference[0]), -1024);
 }
 

@@ -29,7 +29,8 @@ void expect_finite_differences(const Op<double>& op, const Shape& full, const Sh
     }
   };
   std::vector<double> dx(x.size()), dw(w.size());
-  op.backward({x.data(), x_shape}, {w.data(), w_shape}, {dy.data(), full}, {dx.data(), x_shape}, {dw.data(), w_shape}, {});
+  op.backward({x.data(), x_shape}, {w.data(), w_shape}, {dy.data(), full}, {dx.data(), x_shape}, {dw.data(), w_shape},
+              {});
   check(x, dx);
   if (op.has_w()) check(w, dw);
 }
@@ -48,7 +49,8 @@ TEST(Gradient, OfPReluMatchesInEveryLayout) {
 
 TEST(Gradient, OfPowMatchesUnderEveryBroadcast) {
   const Shape x{2, 3, 4};
-  for (const Shape& e : {Shape{1}, Shape{4}, Shape{3, 1}}) expect_finite_differences(Ops<double>::pow_tensor(), x, x, e);
+  for (const Shape& e : {Shape{1}, Shape{4}, Shape{3, 1}})
+    expect_finite_differences(Ops<double>::pow_tensor(), x, x, e);
   expect_finite_differences(Ops<double>::pow_tensor(1), x, x, {3});
   expect_finite_differences(Ops<double>::pow_tensor(), x, {4}, x);
   expect_finite_differences(Ops<double>::pow_tensor(), x, {2, 1, 4}, {3, 1});
@@ -72,8 +74,7 @@ TYPED_TEST(FromOutput, AgreesWithTheGradientFromX) {
     op.backward_from_output(want.y, dx, dx, {});
     for (std::size_t i = 0; i < x.size(); ++i) {
       const double size = std::abs(static_cast<double>(want.dx[i])) + std::abs(static_cast<double>(dy[i]));
-      ASSERT_NEAR(static_cast<double>(dx[i]), static_cast<double>(want.dx[i]),
-                  8 * size * epsilon_of<T>())
+      ASSERT_NEAR(static_cast<double>(dx[i]), static_cast<double>(want.dx[i]), 8 * size * epsilon_of<T>())
           << op.name << " at " << static_cast<double>(x[i]);
     }
   }

@@ -47,7 +47,8 @@ class Matrices : public testing::Test {
       std::vector<Index> ones(static_cast<std::size_t>(m));
       std::iota(ones.begin(), ones.end(), 0);
       for (int i = 1; i < m; ++i) std::swap(ones[i], ones[random.below(i + 1)]);
-      for (Index i = 0; i < m * m; ++i) x.push_back(to<T>((ones[i / m] == i % m ? 1 : 0) + random.within(0.2) / std::sqrt(m)));
+      for (Index i = 0; i < m * m; ++i)
+        x.push_back(to<T>((ones[i / m] == i % m ? 1 : 0) + random.within(0.2) / std::sqrt(m)));
     }
     return x;
   }
@@ -66,7 +67,8 @@ class Matrices : public testing::Test {
     }
     const R bound = 2 * (std::abs(static_cast<R>(n)) + 1) * std::sqrt(R(got.m)) * std::numeric_limits<T>::epsilon();
     if (std::sqrt(error) <= bound * std::sqrt(size)) return testing::AssertionSuccess();
-    return testing::AssertionFailure() << "M = " << got.m << ", n = " << n << ": relative error " << std::sqrt(error / size);
+    return testing::AssertionFailure() << "M = " << got.m << ", n = " << n << ": relative error "
+                                       << std::sqrt(error / size);
   }
 
   std::vector<T> forward(std::int64_t n, const Shape& shape, const std::vector<T>& x, Executor executor = {}) {
@@ -125,10 +127,13 @@ TYPED_TEST(Matrices, ProductsDeeperThanOneBlockAreWhole) {
   std::vector<TypeParam> x;
   for (Index i = 0; i < kSize * kSize; ++i) x.push_back(static_cast<TypeParam>(this->random.below(4)));
   const auto y = this->forward(2, {kSize, kSize}, x);
-  const auto row_sum = [](const auto& values, Index i) { return std::accumulate(&values[i * kSize], &values[i * kSize] + kSize, 0.0); };
+  const auto row_sum = [](const auto& values, Index i) {
+    return std::accumulate(&values[i * kSize], &values[i * kSize] + kSize, 0.0);
+  };
   std::vector<double> sums;
   for (Index k = 0; k < kSize; ++k) sums.push_back(row_sum(x, k));
-  for (Index i = 0; i < kSize; ++i) ASSERT_EQ(row_sum(y, i), std::inner_product(sums.begin(), sums.end(), &x[i * kSize], 0.0));
+  for (Index i = 0; i < kSize; ++i)
+    ASSERT_EQ(row_sum(y, i), std::inner_product(sums.begin(), sums.end(), &x[i * kSize], 0.0));
 }
 
 TYPED_TEST(Matrices, GradientsMatchTheBlockMatrix) {
@@ -139,7 +144,8 @@ TYPED_TEST(Matrices, GradientsMatchTheBlockMatrix) {
       const auto dy = this->random.template mixed<TypeParam>(batch * m * m, false, 0);
       const auto dx = this->backward(n, {batch, m, m}, x, dy);
       for (Index b = 0; b < batch; ++b) {
-        ASSERT_TRUE(this->near(this->matrix(dx, b, m), this->gradient(this->matrix(x, b, m), this->matrix(dy, b, m), n), 4 * n));
+        ASSERT_TRUE(this->near(this->matrix(dx, b, m), this->gradient(this->matrix(x, b, m), this->matrix(dy, b, m), n),
+                               4 * n));
       }
     }
   }
@@ -161,7 +167,8 @@ TEST_F(DoubleMatrices, GradientsMatchFiniteDifferences) {
       };
       const auto dx = backward(n, shape, x, dy);
       const double slope = (loss(1e-7) - loss(-1e-7)) / 2e-7;
-      EXPECT_NEAR(std::inner_product(dx.begin(), dx.end(), direction.begin(), 0.0), slope, 1e-5 * (1 + std::abs(slope))) << n;
+      EXPECT_NEAR(std::inner_product(dx.begin(), dx.end(), direction.begin(), 0.0), slope, 1e-5 * (1 + std::abs(slope)))
+          << n;
     }
   }
 }

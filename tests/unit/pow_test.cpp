@@ -46,7 +46,8 @@ TYPED_TEST(Power, HasTheSpecialValuesOfC) {
 
 TYPED_TEST(Power, DoesNotRoundAScalarExponent) {
   using T = TypeParam;
-  for (const double e : this->with_negatives({257, 0x1p24 + 1, 0x1p41 + 1, 0x1p53 - 1, 0x1p51 + 0.5, 1e300, 1e-300, 1 + 0x1p-52})) {
+  for (const double e :
+       this->with_negatives({257, 0x1p24 + 1, 0x1p41 + 1, 0x1p53 - 1, 0x1p51 + 0.5, 1e300, 1e-300, 1 + 0x1p-52})) {
     this->expect_special_values(Ops<T>::pow(e), e);
   }
 }
@@ -54,12 +55,14 @@ TYPED_TEST(Power, DoesNotRoundAScalarExponent) {
 TYPED_TEST(Power, KeepsItsBoundsForEveryScalarExponent) {
   using T = TypeParam;
   Random random(10);
-  for (const double e : this->with_negatives({0, 1e-300, 1e-42, 1e-9, 0.1, 0.5, 1, 1.1, 1.5, 2, 3, 4, 13, 64, 65, 100,
-                                              1234.567, 0x1p24 + 1, 1e12, 0x1p60, 1e300})) {
+  for (const double e :
+       this->with_negatives({0, 1e-300, 1e-42, 1e-9, 0.1, 0.5,      1,          1.1,  1.5,    2,    3,
+                             4, 13,     64,    65,   100, 1234.567, 0x1p24 + 1, 1e12, 0x1p60, 1e300})) {
     std::vector<T> x = this->bases();
     const double range = 0.75 * std::numeric_limits<T>::max_exponent;
     for (int i = 0; i < 200; ++i) {
-      x.push_back(i < 100 ? to<T>(std::exp(random.within(range) / (e == 0 ? 1 : e))) : random.finite<T>(i % Random::kKinds));
+      x.push_back(i < 100 ? to<T>(std::exp(random.within(range) / (e == 0 ? 1 : e)))
+                          : random.finite<T>(i % Random::kKinds));
     }
     // The reference rounds e - 1, which for 0 and inf decides between the two.
     const auto irregular = [](T v) { return static_cast<double>(v) == 0 || !std::isfinite(static_cast<double>(v)); };
@@ -73,11 +76,16 @@ TYPED_TEST(Power, HasTheGradientsOfItsConventions) {
   struct Case {
     double x, e, dx, de;
   };
-  for (const Case& c : {Case{0, 0, 0, 0},       Case{0, 1, 1, 0},          Case{0, 3, 0, 0},          Case{0, 0.25, kInf, 0},
-                        Case{0, -1, -kInf, -kInf}, Case{-0.0, -2, kInf, -kInf}, Case{kNaN, 0, 0, kNaN}, Case{kNaN, 1, 1, kNaN},
-                        Case{-3, 2, -6, kNaN},  Case{-2, 5, 80, kNaN},     Case{-2, 0.5, kNaN, kNaN}, Case{-2, 0, 0, kNaN},
-                        Case{kInf, 2, kInf, kInf}, Case{kInf, -1, 0, 0},   Case{kInf, 0.5, 0, kInf},  Case{-kInf, 2, -kInf, kNaN},
-                        Case{1, kInf, kInf, 0}, Case{0.5, kInf, 0, 0},     Case{2, kInf, kInf, kInf}, Case{2, kNaN, kNaN, kNaN},
+  for (const Case& c : {Case{0, 0, 0, 0},           Case{0, 1, 1, 0},
+                        Case{0, 3, 0, 0},           Case{0, 0.25, kInf, 0},
+                        Case{0, -1, -kInf, -kInf},  Case{-0.0, -2, kInf, -kInf},
+                        Case{kNaN, 0, 0, kNaN},     Case{kNaN, 1, 1, kNaN},
+                        Case{-3, 2, -6, kNaN},      Case{-2, 5, 80, kNaN},
+                        Case{-2, 0.5, kNaN, kNaN},  Case{-2, 0, 0, kNaN},
+                        Case{kInf, 2, kInf, kInf},  Case{kInf, -1, 0, 0},
+                        Case{kInf, 0.5, 0, kInf},   Case{-kInf, 2, -kInf, kNaN},
+                        Case{1, kInf, kInf, 0},     Case{0.5, kInf, 0, 0},
+                        Case{2, kInf, kInf, kInf},  Case{2, kNaN, kNaN, kNaN},
                         Case{-1, 4096, -4096, kNaN}}) {
     const auto tensor = at_point(Ops<T>::pow_tensor(), c.x, c.e);
     const auto scalar = at_point(Ops<T>::pow(c.e), c.x);

@@ -18,8 +18,8 @@ struct Sample {
         dy(random.mixed<T>(count, false, 0)),
         want(op, x, w, dy) {}
 
-  [[nodiscard]] testing::AssertionResult matches(const std::vector<T>& y, const std::vector<T>& dx, const std::vector<T>& dw,
-                                                 Index first = 0) const {
+  [[nodiscard]] testing::AssertionResult matches(const std::vector<T>& y, const std::vector<T>& dx,
+                                                 const std::vector<T>& dw, Index first = 0) const {
     const auto part = [&](const std::vector<T>& all) {
       return std::vector<T>(all.begin() + first, all.begin() + first + static_cast<Index>(y.size()));
     };
@@ -75,7 +75,8 @@ TYPED_TEST(Property, BitsDoNotDependOnStrides) {
   using T = TypeParam;
   this->for_each_op(1260, [](const Op<T>& op, const Sample<T>& s) {
     Random random(3);
-    for (const Shape& shape : {Shape{1260}, Shape{420, 3}, Shape{2, 630}, Shape{18, 70}, Shape{7, 9, 20}, Shape{35, 3, 2, 6}}) {
+    for (const Shape& shape :
+         {Shape{1260}, Shape{420, 3}, Shape{2, 630}, Shape{18, 70}, Shape{7, 9, 20}, Shape{35, 3, 2, 6}}) {
       Tensor<T> x(shape, s.x, &random), w(shape, s.w, &random), dy(shape, s.dy, &random);
       Tensor<T> y(shape, {T(0)}, &random), dx(shape, {T(0)}, &random), dw(shape, {T(0)}, &random);
       op.forward(x.view(), w.view(), y.view(), {});

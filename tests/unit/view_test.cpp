@@ -19,7 +19,8 @@ static_assert(!std::is_convertible_v<Eigen::Map<const Eigen::MatrixXf>, View<flo
 static_assert(!std::is_convertible_v<Eigen::MatrixXd&, View<const float>>);
 static_assert(!std::is_convertible_v<View<const float>, View<float>>);
 
-void expect_view(const View<const float>& view, const float* data, const Shape& shape, const actmath::Strides& strides) {
+void expect_view(const View<const float>& view, const float* data, const Shape& shape,
+                 const actmath::Strides& strides) {
   EXPECT_EQ(view.data(), data);
   EXPECT_EQ(view.shape(), shape);
   EXPECT_EQ(view.strides(), strides);
@@ -59,8 +60,8 @@ TEST(Views, OfEigenObjectsKeepTheirIndices) {
 
   Eigen::Tensor<float, 3> t(2, 3, 4);
   expect_view(t, t.data(), {2, 3, 4}, {1, 2, 6});
-  expect_view(View<float>(Eigen::TensorMap<Eigen::Tensor<float, 3, Eigen::RowMajor>>(t.data(), 2, 3, 4)), t.data(), {2, 3, 4},
-              {12, 4, 1});
+  expect_view(View<float>(Eigen::TensorMap<Eigen::Tensor<float, 3, Eigen::RowMajor>>(t.data(), 2, 3, 4)), t.data(),
+              {2, 3, 4}, {12, 4, 1});
   Eigen::TensorFixedSize<float, Eigen::Sizes<2, 5>> fixed;
   expect_view(fixed, fixed.data(), {2, 5}, {1, 2});
   Eigen::Tensor<float, 0> scalar;
@@ -117,7 +118,8 @@ TEST(Checks, ViewsWithEqualStridesAreRefusedExactlyIfTheyShareAnElement) {
     }
     const Index shift = 1 + random.below(24);
     std::set<Index> elements;
-    for (Index i = 0; i < count_of(shape); ++i) elements.insert({offset_of(i, shape, strides), offset_of(i, shape, strides) + shift});
+    for (Index i = 0; i < count_of(shape); ++i)
+      elements.insert({offset_of(i, shape, strides), offset_of(i, shape, strides) + shift});
     const View<float> a(&memory[2000], shape, strides), b(&memory[2000] + shift, shape, strides);
     const auto call = [&] { Ops<float>::named("Relu").forward(round % 2 == 0 ? a : b, a, round % 2 == 0 ? b : a, {}); };
     const bool apart = static_cast<Index>(elements.size()) == 2 * count_of(shape);

@@ -56,14 +56,13 @@
 // can cross such files, and their methods are ACTMATH_FORCE_INLINE, so they have no copy to keep.
 #define ACTMATH_VERSION_TAG ACTMATH_JOIN(v, ACTMATH_VERSION_MAJOR, _, ACTMATH_VERSION_MINOR, _, ACTMATH_VERSION_PATCH)
 #define ACTMATH_FLAGS_TAG                                                                                           \
-  ACTMATH_JOIN(                                                                                                     \
-      f, ACTMATH_BITS(__SSE3__, __SSSE3__, __SSE4_1__, __SSE4_2__, __POPCNT__, __LZCNT__),                          \
-      ACTMATH_BITS(__AVX__, __AVX2__, __FMA__, __F16C__, __BMI__, __BMI2__),                                        \
-      ACTMATH_BITS(__AVX512F__, __AVX512VL__, __AVX512BW__, __AVX512DQ__, __AVX512VBMI__, __AVX512FP16__),          \
-      ACTMATH_BITS(__ARM_FEATURE_FMA, __ARM_FEATURE_ATOMICS, __ARM_FEATURE_SVE, __ARM_FEATURE_SVE2, __FAST_MATH__,  \
-                   __FINITE_MATH_ONLY__),                                                                           \
-      ACTMATH_BITS(ACTMATH_EXCEPTIONS, ACTMATH_GNU, ACTMATH_NO_DISPATCH, ACTMATH_HAS_AVX512, ACTMATH_HAS_AVX2,      \
-                   ACTMATH_HAS_NEON))
+  ACTMATH_JOIN(f, ACTMATH_BITS(__SSE3__, __SSSE3__, __SSE4_1__, __SSE4_2__, __POPCNT__, __LZCNT__),                 \
+               ACTMATH_BITS(__AVX__, __AVX2__, __FMA__, __F16C__, __BMI__, __BMI2__),                               \
+               ACTMATH_BITS(__AVX512F__, __AVX512VL__, __AVX512BW__, __AVX512DQ__, __AVX512VBMI__, __AVX512FP16__), \
+               ACTMATH_BITS(__ARM_FEATURE_FMA, __ARM_FEATURE_ATOMICS, __ARM_FEATURE_SVE, __ARM_FEATURE_SVE2,        \
+                            __FAST_MATH__, __FINITE_MATH_ONLY__),                                                   \
+               ACTMATH_BITS(ACTMATH_EXCEPTIONS, ACTMATH_GNU, ACTMATH_NO_DISPATCH, ACTMATH_HAS_AVX512,               \
+                            ACTMATH_HAS_AVX2, ACTMATH_HAS_NEON))
 
 #define ACTMATH_BEGIN           \
   namespace ACTMATH_NAMESPACE { \

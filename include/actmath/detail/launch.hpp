@@ -68,7 +68,8 @@ void run_forward(const char* op, const Pass& pass, const View<const T>& x, const
 template <class T, class Pass>
 void run_backward(const char* op, const Pass& pass, const char* saved_name, const View<const T>& saved,
                   const View<const T>& dy, const Grad<T>& dx, Executor executor) {
-  Launch<Types<T, T>, Types<T>>::run_alike(op, pass, executor, operand(saved_name, saved), operand("dy", dy), operand("dx", dx));
+  Launch<Types<T, T>, Types<T>>::run_alike(op, pass, executor, operand(saved_name, saved), operand("dy", dy),
+                                           operand("dx", dx));
 }
 
 ACTMATH_END_DETAIL

@@ -80,12 +80,12 @@ ACTMATH_FORCE_INLINE bool is_nan(T x) {
 
 // high += term, where `low` gathers the rounding errors (Knuth's two-sum). This and the next are macros so that
 // numbers and every back end's vectors can share them.
-#define ACTMATH_ADD_COMPENSATED(high, low, term)                    \
-  do {                                                              \
-    const auto sum = (high) + (term);                               \
-    const auto taken = sum - (high);                                \
-    (low) = (low) + (((high) - (sum - taken)) + ((term) - taken)); \
-    (high) = sum;                                                   \
+#define ACTMATH_ADD_COMPENSATED(high, low, term)                 \
+  do {                                                           \
+    const auto sum = (high) + (term);                            \
+    const auto taken = sum - (high);                             \
+    (low) = (low) + (((high) - (sum - taken)) + ((term)-taken)); \
+    (high) = sum;                                                \
   } while (false)
 
 inline float from_half(std::uint32_t half) {

@@ -1,7 +1,6 @@
 // The passes of a gated activation.
 #pragma once
 
-
 #include "passes.hpp"
 
 ACTMATH_BEGIN_DETAIL

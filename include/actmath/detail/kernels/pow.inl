@@ -109,8 +109,8 @@ ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Op
   if (std::is_same_v<V, Operand> && pass.wants_de) {
     de = p.y.times(p.y.log, 0);
     if (!ACTMATH_LIKELY(p.usual)) {
-      de = select(x == 0, select(e >= 0, 0, e - infinity<T>()), de);
-      de = select(x > Format<T>::kMax, select(e < 0, 0, e + infinity<T>()), de);
+      de = select(x == 0, select(e >= 0, 0, e - inf<T>()), de);
+      de = select(x > Format<T>::kMax, select(e < 0, 0, e + inf<T>()), de);
       de = select(x >= 0, de, quiet_nan<T>());
     }
   }

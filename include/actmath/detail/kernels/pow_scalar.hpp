@@ -50,9 +50,9 @@ template <class T>
 struct GeneralPower : Traits {
   static constexpr Cost kCost = Cost::kPow;
   T high, low, parity;
-  T at_zero, at_one, at_infinity;     // the law's values
-  T factor, factor_rest, shift;  // the factor is (factor + factor_rest) * 2^shift
-  bool ordinary;                      // whether the exponent is neither NaN nor huge
+  T at_zero, at_one, at_infinity;  // the law's values
+  T factor, factor_rest, shift;    // the factor is (factor + factor_rest) * 2^shift
+  bool ordinary;                   // whether the exponent is neither NaN nor huge
 
   explicit GeneralPower(const PowerLaw& law) : parity(static_cast<T>(law.parity)), at_one(static_cast<T>(law.factor)) {
     constexpr double kHuge = portable::kHugeExponent<T>;
@@ -62,7 +62,7 @@ struct GeneralPower : Traits {
     low = bounded == law.high ? static_cast<T>(bounded - double{high} + law.low) : 0;
 
     const T zero = static_cast<T>(std::copysign(0.0, law.factor));
-    const T infinite = static_cast<T>(std::copysign(infinity<double>(), law.factor));
+    const T infinite = static_cast<T>(std::copysign(inf<double>(), law.factor));
     at_zero = is_nan(law.high) ? high : law.high > 0 ? zero : infinite;
     at_infinity = is_nan(law.high) ? high : law.high > 0 ? infinite : zero;
 

@@ -2,7 +2,8 @@
 template <bool kScaled, class T, class V>
 ACTMATH_INLINE V power_law(const GeneralPower<T>& f, const V& x) {
   const bool usual = f.ordinary && all_usual(x);
-  const Power<V> p = power<kScaled || Format<T>::kSingle>(ACTMATH_LIKELY(usual) ? split_usual(x) : split(x), {f.high, f.low});
+  const Power<V> p =
+      power < kScaled || Format<T>::kSingle > (ACTMATH_LIKELY(usual) ? split_usual(x) : split(x), {f.high, f.low});
   V y = kScaled ? p.times(f.factor, f.factor_rest, f.shift) : p.rounded();
   if (ACTMATH_LIKELY(usual)) return y;
   y = select(x == 0, f.at_zero, y);

@@ -1,7 +1,6 @@
 // The passes of PRelu, and the formulas of LeakyRelu and Relu.
 #pragma once
 
-
 #include "passes.hpp"
 
 ACTMATH_BEGIN_DETAIL

@@ -15,8 +15,8 @@ struct SwishFormula : Traits {
   ACTMATH_FORCE_INLINE explicit SwishFormula(T beta)
       : rate(beta == 1 ? Rate<T>::exactly(-1) : Rate<T>::of(-double{beta})),
         prescaled_beta(rate.prescale == 1 ? beta : beta / rate.prescale),
-        lowest(beta > 0 ? -Format<T>::kMax : -infinity<T>()),
-        highest(beta < 0 ? Format<T>::kMax : infinity<T>()) {}
+        lowest(beta > 0 ? -Format<T>::kMax : -inf<T>()),
+        highest(beta < 0 ? Format<T>::kMax : inf<T>()) {}
 };
 
 ACTMATH_END_DETAIL

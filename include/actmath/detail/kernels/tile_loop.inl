@@ -34,7 +34,9 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
   static constexpr int kCount = kInputs + sizeof...(Out);
 
  public:
-  static constexpr Kernel kernel() { return first_fit(std::conditional_t<One::kLanes == 1, Types<>, typename Pass::Patterns>{}); }
+  static constexpr Kernel kernel() {
+    return first_fit(std::conditional_t<One::kLanes == 1, Types<>, typename Pass::Patterns>{});
+  }
 
  private:
   template <class... Patterns>

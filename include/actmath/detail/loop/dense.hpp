@@ -16,7 +16,8 @@ inline Index period_of(const Shape& full_shape, const Strides& full_strides, con
   }
   for (int axis = 0; axis < shape.rank(); ++axis) {
     const int along = first_axis + axis;
-    if (shape[axis] > 1 && (shape[axis] != full_shape[along] || strides[axis] * period != full_strides[along])) return 0;
+    if (shape[axis] > 1 && (shape[axis] != full_shape[along] || strides[axis] * period != full_strides[along]))
+      return 0;
   }
   return period;
 }
@@ -61,7 +62,8 @@ ACTMATH_FORCE_INLINE DenseCall dense_slots(const Operand (&operands)[kCount], Sl
   for (std::size_t i = 0; i < kCount; ++i) {
     const Operand& a = operands[i];
     const bool small = broadcast && (i == 1 || i == 4);
-    if (!a.skipped() && (a.data == nullptr || (i > (kBroadcasts ? 1 : 0) && !alike(a, small ? second : first)))) return {};
+    if (!a.skipped() && (a.data == nullptr || (i > (kBroadcasts ? 1 : 0) && !alike(a, small ? second : first))))
+      return {};
     const Index size = a.skipped() ? 0 : a.size;
     const Index row_stride = !small ? cols * size : per_column || values == 1 ? 0 : size;
     slots[i].set(make_tile(a.data, rows, cols, row_stride, !small || per_column ? size : 0), a.access);
@@ -69,7 +71,8 @@ ACTMATH_FORCE_INLINE DenseCall dense_slots(const Operand (&operands)[kCount], Sl
     ACTMATH_UNROLL
     for (std::size_t j = 0; j < i; ++j) {
       if (!a.written() || ACTMATH_LIKELY(!ranges[i].meets(ranges[j]))) continue;
-      const bool in_place = ranges[i].low == ranges[j].low && ranges[i].high == ranges[j].high && a.size == operands[j].size;
+      const bool in_place =
+          ranges[i].low == ranges[j].low && ranges[i].high == ranges[j].high && a.size == operands[j].size;
       if (!in_place || small || operands[j].written()) return {};
     }
   }

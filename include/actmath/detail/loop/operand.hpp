@@ -83,7 +83,8 @@ inline bool check_operand(const char* op, const Operand& a) {
 }
 
 ACTMATH_FORCE_INLINE void require_shape(const char* op, const Operand& a, const Shape& shape, const char* whose) {
-  if (!a.skipped() && a.shape != shape) refuse(op, +a.name, " has shape ", a.shape, ", but ", +whose, " has shape ", shape);
+  if (!a.skipped() && a.shape != shape)
+    refuse(op, +a.name, " has shape ", a.shape, ", but ", +whose, " has shape ", shape);
 }
 
 ACTMATH_END_DETAIL

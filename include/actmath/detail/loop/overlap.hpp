@@ -54,7 +54,8 @@ inline bool have_equal_strides(const Operand& a, const Operand& b) {
 // Views with equal strides share an element if the distance between their lowest addresses is the sum of
 // steps * |stride| over the axes, with -extent of b < steps < extent of a. Tries the largest stride among `axes`,
 // where nesting leaves only a few candidates.
-ACTMATH_COLD bool can_meet(const Operand& a, const Operand& b, Index distance, unsigned axes) {  // NOLINT(misc-no-recursion)
+ACTMATH_COLD bool can_meet(const Operand& a, const Operand& b, Index distance,
+                           unsigned axes) {  // NOLINT(misc-no-recursion)
   int widest = -1;
   Index stride = 0;
   Index up = 0;
@@ -97,7 +98,8 @@ inline void check_operands(const char* op, const Operand* operands, int count, c
     if (dense == 0 && (a.skipped() || !check_operand(op, a))) continue;
     ranges[i] = dense > 0 ? Range{address_of(a), address_of(a, dense)} : range_of(a);
     if (!a.written()) continue;
-    if (dense == 0 && !is_nested(a)) refuse(op, a.name, " overlaps itself, with shape ", a.shape, " and strides ", a.strides);
+    if (dense == 0 && !is_nested(a))
+      refuse(op, a.name, " overlaps itself, with shape ", a.shape, " and strides ", a.strides);
     for (int j = 0; j < i; ++j) {
       if (!ranges[i].meets(ranges[j])) continue;
       check_pair(op, a, operands[j], !operands[j].written() && count_of(a.shape) == count_of(full_shape));

@@ -23,7 +23,9 @@ using CellMap = Eigen::Map<Eigen::Array<Cell<kSize>, Eigen::Dynamic, Eigen::Dyna
 template <int kSize>
 ACTMATH_FORCE_INLINE CellMap<kSize> map_cells(void* data, Index rows, Index cols, Index row_stride, Index col_stride) {
   using Size = Eigen::Index;
-  return {static_cast<Cell<kSize>*>(data), static_cast<Size>(rows), static_cast<Size>(cols),
+  return {static_cast<Cell<kSize>*>(data),
+          static_cast<Size>(rows),
+          static_cast<Size>(cols),
           {static_cast<Size>(row_stride), static_cast<Size>(col_stride)}};
 }
 
@@ -81,7 +83,7 @@ ACTMATH_FORCE_INLINE void add_to_total(double* total, double term) {
 // The tile of a sum maps its totals.
 class Slot {
  public:
-  ACTMATH_FORCE_INLINE Slot() {}  // NOLINT(modernize-use-equals-default): a Map has no default value
+  ACTMATH_FORCE_INLINE Slot() {}   // NOLINT(modernize-use-equals-default): a Map has no default value
   ACTMATH_FORCE_INLINE ~Slot() {}  // NOLINT(modernize-use-equals-default)
   ACTMATH_FORCE_INLINE void set(const Tile& tile, Access access) {
     new (&tile_) Tile(tile);  // assignment would copy the elements

@@ -70,7 +70,8 @@ struct Exp2 {
   V value, n;
 
   ACTMATH_INLINE explicit Exp2(const Reduced<V>& z)
-      : value(fma(kCoarse ? polynomial(z.r, Coefficients<T>::kExp2Coarse) : polynomial(z.r, Coefficients<T>::kExp2), z.r, 1)),
+      : value(fma(kCoarse ? polynomial(z.r, Coefficients<T>::kExp2Coarse) : polynomial(z.r, Coefficients<T>::kExp2),
+                  z.r, 1)),
         n(z.n) {
     if constexpr (kReach == Reach::kInRange) {
       value = times_pow2(value, z.shifted);

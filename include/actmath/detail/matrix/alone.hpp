@@ -12,7 +12,11 @@ class Alone {
  public:
   // `executor` shares out the rows of each product.
   Alone(const MatrixKernels<T>& kernels, Index m, Executor executor = {})
-      : kernels_(kernels), m_(m), vectors_(ceil_div(m, kernels.lanes)), stride_(vectors_ * kernels.lanes), executor_(executor) {
+      : kernels_(kernels),
+        m_(m),
+        vectors_(ceil_div(m, kernels.lanes)),
+        stride_(vectors_ * kernels.lanes),
+        executor_(executor) {
     // Rows that are a multiple of 512 bytes apart would crowd into a few sets of the cache.
     if (stride_ * kBytes % 512 == 0) stride_ += 64 / kBytes;
   }
@@ -60,7 +64,8 @@ class Alone {
     constexpr Index kStrip = 32;  // few enough rows of the transposed side to stay in the cache
     for (Index col = 0; col < m_; col += kStrip) {
       const auto strip = [&](const Tile& t) {
-        return make_tile(start_of(t) + col * t.colStride(), m_, smaller(kStrip, m_ - col), t.rowStride(), t.colStride());
+        return make_tile(start_of(t) + col * t.colStride(), m_, smaller(kStrip, m_ - col), t.rowStride(),
+                         t.colStride());
       };
       copy_tile<sizeof(T)>(strip(to), strip(from));
     }

@@ -32,7 +32,8 @@ class Batch {
     if (axes_ == 0) return a_.data + index * step_ * a_.size;
     Index offset = index % run_ * step_;
     index /= run_;
-    for (int axis = axes_ - 1; axis >= 0; index /= a_.shape[axis--]) offset += index % a_.shape[axis] * a_.strides[axis];
+    for (int axis = axes_ - 1; axis >= 0; index /= a_.shape[axis--])
+      offset += index % a_.shape[axis] * a_.strides[axis];
     return a_.data + offset * a_.size;
   }
 

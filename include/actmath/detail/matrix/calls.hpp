@@ -34,7 +34,8 @@ template <class T>
 Scratch checked_scratch(const Workspace& workspace, const Operand* operands, int count, Index m) {
   const auto needed = static_cast<Index>(workspace_size<T>(m, 1));
   const auto bytes = static_cast<Index>(smaller<std::size_t>(workspace.size, PTRDIFF_MAX));
-  if (bytes < needed) refuse(kMatrixPower, "workspace has ", bytes, " bytes, but x of shape ", operands[0].shape, " needs ", needed);
+  if (bytes < needed)
+    refuse(kMatrixPower, "workspace has ", bytes, " bytes, but x of shape ", operands[0].shape, " needs ", needed);
   if (workspace.data == nullptr) refuse(kMatrixPower, "workspace is a null pointer");
   const auto start = reinterpret_cast<std::uintptr_t>(workspace.data);
   for (int i = 0; i < count; ++i) {
@@ -65,8 +66,12 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operan
   const bool backward = count == 3;
   const bool transposed = !backward && (n < 0 || (x.strides[rank - 2] == 1 && x.strides[rank - 1] != 1));
   const Batch dy(operands[1], false);
-  const PowerCall call{n, Batch(x, backward || transposed), Batch(result, transposed), backward ? &dy : nullptr,
-                       result.access == Access::kAdd, transposed};
+  const PowerCall call{n,
+                       Batch(x, backward || transposed),
+                       Batch(result, transposed),
+                       backward ? &dy : nullptr,
+                       result.access == Access::kAdd,
+                       transposed};
   const Index singular = run_power<T>(call, count_of(x.shape) / (m * m), scratch, executor);
   if (singular == kNoneSingular) return {};
   Message message;

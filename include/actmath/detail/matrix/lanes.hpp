@@ -32,7 +32,9 @@ class InLanes {
     move<true>(packed, batch, first, count);
   }
 
-  void unpack(T* packed, const Batch& batch, Index first, Index count) const { move<false>(packed, batch, first, count); }
+  void unpack(T* packed, const Batch& batch, Index first, Index count) const {
+    move<false>(packed, batch, first, count);
+  }
 
   void set_diagonal(T* packed, T value) const {
     for (Index group = 0; group < groups_; ++group) {

@@ -36,30 +36,35 @@ struct Interleaving<T, Indices<K...>> {
   using S = Simd<T>;
   static constexpr int kSide = sizeof...(K);
 
-  static ACTMATH_KERNEL void in(T* packed, const int* order, const T* matrices, Index stride, Index elements, Index groups) {
+  static ACTMATH_KERNEL void in(T* packed, const int* order, const T* matrices, Index stride, Index elements,
+                                Index groups) {
     for (; groups > 0; --groups, packed += elements * S::kLanes, matrices += stride * S::kLanes) {
-    for (Index next = 0; next < elements; next += kSide) {
-      const Index e = smaller(next, elements - kSide);
-      const auto lanes = transposed<kSide>(Square<T>(Tag{}, S::load_groups(matrices + K * stride + e, kSide * stride)...));
-      (S::store(packed + order[e + K], lanes.r[K], packed), ...);
-    }}
+      for (Index next = 0; next < elements; next += kSide) {
+        const Index e = smaller(next, elements - kSide);
+        const auto lanes =
+            transposed<kSide>(Square<T>(Tag{}, S::load_groups(matrices + K * stride + e, kSide * stride)...));
+        (S::store(packed + order[e + K], lanes.r[K], packed), ...);
+      }
+    }
   }
 
-  static ACTMATH_KERNEL void out(T* matrices, Index stride, const T* packed, const int* order, Index elements, Index groups) {
+  static ACTMATH_KERNEL void out(T* matrices, Index stride, const T* packed, const int* order, Index elements,
+                                 Index groups) {
     for (; groups > 0; --groups, packed += elements * S::kLanes, matrices += stride * S::kLanes) {
-    for (Index next = 0; next < elements; next += kSide) {
-      const Index e = smaller(next, elements - kSide);
-      const auto rows = transposed<kSide>(Square<T>(Tag{}, S::load(packed + order[e + K], packed)...));
-      (S::store_groups(matrices + K * stride + e, kSide * stride, rows.r[K]), ...);
-    }}
+      for (Index next = 0; next < elements; next += kSide) {
+        const Index e = smaller(next, elements - kSide);
+        const auto rows = transposed<kSide>(Square<T>(Tag{}, S::load(packed + order[e + K], packed)...));
+        (S::store_groups(matrices + K * stride + e, kSide * stride, rows.r[K]), ...);
+      }
+    }
   }
 };
 
 template <class T>
 const MatrixKernels<T>* matrix_kernels(Tag /*unused*/, T /*unused*/) {
-  static constexpr MatrixKernels<T> kKernels{Simd<T>::kLanes,      Simd<T>::kGroupLanes, &Interleaving<T>::in,
+  static constexpr MatrixKernels<T> kKernels{Simd<T>::kLanes,       Simd<T>::kGroupLanes, &Interleaving<T>::in,
                                              &Interleaving<T>::out, &copy_rows<T>,        &multiply<T, false>,
-                                             &multiply<T, true>,   &combine<T>,          &has_nan<T>,
-                                             &eliminate_panel<T>,  &invert_in_lanes<T>};
+                                             &multiply<T, true>,    &combine<T>,          &has_nan<T>,
+                                             &eliminate_panel<T>,   &invert_in_lanes<T>};
   return &kKernels;
 }

@@ -66,9 +66,7 @@ struct Tiling {
   static constexpr int kMaxRows = kInLanes ? 4 : 8;
 
   // The sums, a row of b and an element of a fill the registers.
-  static constexpr int rows_for(int vectors) {
-    return smaller(kMaxRows, (kRegisters - 1) / vectors - 1);
-  }
+  static constexpr int rows_for(int vectors) { return smaller(kMaxRows, (kRegisters - 1) / vectors - 1); }
 
   template <int kVectors, int kRows, bool kWhole = false>
   static ACTMATH_KERNEL void tiles(const Product<T>& p, Index row, Index count) {

@@ -48,14 +48,16 @@ Index run_chunks(const PowerCall& call, const MatrixKernels<T>& kernels, const F
   const Index bytes = scratch_bytes<T>(call.scratch_matrices(), form.packed_size());
   const Index work = form.packed_size() * call.x.size() * (call.top_bit() + 1);
   const Index run = executor ? ceil_div(kWorthARun, work) * form.chunk() : batch;
-  const Index workers = smaller(larger<Index>(batch / run, 1), scratch.data != nullptr ? scratch.bytes / bytes : kMaxWorkers);
+  const Index workers =
+      smaller(larger<Index>(batch / run, 1), scratch.data != nullptr ? scratch.bytes / bytes : kMaxWorkers);
 
   std::atomic<Index> next{0};
   std::atomic<Index> lowest{kNoneSingular};
   executor(workers, Task([&](Index worker) {
              Index first = next.fetch_add(run);
              if (first >= batch) return;
-             const std::unique_ptr<Byte[]> own(scratch.data != nullptr ? nullptr : new Byte[static_cast<std::size_t>(bytes)]);
+             const std::unique_ptr<Byte[]> own(scratch.data != nullptr ? nullptr
+                                                                       : new Byte[static_cast<std::size_t>(bytes)]);
              Byte* memory = scratch.data != nullptr ? scratch.data + worker * bytes : own.get();
              memory += (0 - reinterpret_cast<std::uintptr_t>(memory)) % kScratchAlignment;
              Chain<T, Form> chain(call, kernels, form, reinterpret_cast<T*>(memory));
@@ -80,7 +82,8 @@ Index run_power(const PowerCall& call, Index batch, Scratch scratch, Executor ex
     return run_chunks(call, kernels, InLanes<T>(kernels, m), batch, scratch, executor);
   }
   // Few large matrices, or scratch for one worker, leave only the products to share.
-  const bool shares_products = m >= 128 && (batch < 16 || (scratch.data != nullptr && scratch.bytes < 2 * worker_bytes<T>(m)));
+  const bool shares_products =
+      m >= 128 && (batch < 16 || (scratch.data != nullptr && scratch.bytes < 2 * worker_bytes<T>(m)));
   return run_chunks(call, kernels, Alone<T>(kernels, m, shares_products ? executor : Executor()), batch, scratch,
                     shares_products ? Executor() : executor);
 }

@@ -30,7 +30,9 @@ ACTMATH_INLINE void store_256(void* p, __m256i a) { _mm256_storeu_si256(static_c
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 
 // Opaque, or Clang turns it back into a comparison.
-ACTMATH_INLINE __m512i choose_bits(__m512i m, __m512i a, __m512i b) { return _mm512_ternarylogic_epi32(opaque(m), a, b, 0xca); }
+ACTMATH_INLINE __m512i choose_bits(__m512i m, __m512i a, __m512i b) {
+  return _mm512_ternarylogic_epi32(opaque(m), a, b, 0xca);
+}
 
 template <class T>
 struct Simd;
@@ -78,7 +80,9 @@ struct Simd<float> {
   static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return Reg(choose_bits(_mm512_maskz_srai_epi32(kAll, __m512i(s), 31), __m512i(a), __m512i(b)));
   }
-  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm512_maskz_max_epu32(kAll, __m512i(a), __m512i(b))); }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) {
+    return Bits(_mm512_maskz_max_epu32(kAll, __m512i(a), __m512i(b)));
+  }
   static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
 
   static ACTMATH_INLINE Reg lookup(const float (&t)[8], Bits index) {
@@ -132,7 +136,9 @@ struct Simd<double> {
   static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return Reg(choose_bits(_mm512_maskz_srai_epi64(kAll, __m512i(s), 63), __m512i(a), __m512i(b)));
   }
-  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm512_maskz_max_epu64(kAll, __m512i(a), __m512i(b))); }
+  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) {
+    return Bits(_mm512_maskz_max_epu64(kAll, __m512i(a), __m512i(b)));
+  }
   static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
 
   static ACTMATH_INLINE Reg widen(Simd<float>::Reg a, int part) {

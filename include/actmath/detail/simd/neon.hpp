@@ -82,13 +82,15 @@ struct Simd<float> {
   static ACTMATH_INLINE Reg max(Reg a, Reg b) { return vmaxq_f32(a, b); }
   static ACTMATH_INLINE Reg sqrt(Reg a) { return vsqrtq_f32(a); }
   static ACTMATH_INLINE Reg round(Reg a) { return vrndnq_f32(a); }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return select(vcltzq_s32(vreinterpretq_s32_f32(s)), a, b); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
+    return select(vcltzq_s32(vreinterpretq_s32_f32(s)), a, b);
+  }
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return vmaxq_u32(a, b); }
   static ACTMATH_INLINE bool all(Mask m) { return vminvq_u32(m) != 0; }
 
   static ACTMATH_INLINE Reg lookup(const float (&table)[8], Bits index) {
     const Bits bytes = (index & 7U) * 0x04040404U + 0x03020100U;
-    return vreinterpretq_f32_u8(vqtbl2q_u8({{load_128(table), load_128(table + 4)}}, vreinterpretq_u8_u32(bytes)));
+    return vreinterpretq_f32_u8(vqtbl2q_u8({{ load_128(table), load_128(table + 4) }}, vreinterpretq_u8_u32(bytes)));
   }
 
   static constexpr int kGroupLanes = 4;
@@ -126,7 +128,9 @@ struct Simd<double> {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return vcleq_f64(a, b); }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return vceqq_f64(a, b); }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return vbslq_f64(m, a, b); }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return select(vcltzq_s64(vreinterpretq_s64_f64(s)), a, b); }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
+    return select(vcltzq_s64(vreinterpretq_s64_f64(s)), a, b);
+  }
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(vmaxq_u32(uint32x4_t(a), uint32x4_t(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return Simd<float>::all(vreinterpretq_u32_u64(m)); }
 

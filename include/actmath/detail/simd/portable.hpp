@@ -77,7 +77,9 @@ struct Simd {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return a <= b; }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return a == b; }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return m != 0 ? a : b; }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return bit_cast<Bits>(s) >= Format<T>::kSign ? a : b; }
+  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
+    return bit_cast<Bits>(s) >= Format<T>::kSign ? a : b;
+  }
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return larger(a, b); }  // or of each 32 bits on their own
   static ACTMATH_INLINE bool all(Mask m) { return m != 0; }
 

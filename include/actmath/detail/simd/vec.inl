@@ -63,7 +63,9 @@ struct Pack<T, Indices<K...>> {
       ((top = S::max_words(top, a.r[K])), ...);
       return S::all(S::equal(reinterpret<Reg>(top), bound));
     }
-    friend ACTMATH_INLINE Pack lookup(const T (&table)[8], const Bits& a) { return {Tag{}, S::lookup(table, a.r[K])...}; }
+    friend ACTMATH_INLINE Pack lookup(const T (&table)[8], const Bits& a) {
+      return {Tag{}, S::lookup(table, a.r[K])...};
+    }
     friend ACTMATH_INLINE Pack from_bits(const Bits& a) { return {Tag{}, reinterpret<Reg>(a.r[K])...}; }
   };
 
