@@ -40,6 +40,7 @@ Call with_torch(const Workload& job) {
       {"prelu_nchw", {CALL(out = at::prelu(x, w)), {}}},
       {"prelu_nhwc", {CALL(out = at::prelu(x, w)), {}}},
       {"matrix_power", {CALL(at::linalg_matrix_power_out(out, x, n)), {}}}};
+  if (!kernels.contains(job.op)) return {};
   const auto& [forward, backward] = kernels.at(job.op);
   if (!job.backward || backward) return job.backward ? backward : forward;
 

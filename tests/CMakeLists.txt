@@ -42,8 +42,8 @@ add_executable(
   support/main.cpp)
 target_link_libraries(actmath_tests PRIVATE actmath_test_ops GTest::gtest)
 set_target_properties(actmath_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
-# The tests index vectors with the library's signed Index.
-target_compile_options(actmath_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wno-sign-conversion>)
+# The tests index vectors with the library's signed, 64-bit Index.
+target_compile_options(actmath_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wno-conversion>)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
   set(back_ends neon)

@@ -143,8 +143,12 @@ def table(name: str, lane: str, coefficients: list[mp.mpf]) -> str:
 
 
 def main() -> None:
-    print("// Written by docs/scripts/fit_coefficients.py. Lowest degree first; the identities stand where they are used.")
-    print('#pragma once\n\n#include "../config.hpp"\n\nACTMATH_BEGIN_DETAIL\n\ntemplate <class T>\nstruct Coefficients;')
+    print(
+        "// Written by docs/scripts/fit_coefficients.py. Lowest degree first; the identities stand where they are used."
+    )
+    print(
+        '#pragma once\n\n#include "../config.hpp"\n\nACTMATH_BEGIN_DETAIL\n\ntemplate <class T>\nstruct Coefficients;'
+    )
     for lane in DIGITS:
         print(f"\ntemplate <>\nstruct Coefficients<{lane}> {{")
         for fit in (fit for fit in FITS if fit.lane == lane):

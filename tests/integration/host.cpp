@@ -13,7 +13,15 @@
 #endif
 #include <actmath/adapters/eigen_thread_pool.hpp>
 
+// The definitions speak of infinity, which Clang warns about under -ffast-math. The library must draw no warning.
+#if defined(__clang__) && __clang_major__ >= 18
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wnan-infinity-disabled"
 #include "../support/exact.hpp"
+#pragma clang diagnostic pop
+#else
+#include "../support/exact.hpp"
+#endif
 
 namespace {
 

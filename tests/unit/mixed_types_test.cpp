@@ -51,7 +51,7 @@ void expect_integer_powers() {
   std::vector<T> x;
   std::vector<E> e;
   const T epsilon = std::numeric_limits<T>::epsilon();
-  const auto reach = static_cast<E>(std::min<R>(40 / R{epsilon}, R{Limits::max()} / 2));
+  const auto reach = static_cast<E>(std::min<R>(40 / R{epsilon}, static_cast<R>(Limits::max()) / 2));
   for (const E exponent : {E(0), E(1), E(2), E(-1), E(-6), E(31), E(16777217), E(reach + 1), E(reach + 18),
                            E(0 - reach - 3), Limits::max(), E(Limits::max() - 1), Limits::min()}) {
     for (const T base : {T(0), -T(0), T(1), T(-1), T(-2), T(0.75), 1 + epsilon, epsilon / 2 - 1, to<T>(-kInf)}) {

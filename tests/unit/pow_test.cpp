@@ -102,8 +102,8 @@ TYPED_TEST(Power, IsExactWhereTheResultIsRepresentable) {
     for (int e = 1; power <= most; ++e, power *= base) {
       EXPECT_EQ(at_point(Ops<T>::pow_tensor(), base, e).y.value, power);
       EXPECT_EQ(at_point(Ops<T>::pow(e), base).y.value, power);
-      if (e * power / base <= most) {
-        EXPECT_EQ(at_point(Ops<T>::pow_tensor(), base, e).dx.value, e * power / base);
+      if (e * (power / base) <= most) {
+        EXPECT_EQ(at_point(Ops<T>::pow_tensor(), base, e).dx.value, e * (power / base));
       }
       if (e == 2) {
         EXPECT_EQ(at_point(Ops<T>::pow_tensor(), power, 0.5).y.value, base);

@@ -57,14 +57,24 @@ struct Format {
   static constexpr T kIntegers = static_cast<T>(kFraction + 1);
 };
 
+// Under -ffinite-math-only, a compiler that sees one of these values may drop the code around it.
 template <class T>
-ACTMATH_FORCE_INLINE T infinity() {
-  return bit_cast<T>(Format<T>::kInfinity);
+ACTMATH_FORCE_INLINE T special(typename Format<T>::Word word) {
+#if defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__
+  const volatile auto hidden = word;
+  word = hidden;
+#endif
+  return bit_cast<T>(word);
+}
+
+template <class T>
+ACTMATH_FORCE_INLINE T inf() {
+  return special<T>(Format<T>::kInfinity);
 }
 
 template <class T>
 ACTMATH_FORCE_INLINE T quiet_nan() {
-  return bit_cast<T>(Format<T>::kNaN);
+  return special<T>(Format<T>::kNaN);
 }
 
 // These two test the bits, so that -ffinite-math-only leaves them alone.

@@ -103,7 +103,7 @@ ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Op
     dx = p.y.times(ratio, residual * reciprocal, -(Format<T>::kFractionBits + 1) - p.base.exponent - base.exponent);
     if (!ACTMATH_LIKELY(p.usual)) {
       dx = select(a == 1, p.exact.high, select(is_regular(a), dx, e * irregular_power(a, e - 1)));
-      dx = select(e == 0, e, with_sign(dx, x, 1 - p.parity(e)));
+      dx = select(e == 0, 0, with_sign(dx, x, 1 - p.parity(e)));
     }
   }
   if (std::is_same_v<V, Operand> && pass.wants_de) {

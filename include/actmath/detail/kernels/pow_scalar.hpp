@@ -31,7 +31,7 @@ struct PowerLaw {
     if (e == 0) refuse("Pow", "backward_from_output needs e != 0, since y = 1 tells nothing about x");
     const double reciprocal = 1 / e;
     PowerLaw law = value(-reciprocal);
-    if (is_finite(reciprocal) && is_finite(e)) law.low = std::fma(reciprocal, e, -1) * reciprocal;
+    if (is_finite(reciprocal) && is_finite(e)) law.low = std::fma(reciprocal, e, -1) / e;
     ACTMATH_ADD_COMPENSATED(law.high, law.low, 1.0);
     return {is_nan(e) ? law.high : e, law.high, law.low, law.low == 0 ? value(law.high).parity : 0.5};
   }

@@ -6,7 +6,8 @@ inline constexpr Index kSumDepth = 12;
 // As many as fit without spills. Scalar code gains nothing from more than one.
 constexpr int registers_per_block(Cost cost, bool sums) {
   if (Simd<float>::kLanes == 1) return 1;
-  return cost == Cost::kCopy || (kRegisters == 32 && !sums) ? 4 : 2;
+  if (cost == Cost::kPow) return Simd<float>::kLanes == 16 && !sums ? 4 : 2;  // AVX-512 takes constants from memory
+  return cost == Cost::kCopy || kRegisters == 32 ? 4 : 2;
 }
 
 // Operand i of `count`, the first `inputs` of which are inputs.

@@ -39,7 +39,7 @@ struct Rate {
     double low = kLog2ELow;
     if (denominator == 1) {
       const double k = prescale == 1 ? numerator : numerator / prescale;
-      high = k * kLog2E;
+      high = std::fma(k, kLog2E, 0.0);  // a plain product might be fused into what follows, on some targets only
       low = std::fma(k, kLog2ELow, std::fma(k, kLog2E, -high));
     } else {
       const double period = denominator * prescale / numerator;

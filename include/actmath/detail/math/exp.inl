@@ -51,8 +51,8 @@ struct Reduced {
 template <class V>
 ACTMATH_INLINE Reduced<V> reduce_product(const V& a, const V& b) {
   const V shifted = fma(a, b, kShifter<typename V::Lane>);
-  const V n = shifted - kShifter<typename V::Lane>;
-  return {shifted, n, exact_fma(a, b, -n)};
+  const V minus_n = kShifter<typename V::Lane> - shifted;
+  return {shifted, -minus_n, exact_fma(a, b, minus_n)};
 }
 
 template <class V>

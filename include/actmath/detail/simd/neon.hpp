@@ -90,7 +90,8 @@ struct Simd<float> {
 
   static ACTMATH_INLINE Reg lookup(const float (&table)[8], Bits index) {
     const Bits bytes = (index & 7U) * 0x04040404U + 0x03020100U;
-    return vreinterpretq_f32_u8(vqtbl2q_u8({{ load_128(table), load_128(table + 4) }}, vreinterpretq_u8_u32(bytes)));
+    return vreinterpretq_f32_u8(
+        vqtbl2q_u8(vld1q_u8_x2(reinterpret_cast<const std::uint8_t*>(table)), vreinterpretq_u8_u32(bytes)));
   }
 
   static constexpr int kGroupLanes = 4;

@@ -11,10 +11,10 @@ inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = false;
 
 // Hides a value's origin from the optimiser, which then cannot fuse or reorder the operations around it.
-// This back end promises no particular bits, so only reordering matters.
+// It costs a store here, so it is left out where the compiler can do neither.
 template <class Reg>
 ACTMATH_INLINE Reg opaque(Reg a) {
-#ifdef ACTMATH_LOOSE_MATH
+#if defined(ACTMATH_LOOSE_MATH) || defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
   const volatile Reg hidden = a;
   return hidden;
 #else
