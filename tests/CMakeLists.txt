@@ -48,7 +48,7 @@ target_compile_options(actmath_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,Apple
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
   set(back_ends neon)
 else()
-  set(back_ends avx512 avx2 portable)
+  set(back_ends portable avx2 avx512) # the slowest starts first
 endif()
 foreach(back_end IN LISTS back_ends)
   add_test(NAME unit_${back_end} COMMAND actmath_tests --gtest_brief=1 ${back_end})

@@ -3,10 +3,11 @@
 // Terms are added in their own type at most this many deep, and then join a total of twice the precision.
 inline constexpr Index kSumDepth = 12;
 
-// As many as fit without spills. Scalar code gains nothing from more than one.
+// As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
+// from a second only where the chain of operations is long.
 constexpr int registers_per_block(Cost cost, bool sums) {
+  if (cost == Cost::kPow) return Simd<float>::kLanes == 16 && !sums ? 4 : 2;
   if (Simd<float>::kLanes == 1) return 1;
-  if (cost == Cost::kPow) return Simd<float>::kLanes == 16 && !sums ? 4 : 2;  // AVX-512 takes constants from memory
   return cost == Cost::kCopy || kRegisters == 32 ? 4 : 2;
 }
 

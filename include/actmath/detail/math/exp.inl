@@ -1,8 +1,10 @@
 // c[kFrom] + x * (c[kFrom + 1] + ...)
-template <std::size_t kFrom = 0, class V, std::size_t kSize>
-ACTMATH_INLINE V polynomial(const V& x, const typename V::Lane (&c)[kSize]) {
+template <std::size_t kFrom = 0, class V, class T, std::size_t kSize>
+ACTMATH_INLINE V polynomial(const V& x, const T (&c)[kSize]) {
   if constexpr (kFrom + 1 == kSize) {
     return c[kFrom];
+  } else if constexpr (!kHasFma && !std::is_same_v<V, Doubles<V>>) {
+    return from_double<V>(polynomial<kFrom>(to_double(x), c));  // in double throughout, not at each step
   } else {
     return fma(polynomial<kFrom + 1>(x, c), x, c[kFrom]);
   }

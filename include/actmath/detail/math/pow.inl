@@ -14,10 +14,10 @@ struct Power {
 
   // Times factor * 2^shift, or (factor + rest) * 2^shift.
   [[nodiscard]] ACTMATH_INLINE V times(const V& factor, const V& shift) const {
-    return scaled(fma(mantissa.high, factor, mantissa.low * factor), exponent + shift);
+    return scaled(exact_fma(mantissa.high, factor, mantissa.low * factor), exponent + shift);
   }
   [[nodiscard]] ACTMATH_INLINE V times(const V& factor, const V& rest, const V& shift) const {
-    return scaled(fma(mantissa.high, factor, fma(mantissa.low, factor, mantissa.high * rest)), exponent + shift);
+    return scaled(exact_fma(mantissa.high, factor, fma(mantissa.low, factor, mantissa.high * rest)), exponent + shift);
   }
 };
 
