@@ -60,6 +60,8 @@ class Activation {
 
   template <class>
   friend class ACTMATH_NAMESPACE::Gated;
+
+  char not_empty_ = 0;  // as in Traits
 };
 
 // An activation whose derivative follows from its output.

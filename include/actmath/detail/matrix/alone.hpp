@@ -26,9 +26,7 @@ class Alone {
 
   // Padding holds zeros, since stray subnormals would slow the products down.
   void pack(T* packed, const Batch& batch, Index index, Index /*count*/) const {
-    for (Index row = 0; row < m_ && stride_ > m_; ++row) {
-      std::memset(packed + row * stride_ + m_, 0, static_cast<std::size_t>((stride_ - m_) * kBytes));
-    }
+    if (stride_ > m_) kernels_.clear_padding(packed, stride_, m_);
     copy(as_tile(packed), batch.matrix(index));
   }
 
@@ -57,7 +55,7 @@ class Alone {
   [[nodiscard]] Tile as_tile(T* packed) const { return make_tile(packed, m_, m_, stride_ * kBytes, kBytes); }
 
   void copy(const Tile& to, const Tile& from) const {
-    if (to.colStride() == kBytes && from.colStride() == kBytes && m_ >= kernels_.lanes) {
+    if (to.colStride() == kBytes && from.colStride() == kBytes) {
       return kernels_.copy_rows(reinterpret_cast<T*>(start_of(to)), to.rowStride() / kBytes,
                                 reinterpret_cast<T*>(start_of(from)), from.rowStride() / kBytes, m_);
     }

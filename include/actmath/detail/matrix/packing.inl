@@ -1,11 +1,24 @@
 // Vector forms of the common moves into and out of scratch. Eigen does all others.
 
-// m rows of m >= kLanes elements. The last vector of a row overlaps the one before it.
+// Zeroes whole vectors, so it comes before the rows are filled.
+template <class T>
+ACTMATH_KERNEL void clear_padding(T* packed, Index stride, Index m) {
+  using V = Register<T>;
+  for (Index col = m - m % V::kLanes; col < stride; col += V::kLanes) {
+    for (Index row = 0; row < m; ++row) V(0).store(packed + row * stride + col);
+  }
+}
+
+// m rows of m elements. The last vector of a row overlaps the one before it.
 template <class T>
 ACTMATH_KERNEL void copy_rows(T* to, Index to_stride, const T* from, Index from_stride, Index m) {
   using V = Register<T>;
   const Index last = m - V::kLanes;
   for (Index row = 0; row < m; ++row, to += to_stride, from += from_stride) {
+    if (last < 0) {
+      std::memcpy(to, from, static_cast<std::size_t>(m) * sizeof(T));
+      continue;
+    }
     for (Index col = 0; col < last; col += V::kLanes) V::load(from + col).store(to + col);
     V::load(from + last).store(to + last);
   }
@@ -63,8 +76,8 @@ struct Interleaving<T, Indices<K...>> {
 template <class T>
 const MatrixKernels<T>* matrix_kernels(Tag /*unused*/, T /*unused*/) {
   static constexpr MatrixKernels<T> kKernels{Simd<T>::kLanes,       Simd<T>::kGroupLanes, &Interleaving<T>::in,
-                                             &Interleaving<T>::out, &copy_rows<T>,        &multiply<T, false>,
-                                             &multiply<T, true>,    &combine<T>,          &has_nan<T>,
-                                             &eliminate_panel<T>,   &invert_in_lanes<T>};
+                                             &Interleaving<T>::out, &copy_rows<T>,        &clear_padding<T>,
+                                             &multiply<T, false>,   &multiply<T, true>,   &combine<T>,
+                                             &has_nan<T>,           &eliminate_panel<T>,  &invert_in_lanes<T>};
   return &kKernels;
 }
