@@ -38,8 +38,9 @@ if(ACTMATH_BUILD_TESTS OR ACTMATH_BUILD_EXAMPLES OR ACTMATH_BUILD_BENCHMARKS)
   # The library, with the warnings that the project's own programs are built under.
   add_library(actmath_checked INTERFACE)
   target_link_libraries(actmath_checked INTERFACE actmath)
+  set(conversion $<$<NOT:$<BOOL:$<TARGET_PROPERTY:ACTMATH_LOOSE_INDICES>>>:-Wconversion>)
   target_compile_options(
-    actmath_checked INTERFACE "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion>")
+    actmath_checked INTERFACE "$<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wall;-Wextra;-Wpedantic;-Wshadow;${conversion}>")
   enable_testing()
 endif()
 if(ACTMATH_BUILD_TESTS)

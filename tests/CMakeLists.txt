@@ -43,7 +43,7 @@ add_executable(
 target_link_libraries(actmath_tests PRIVATE actmath_test_ops GTest::gtest)
 set_target_properties(actmath_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
 # The tests index vectors with the library's signed, 64-bit Index.
-target_compile_options(actmath_tests PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang,AppleClang>:-Wno-conversion>)
+set_target_properties(actmath_tests PROPERTIES ACTMATH_LOOSE_INDICES ON)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
   set(back_ends neon)
