@@ -18,6 +18,19 @@ ACTMATH_INLINE Reg rounded(Reg a) {
 #endif
 }
 
+// Under -ffast-math, x86 compilers divide float vectors by a refined estimate, whose residual is flushed to zero where
+// the quotient is small.
+template <class T, class Reg>
+ACTMATH_INLINE Reg quotient(Reg a, Reg b) {
+#if defined(ACTMATH_LOOSE_MATH) && defined(ACTMATH_GNU) && defined(__x86_64__)
+  if constexpr (kHasFma && Format<T>::kSingle) {
+    asm("vdivps {%2, %1, %0|%0, %1, %2}" : "=v"(a) : "v"(a), "v"(b));
+    return a;
+  }
+#endif
+  return rounded(a / b);
+}
+
 template <class T, class Registers>
 struct Pack;
 
@@ -87,7 +100,7 @@ struct Pack<T, Indices<K...>> {
   friend ACTMATH_INLINE Pack operator*(const Pack& a, const Pack& b) { return {Tag{}, opaque(a.r[K] * b.r[K])...}; }
   friend ACTMATH_INLINE Pack operator+(const Pack& a, const Pack& b) { return {Tag{}, rounded(a.r[K] + b.r[K])...}; }
   friend ACTMATH_INLINE Pack operator-(const Pack& a, const Pack& b) { return {Tag{}, rounded(a.r[K] - b.r[K])...}; }
-  friend ACTMATH_INLINE Pack operator/(const Pack& a, const Pack& b) { return {Tag{}, rounded(a.r[K] / b.r[K])...}; }
+  friend ACTMATH_INLINE Pack operator/(const Pack& a, const Pack& b) { return {Tag{}, quotient<T>(a.r[K], b.r[K])...}; }
   friend ACTMATH_INLINE Pack operator-(const Pack& a) { return {Tag{}, -a.r[K]...}; }
   friend ACTMATH_INLINE Pack fma(const Pack& a, const Pack& b, const Pack& c) {
     return {Tag{}, rounded(S::fma(a.r[K], b.r[K], c.r[K]))...};
