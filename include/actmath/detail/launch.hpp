@@ -38,7 +38,8 @@ struct Launch<Types<In...>, Types<Out...>> {
     const DenseCall dense = dense_slots<kBroadcasts>({each...}, slots);
     const bool small = dense.count < 2 * grain_of(Pass::kCost);
     if (ACTMATH_LIKELY(dense.count > 0 && !dense.summed && (small || !executor))) {
-      return run_kernel(kernel, &pass, slots, kCount);
+      if ((each.written() || ...)) run_kernel(kernel, &pass, slots, kCount);
+      return;
     }
     if constexpr (Pass::kSums && kCount == kMaxOperands) {
       using Last = std::tuple_element_t<1, std::pair<Out...>>;

@@ -54,8 +54,7 @@ inline bool have_equal_strides(const Operand& a, const Operand& b) {
 // Views with equal strides share an element if the distance between their lowest addresses is the sum of
 // steps * |stride| over the axes, with -extent of b < steps < extent of a. Tries the largest stride among `axes`,
 // where nesting leaves only a few candidates.
-ACTMATH_COLD bool can_meet(const Operand& a, const Operand& b, Index distance,
-                           unsigned axes) {  // NOLINT(misc-no-recursion)
+ACTMATH_COLD bool can_meet(const Operand& a, const Operand& b, Index distance, unsigned axes) {
   int widest = -1;
   Index stride = 0;
   Index up = 0;

@@ -83,8 +83,8 @@ ACTMATH_FORCE_INLINE void add_to_total(double* total, double term) {
 // The tile of a sum maps its totals.
 class Slot {
  public:
-  ACTMATH_FORCE_INLINE Slot() {}   // NOLINT(modernize-use-equals-default): a Map has no default value
-  ACTMATH_FORCE_INLINE ~Slot() {}  // NOLINT(modernize-use-equals-default)
+  ACTMATH_FORCE_INLINE Slot() {}  // a Map has no default value
+  ACTMATH_FORCE_INLINE ~Slot() {}
   ACTMATH_FORCE_INLINE void set(const Tile& tile, Access access) {
     new (&tile_) Tile(tile);  // assignment would copy the elements
     access_ = access;

@@ -31,7 +31,7 @@ struct Rate {
   T near;  // the exponent is in range up to |prescale * x| = near
   T far;   // nothing changes beyond |prescale * x| = far
 
-  // k = numerator / denominator.
+  // k = numerator / denominator, where one of the two is 1.
   static Rate of(double numerator, double denominator = 1) {
     const double size = std::fabs(numerator / denominator);
     const double prescale = size > 0x1p40 || (size < 0x1p-40 && size > 0) ? std::ldexp(1.0, std::ilogb(size)) : 1;
