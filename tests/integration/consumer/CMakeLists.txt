@@ -1,6 +1,7 @@
 # A host project. WAY says how it gets actmath, and FROM says from where.
 cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES CXX)
+set(host_flags "${CMAKE_CXX_FLAGS}")
 
 if(WAY STREQUAL "find_package")
   find_package(actmath 0.1 REQUIRED)
@@ -22,7 +23,7 @@ foreach(property IN ITEMS INTERFACE_COMPILE_OPTIONS INTERFACE_COMPILE_DEFINITION
     message(FATAL_ERROR "actmath exports ${flags}")
   endif()
 endforeach()
-if(TARGET actmath_checked OR CMAKE_CXX_FLAGS)
+if(TARGET actmath_checked OR NOT CMAKE_CXX_FLAGS STREQUAL host_flags)
   message(FATAL_ERROR "actmath builds its own programs, or sets flags, inside a host")
 endif()
 
