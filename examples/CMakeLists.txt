@@ -8,7 +8,7 @@ function(actmath_example name)
 endfunction()
 
 actmath_example(quick_start)
-set_tests_properties(example_quick_start PROPERTIES PASS_REGULAR_EXPRESSION "0.731059 +1.76159.*0.92767[01] +1.09078")
+set_tests_properties(example_quick_start PROPERTIES PASS_REGULAR_EXPRESSION "0.731059 +1.76159.*0.927671? +1.09078")
 actmath_example(demo)
 actmath_example(op_layer Threads::Threads)
 if(TARGET actmath_libtorch)

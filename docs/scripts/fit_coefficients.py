@@ -74,8 +74,8 @@ def solve(fit: Fit) -> tuple[list[mp.mpf], list[mp.mpf], mp.mpf]:
     return found[:split], [mp.mpf(1)] + found[split:], max(errors())
 
 
-def exp2(name: str, lane: str, terms: int) -> Fit:
-    return Fit(name, lane, lambda r: (2**r - 1) / r, lambda r: r / 2**r, chebyshev(-0.5001, 0.5001), terms)
+def exp2(lane: str, terms: int) -> Fit:
+    return Fit("kExp2", lane, lambda r: (2**r - 1) / r, lambda r: r / 2**r, chebyshev(-0.06252, 0.06252), terms)
 
 
 def expm1(lane: str, terms: int) -> Fit:
@@ -100,14 +100,12 @@ def atanh_ratio(q: mp.mpf) -> mp.mpf:
 
 SQUARES = chebyshev(0, 0.02944)  # s^2 for s = (m - 1) / (m + 1) and m in [sqrt(1/2), sqrt(2)]
 FITS = [
-    exp2("kExp2", "float", 6),
-    exp2("kExp2Coarse", "float", 5),
+    exp2("float", 3),
     expm1("float", 5),
     normal_tail("float", 15, 4),
     Fit("kAtanhTail", "float", lambda q: (atanh_ratio(q) / 2 - 1) / q, lambda q: q, chebyshev(0, 2**-10), 2),
     Fit("kExpOfTwice", "float", lambda r: mp.expm1(2 * r) / r, lambda r: r, chebyshev(-0.022, 0.022), 4),
-    exp2("kExp2", "double", 11),
-    exp2("kExp2Coarse", "double", 10),
+    exp2("double", 7),
     expm1("double", 10),
     normal_tail("double", 39, 10),
     Fit("kLogTail", "double", lambda q: (atanh_ratio(q) - 2 - 2 * q / 3) / q**2, lambda q: q**2 / 2, SQUARES, 8),
@@ -117,6 +115,11 @@ FITS = [
 def rounded(value: mp.mpf, bits: int) -> mp.mpf:
     with mp.workprec(bits):
         return +value
+
+
+def steps(lane: str) -> list[mp.mpf]:
+    """2^(j/8), with j/8 of a binade taken off its bits. That leaves a number in (1/2, 1], where a binade spans 1/2."""
+    return [(1 + rounded(2 ** (mp.mpf(j) / 8), DIGITS[lane]) - mp.mpf(j) / 8) / 2 for j in range(8)]
 
 
 def eighths() -> dict[str, list[mp.mpf]]:
@@ -157,6 +160,8 @@ def main() -> None:
             print(table(fit.name, lane, numerator))
             if len(denominator) > 1:
                 print(table(fit.name + "Divisor", lane, denominator))
+        print("// The bits of 2^(j/8), less j/8 of a binade")
+        print(table("kSteps", lane, steps(lane)))
         if lane == "float":
             print("// Exact values, in two parts")
             for name, values in eighths().items():

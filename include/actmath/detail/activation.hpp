@@ -54,8 +54,8 @@ class Activation {
 
   template <template <class> class Pass>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto pass() const {
-    const auto formula = static_cast<const Op&>(*this).formula();
-    return Pass<std::remove_const_t<decltype(formula)>>{{{}, formula}};
+    const Op& op = static_cast<const Op&>(*this);
+    return Pass<decltype(op.formula())>{{{}, op.formula()}};
   }
 
   template <class>

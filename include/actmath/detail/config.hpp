@@ -20,6 +20,7 @@
 #define ACTMATH_COLD __attribute__((cold, noinline)) inline
 #define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
 #define ACTMATH_UNROLL _Pragma("GCC unroll 16")
+#define ACTMATH_RESTRICT __restrict
 #if defined(__x86_64__)
 #if !defined(ACTMATH_NO_AVX512) && \
     (!defined(ACTMATH_NO_DISPATCH) || (defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)))
@@ -37,6 +38,7 @@
 #define ACTMATH_COLD inline
 #define ACTMATH_LIKELY(condition) (condition)
 #define ACTMATH_UNROLL
+#define ACTMATH_RESTRICT
 #endif
 
 // ACTMATH_BIT(M) is 1 where the macro M is defined as 1, and 0 where it is not defined.

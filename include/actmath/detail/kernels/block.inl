@@ -30,13 +30,13 @@ struct Block<V, Indices<K...>> {
 
   ACTMATH_INLINE Index operator()(int lane) const { return starts[lane / kStep] + lane % kStep; }
 
-  // The lanes that neither repeat an element nor lie before the row.
-  [[nodiscard]] ACTMATH_INLINE typename V::Mask fresh() const {
+  // All ones in the lanes that neither repeat an element nor lie before the row, and zeros elsewhere.
+  [[nodiscard]] ACTMATH_INLINE V fresh() const {
     using T = typename V::Lane;
-    static constexpr T kSteps[2 * kMinCols] = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-                                               1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    const T* const none = kSteps + kMinCols - kStep;
-    return V(Tag{}, V::S::load(none + larger<Index>(0, smaller<Index>(kStep, end - first - K * kStep)), none)...) > 0;
+    static constexpr std::make_signed_t<typename V::Word> kSteps[2 * kMinCols] = {
+        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    const auto count = [&](int k) { return larger<Index>(0, smaller<Index>(kStep, end - first - k * kStep)); };
+    return V(Tag{}, V::S::load(kSteps + kMinCols - kStep + count(K), static_cast<const T*>(nullptr))...);
   }
 };
 

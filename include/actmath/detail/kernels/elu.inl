@@ -2,10 +2,10 @@
 template <class V>
 ACTMATH_INLINE V scaled_decay(const V& a, const V& x, const Rate<typename V::Lane>& rate) {
   if (ACTMATH_LIKELY(rate.prescale == 1 && all_within(min(x, 0), rate.near))) {
-    return a * Exp2<V, Reach::kInRange>(reduce_product(x, rate)).value;
+    return a * Exp2<V, Reach::kInRange>(reduce_product(x, rate)).value();
   }
   const Exp2<V, Reach::kDecay> e(reduce_product(max(x * rate.prescale, -rate.far), rate));
-  return e.shrink(a * e.value);
+  return e.shrink(a * e.value());
 }
 
 // Selu is Elu with a gain: y = gain x for x > 0, and alpha (e^x - 1) below, where alpha includes the gain.

@@ -5,6 +5,6 @@ ACTMATH_INLINE Results<V, 1> apply(const GatedForward<Formula>& pass, const V& g
 
 template <class Formula, class V>
 ACTMATH_INLINE Results<V, 2> apply(const GatedBackward<Formula>& pass, const V& gate, const V& up, const V& dy) {
-  const Point<V> at = evaluate(pass.formula, gate);
+  Point<V> at = evaluate(pass.formula, gate);
   return {{at.slope * up * dy, at.y * dy}};
 }

@@ -12,11 +12,11 @@ ACTMATH_INLINE Point<V> gelu(const V& x, const V& a) {
   const V square = a * a;
   Reduced<V> z = reduce_product(square, kRate);
   z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);
-  const Exp2<V, kReach, Format<T>::kSingle> e(z);
+  const Exp2<V, kReach> e(z);
   const V divisor = fma(a, T(kRoot2Pi) - g, 2);
-  const V y = max(x, 0) - e.shrink(a * e.value / divisor);
+  const V y = max(x, 0) - e.shrink(a * e.value() / divisor);
   const V ratio = Format<T>::kSingle ? 1 / divisor : fma(a, T(-kPeakLow), 1 / divisor);
-  const V left_slope = e.shrink(exact_fma(a, T(-kPeak), ratio) * e.value);
+  const V left_slope = e.shrink(exact_fma(a, T(-kPeak), ratio) * e.value());
   return {from_bits(bits(y) | (bits(x) & Format<T>::kSign)), select_by_sign(x, left_slope, 1 - left_slope)};
 }
 
@@ -36,7 +36,7 @@ ACTMATH_INLINE Point<V> gelu_tanh(const V& x, const V& z) {
   constexpr double kLinear = 1.5957691216057307118;
   constexpr double kCubic = 0.071354816272600248776;
   const V square = z * z;
-  const Logistic<V, kReach, true> s(reduce_product(z, fma(square, T(-kCubic * kLog2E), T(-kLinear * kLog2E))));
+  const Logistic<V, kReach> s(reduce_product(z, fma(square, T(-kCubic * kLog2E), T(-kLinear * kLog2E))));
   return {s.times(x), s.times(fma(z * fma(square, T(3 * kCubic), T(kLinear)), s.complement(), 1))};
 }
 

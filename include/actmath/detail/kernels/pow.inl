@@ -75,8 +75,8 @@ ACTMATH_INLINE V irregular_power(const V& a, const V& e) {
 
 template <class V, class Operand>
 ACTMATH_INLINE Results<V, 1> apply(const PowForward& /*unused*/, const V& x, const Operand& exponent) {
-  const PowBlock<V, Operand> p(x, exponent);
-  const V y = p.y.rounded();
+  PowBlock<V, Operand> p(x, exponent);
+  V y = p.y.rounded();
   if (ACTMATH_LIKELY(p.usual)) return {{y}};
   const V& e = p.bounded.high;
   const V magnitude = select(is_regular(abs(x)), y, irregular_power(abs(x), e));
@@ -87,14 +87,14 @@ ACTMATH_INLINE Results<V, 1> apply(const PowForward& /*unused*/, const V& x, con
 template <class V, class Operand>
 ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Operand& exponent, const V& dy) {
   using T = typename V::Lane;
-  const PowBlock<V, Operand> p(x, exponent);
+  PowBlock<V, Operand> p(x, exponent);
   const V& e = p.bounded.high;
   const V a = abs(x);
   V dx(0);
   V de(0);
   if (pass.wants_dx) {
     constexpr T kLift = 2 * Format<T>::kIntegers;  // makes a subnormal e normal
-    const Split<V> base = Format<T>::kSingle ? split_normal(p.base.mantissa) : Split<V>{p.base.mantissa, 0};
+    Split<V> base = Format<T>::kSingle ? split_normal(p.base.mantissa) : Split<V>{p.base.mantissa, 0};
     const V lifted = e * kLift;
     const V reciprocal = 1 / base.mantissa;
     const V ratio = lifted * reciprocal;

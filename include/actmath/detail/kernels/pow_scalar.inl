@@ -1,13 +1,16 @@
 // factor * x^exponent, which with kScaled is a derivative. Without it the factor is 1.
 template <bool kScaled, class T, class V>
 ACTMATH_INLINE V power_law(const GeneralPower<T>& f, const V& x) {
-  const bool usual = f.ordinary && all_usual(x);
-  const Power<V> p =
-      power < kScaled || Format<T>::kSingle > (ACTMATH_LIKELY(usual) ? split_usual(x) : split(x), {f.high, f.low});
+  const bool as_given = f.ordinary && all_usual(x);
+  V base = x;
+  if (!ACTMATH_LIKELY(as_given)) base = select(x == 0, from_bits(bits(x) | bits(V(1))), x);  // zeros are common
+  const bool usual = as_given || (f.ordinary && all_usual(base));
+  constexpr bool kTwoPart = kScaled || Format<T>::kSingle;
+  Power<V> p = power<kTwoPart>(ACTMATH_LIKELY(usual) ? split_usual(base) : split(base), {f.high, f.low});
   V y = kScaled ? p.times(f.factor, f.factor_rest, f.shift) : p.rounded();
-  if (ACTMATH_LIKELY(usual)) return y;
+  if (ACTMATH_LIKELY(as_given)) return y;
   y = select(x == 0, f.at_zero, y);
-  if (f.ordinary && all_at_most(bits(x), Format<T>::kMax)) return y;  // zeros are common, and need no more
+  if (usual) return y;
   const V a = abs(x);
   y = select(a <= Format<T>::kMax, y, select(a == a, f.at_infinity, a));
   if (!f.ordinary) y = select(a == 1, f.at_one, y);

@@ -4,7 +4,7 @@ ACTMATH_INLINE Point<V> sigmoid(const V& x) {
   constexpr auto kRate = Rate<typename V::Lane>::exactly(-kGain);
   const Logistic<V, kInRange ? Reach::kInRange : Reach::kGrowth> s(reduce_product(x, kRate));
   const Exp2<V, kInRange ? Reach::kInRange : Reach::kDecay> decay(reduce_product(abs(x), kRate));
-  const V e = decay.value;
+  const V e = decay.value();
   return {s.times(1), decay.shrink((kGain == 1 ? e : e * (kGain * kGain)) / fma(e, e + 2, 1))};
 }
 

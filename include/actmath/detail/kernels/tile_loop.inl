@@ -81,7 +81,7 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
     V sum(T(-0.0));  // the neutral element, so the compiler can drop the first addition
     do {
       V terms(0);
-      const auto results = apply(pass_, read<In>(in_[kIn], row, block)...);
+      auto results = apply(pass_, read<In>(in_[kIn], row, block)...);
       (write<Out, Pass::kSums>(out_[kOut], row, block, results.of[kOut], terms), ...);
       sum = sum + terms;
     } while (sums(Access::kSumColumns) && ++row < bottom);
@@ -112,16 +112,16 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
 
   // A known pattern gives the whole blocks a loop, and so a copy of the formula, of their own.
   template <class Which>
-  static ACTMATH_KERNEL void run(const void* pass, const Slot* slots) {
-    const TileLoop loop(*static_cast<const Pass*>(pass), slots, Which{});
+  static ACTMATH_KERNEL void run(const void* ACTMATH_RESTRICT pass, const Slot* slots) {
+    TileLoop loop(*static_cast<const Pass*>(pass), slots, Which{});
     const Index rows = slots[0].tile().rows();
     const Index cols = slots[0].tile().cols();
     // The last block must hold a register, or it would slide into the one before it, which therefore ends early.
-    const Index rest = cols % V::kLanes;
+    const Index rest = cols & (V::kLanes - 1);
     const Index split = rest > 0 && rest < One::kLanes && rest < cols ? cols - One::kLanes : cols - rest;
-    const Index body = split - split % V::kLanes;
-    const auto tail = Block<V>::part(body, body < split ? split : cols);
-    [[maybe_unused]] const auto fresh_in_tail = tail.fresh();
+    const Index body = split & -V::kLanes;
+    auto tail = Block<V>::part(body, body < split ? split : cols);
+    [[maybe_unused]] auto fresh_in_tail = tail.fresh();
 
     // Column sums walk down a band of rows before they move right, which keeps the terms in registers.
     const Index band = loop.sums(Access::kSumColumns) ? kSumDepth : 1;
@@ -132,8 +132,8 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
         for (Index first = 0; first < cols;) {
           const bool whole = ACTMATH_LIKELY(first < body);
           const auto block = whole ? Block<V>::whole(first) : Block<V>::part(first, first < split ? split : cols);
-          const V terms = loop.compute(top, bottom, block);
-          if constexpr (Pass::kSums) loop.collect(top, block, whole ? terms : select(block.fresh(), terms, 0), pending);
+          V terms = loop.compute(top, bottom, block);
+          if constexpr (Pass::kSums) loop.collect(top, block, whole ? terms : masked(terms, block.fresh()), pending);
           first = block.end;
         }
       } else {
@@ -143,7 +143,7 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
         auto block = tail;
         auto fresh = fresh_in_tail;
         while (body < cols) {
-          loop.collect(top, block, select(fresh, loop.compute(top, bottom, block), 0), pending);
+          loop.collect(top, block, masked(loop.compute(top, bottom, block), fresh), pending);
           if (ACTMATH_LIKELY(block.end == cols)) break;
           block = Block<V>::part(split, cols);
           fresh = block.fresh();
@@ -155,7 +155,7 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
     }
   }
 
-  const Pass pass_;
+  const Pass& pass_;  // a copy would load many fresh stores at once, which stalls a short call
   const Stream in_[sizeof...(In)];
   const Stream out_[sizeof...(Out)];
   const Stream sum_;

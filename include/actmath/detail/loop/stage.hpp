@@ -9,24 +9,27 @@ inline constexpr Index kLargestElement = 8;
 
 // Runs rows shorter than kMinCols, one by one, at the end of a buffer of that length.
 inline void run_short_rows(Kernel kernel, const void* pass, const Slot* slots, int count) {
-  Byte buffers[kMaxOperands][kMinCols * kLargestElement];
-  for (int i = 0; i < count; ++i) std::memset(buffers[i], 0, sizeof buffers[i]);
+  Cell<kMinCols * kLargestElement / 2> buffers[kMaxOperands][2];  // GCC clears a larger cell by a slow instruction
   Slot padded[kMaxOperands];
   const Index cols = slots[0].tile().cols();
   for (Index row = 0; row < slots[0].tile().rows(); ++row) {
-    for (const bool before : {true, false}) {
-      for (int i = 0; i < count; ++i) {
-        const Tile& tile = slots[i].tile();
-        const Access access = slots[i].access();
-        Byte* const data = start_of(tile) + row * tile.rowStride();
-        Byte* const copy = buffers[i] + (kMinCols - cols) * tile.colStride();
-        const auto bytes = static_cast<std::size_t>(cols * tile.colStride());
-        const bool copied = bytes > 0 && access <= Access::kAdd;
-        if (before) padded[i].set(make_tile(copied ? copy : data, 1, cols, 0, tile.colStride()), access);
-        if (copied && before && access != Access::kWrite) std::memcpy(copy, data, bytes);
-        if (copied && !before && access != Access::kRead) std::memcpy(data, copy, bytes);
+    for (int i = 0; i < count; ++i) {
+      const Index size = slots[i].tile().colStride();
+      Byte* data = start_of(slots[i].tile()) + row * slots[i].tile().rowStride();
+      if (size > 0) {
+        buffers[i][0] = buffers[i][1] = {};
+        Byte* const copy = reinterpret_cast<Byte*>(buffers[i]) + (kMinCols - cols) * size;
+        if (slots[i].access() != Access::kWrite) std::memcpy(copy, data, static_cast<std::size_t>(cols * size));
+        data = copy;
       }
-      if (before) kernel(pass, padded);
+      padded[i].set(make_tile(data, 1, cols, 0, size), slots[i].access());
+    }
+    kernel(pass, padded);
+    for (int i = 0; i < count; ++i) {
+      const Tile& tile = slots[i].tile();
+      if (tile.colStride() == 0 || slots[i].access() == Access::kRead) continue;
+      std::memcpy(start_of(tile) + row * tile.rowStride(), padded[i].tile().data(),
+                  static_cast<std::size_t>(cols * tile.colStride()));
     }
   }
 }

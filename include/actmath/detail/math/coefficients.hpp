@@ -10,12 +10,8 @@ struct Coefficients;
 
 template <>
 struct Coefficients<float> {
-  // Relative error 2^-28.2
-  static constexpr float kExp2[] = {0x1.62e43p-1f,  0x1.ebfbdcp-3f,  0x1.c6af74p-5f,
-                                    0x1.3b2dc4p-7f, 0x1.5f0caep-10f, 0x1.418ad4p-13f};
-  // Relative error 2^-23.3
-  static constexpr float kExp2Coarse[] = {0x1.62e42ap-1f, 0x1.ebf9bcp-3f, 0x1.c6b6a6p-5f, 0x1.3cea76p-7f,
-                                          0x1.5bf6c8p-10f};
+  // Relative error 2^-25.2
+  static constexpr float kExp2[] = {0x1.62e432p-1f, 0x1.ec0c34p-3f, 0x1.c68e08p-5f};
   // Relative error 2^-26.1
   static constexpr float kExpm1[] = {0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.55571ap-5f, 0x1.12279ep-7f, 0x1.6b6edep-10f};
   // Relative error 2^-25.6
@@ -26,6 +22,9 @@ struct Coefficients<float> {
   static constexpr float kAtanhTail[] = {0x1.555552p-2f, 0x1.99fa04p-3f};
   // Relative error 2^-32.3
   static constexpr float kExpOfTwice[] = {0x1p+1f, 0x1p+1f, 0x1.555cc2p+0f, 0x1.555a8p-1f};
+  // The bits of 2^(j/8), less j/8 of a binade
+  static constexpr float kSteps[] = {0x1p+0f,        0x1.f72b84p-1f, 0x1.f06fep-1f,  0x1.ebfdaep-1f,
+                                     0x1.ea09e6p-1f, 0x1.eace54p-1f, 0x1.ee89fap-1f, 0x1.f5818ep-1f};
   // Exact values, in two parts
   static constexpr float kHalfLn2[] = {0x1.62ep-2f, 0x1.0bfbe8p-16f};
   static constexpr float kHalfLogHigh[] = {0x0p+0f,     0x1.fep-7f,  0x1.988p-6f, 0x1.df8p-6f,
@@ -40,16 +39,10 @@ struct Coefficients<float> {
 
 template <>
 struct Coefficients<double> {
-  // Relative error 2^-57.7
-  static constexpr double kExp2[] = {0x1.62e42fefa39efp-1,  0x1.ebfbdff82c59dp-3,  0x1.c6b08d704a0cfp-5,
-                                     0x1.3b2ab6fba0f87p-7,  0x1.5d87fe78b4437p-10, 0x1.4309130c754f4p-13,
-                                     0x1.ffcbfbf843bf3p-17, 0x1.62bfcccc9f263p-20, 0x1.b5260b3bcb9fp-24,
-                                     0x1.e6135e7cfe90ep-28, 0x1.e816887c0fa48p-32};
-  // Relative error 2^-52.0
-  static constexpr double kExp2Coarse[] = {0x1.62e42fefa3a12p-1,  0x1.ebfbdff82c42fp-3,  0x1.c6b08d703e165p-5,
-                                           0x1.3b2ab6fbd71b9p-7,  0x1.5d87fe9b94dedp-10, 0x1.4309126b3fa62p-13,
-                                           0x1.ffcb58b30bd8dp-17, 0x1.62c1492c2e9c2p-20, 0x1.b671cd6b518adp-24,
-                                           0x1.e3a6e6705a088p-28};
+  // Relative error 2^-58.2
+  static constexpr double kExp2[] = {0x1.62e42fefa39efp-1, 0x1.ebfbdff82c79p-3,   0x1.c6b08d704b05p-5,
+                                     0x1.3b2ab6ef6079fp-7, 0x1.5d87fe4923c82p-10, 0x1.430e62cea8d92p-13,
+                                     0x1.ffdad61f8fef7p-17};
   // Relative error 2^-55.5
   static constexpr double kExpm1[] = {0x1.0000000000005p-1,  0x1.5555555555541p-3,  0x1.5555555552112p-5,
                                       0x1.1111111116ffap-7,  0x1.6c16c17f2e5acp-10, 0x1.a01a01802c8bcp-13,
@@ -74,6 +67,15 @@ struct Coefficients<double> {
   static constexpr double kLogTail[] = {0x1.9999999999996p-2, 0x1.2492492492f4ep-2, 0x1.c71c71c5970fdp-3,
                                         0x1.745d182912806p-3, 0x1.3b1364dbc355p-3,  0x1.11206c73b7cb8p-3,
                                         0x1.de3ddb5ad7611p-4, 0x1.eac26db147206p-4};
+  // The bits of 2^(j/8), less j/8 of a binade
+  static constexpr double kSteps[] = {0x1p+0,
+                                      0x1.f72b83c7d517bp-1,
+                                      0x1.f06fe0a31b715p-1,
+                                      0x1.ebfdad5362a27p-1,
+                                      0x1.ea09e667f3bcdp-1,
+                                      0x1.eace5422aa0dbp-1,
+                                      0x1.ee89f995ad3adp-1,
+                                      0x1.f5818dcfba487p-1};
 };
 
 ACTMATH_END_DETAIL

@@ -20,31 +20,32 @@ ACTMATH_INLINE V times_pow2(const V& a, const V& shifted) {
   return from_bits(bits(a) + (bits(shifted) << Format<typename V::Lane>::kFractionBits));
 }
 
-// With the bias in it, one shift gives 2^n itself.
-template <class T>
-inline constexpr T kBiasedShifter = kShifter<T> + Format<T>::kBias;
-
-template <class V>
-ACTMATH_INLINE V pow2_of_biased(const typename V::Bits& shifted) {
-  return from_bits(shifted << Format<typename V::Lane>::kFractionBits);
-}
-
 template <class V>
 ACTMATH_INLINE V pow2(const V& n) {
-  return pow2_of_biased<V>(bits(n + kBiasedShifter<typename V::Lane>));
+  using F = Format<typename V::Lane>;
+  return from_bits(bits(n + (kShifter<typename V::Lane> + F::kBias)) << F::kFractionBits);
 }
 
-// a * 2^n for any integer n, rounded once: the small step comes first, and is exact unless the result is 0 or inf.
+// a * 2^n for an integer n, rounded once: the small step comes first, and is exact unless the result is 0 or inf.
+// n may lie beyond both steps only if the result is 0 or inf without the rest.
 template <class V>
 ACTMATH_INLINE V scaled(const V& a, const V& n) {
-  using T = typename V::Lane;
-  constexpr T kBias = Format<T>::kBias;
-  const V last = clamp(n, 1 - kBias, kBias);
-  const V first = clamp(n - last, 1 - kBias, kBias);
-  return a * pow2(first) * pow2(last);
+  if constexpr (kHasLdexp) {
+    return ldexp(a, n);
+  } else {
+    using T = typename V::Lane;
+    constexpr T kBias = Format<T>::kBias;
+    const V last = clamp(n, 1 - kBias, kBias);
+    const V first = clamp(n - last, 1 - kBias, kBias);
+    return a * pow2(first) * pow2(last);
+  }
 }
 
-// An exponent as n + r, with an integer n and |r| <= 1/2.
+// Adding this rounds to a multiple of 1/8, and leaves the eighths in the low three bits.
+template <class T>
+inline constexpr T kToEighths = kShifter<T> / 8;
+
+// An exponent as n + r, where n is a multiple of 1/8 and |r| <= 1/16. `shifted` is n + kToEighths.
 template <class V>
 struct Reduced {
   V shifted, n, r;
@@ -52,9 +53,9 @@ struct Reduced {
 
 template <class V>
 ACTMATH_INLINE Reduced<V> reduce_product(const V& a, const V& b) {
-  const V shifted = fma(a, b, kShifter<typename V::Lane>);
-  const V minus_n = kShifter<typename V::Lane> - shifted;
-  return {shifted, -minus_n, exact_fma(a, b, minus_n)};
+  const V shifted = fma(a, b, kToEighths<typename V::Lane>);
+  const V n = shifted - kToEighths<typename V::Lane>;
+  return {shifted, n, exact_fma(a, b, -n)};
 }
 
 template <class V>
@@ -63,55 +64,48 @@ ACTMATH_INLINE Reduced<V> reduce_product(const V& x, const Rate<typename V::Lane
   return {z.shifted, z.n, fma(x, rate.low, z.r)};
 }
 
-// 2^(n + r) = value * 2^excess. The value is always in range, so a formula can work with it and apply the excess last.
-// That is 0 for an exponent in range, so such a lane gets the same bits under every Reach.
-// kCoarse trades 2 ULP for one term of the polynomial.
-template <class V, Reach kReach, bool kCoarse = false>
+// 2^(n + r) = step (1 + rest) / 2^excess after growth, and step (1 + rest) 2^excess after decay. The step is always in
+// range, so a formula can work with it and apply the excess last. That is 0 for an exponent in range, so such a lane
+// gets the same bits under every Reach.
+template <class V, Reach kReach>
 struct Exp2 {
   using T = typename V::Lane;
-  V value, n;
+  V excess, step, rest;
 
   ACTMATH_INLINE explicit Exp2(const Reduced<V>& z)
-      : value(fma(kCoarse ? polynomial(z.r, Coefficients<T>::kExp2Coarse) : polynomial(z.r, Coefficients<T>::kExp2),
-                  z.r, 1)),
-        n(z.n) {
-    if constexpr (kReach == Reach::kInRange) {
-      value = times_pow2(value, z.shifted);
-    } else {
-      value = value * pow2(clamp(n, -kNear<T>, kNear<T>));  // keeps a NaN
-    }
-  }
+      : excess(min(round(kReach == Reach::kGrowth ? kNear<T> - z.n : kNear<T> + z.n), 0)),
+        step(step_of(bits(kReach == Reach::kGrowth  ? max(z.shifted + excess, kToEighths<T> - kNear<T>)
+                          : kReach == Reach::kDecay ? z.shifted - excess
+                                                    : z.shifted))),
+        rest(z.r * polynomial(z.r, Coefficients<T>::kExp2)) {}
 
-  // a / 2^excess after growth, and a * 2^excess after decay, for |n| <= kFar.
-  [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
-    if constexpr (kReach == Reach::kInRange) {
-      return a;
-    } else {
-      // The excess may be beyond any one number, so it is applied in halves.
-      const V excess = min(kReach == Reach::kGrowth ? kNear<T> - n : kNear<T> + n, 0);
-      const auto half = bits(fma(excess, T(0.5), kBiasedShifter<T>));
-      const auto other_half = bits(excess + (kBiasedShifter<T> + Format<T>::kBias)) - half;
-      return a * pow2_of_biased<V>(half) * pow2_of_biased<V>(other_half);
-    }
+  [[nodiscard]] ACTMATH_INLINE V value() const { return fma(step, rest, step); }
+
+  [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const { return kReach == Reach::kInRange ? a : scaled(a, excess); }
+
+  // The shift takes n to the exponent field, and its eighths to the fraction, which the table allows for.
+  static ACTMATH_INLINE V step_of(const typename V::Bits& shifted) {
+    return from_bits(bits(lookup(Coefficients<T>::kSteps, shifted)) + (shifted << (Format<T>::kFractionBits - 3)));
   }
 };
 
 // The logistic function s = 1 / (1 + e) of an exponential e.
-template <class V, Reach kReach, bool kCoarse = false>
+template <class V, Reach kReach>
 struct Logistic {
-  Exp2<V, kReach, kCoarse> e;
+  Exp2<V, kReach> e;
   V divisor;
 
-  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(e.value + 1) {}
+  // The step comes last, so that a large e rounds only once.
+  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.step, e.rest, 1) + e.step) {}
 
   // a * s
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
 
   // 1 - s, without cancellation.
-  [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value / divisor; }
+  [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value() / divisor; }
 
   // The smaller of s and 1 - s.
-  [[nodiscard]] ACTMATH_INLINE V lesser() const { return min(e.value, 1) / divisor; }
+  [[nodiscard]] ACTMATH_INLINE V lesser() const { return min(e.value(), 1) / divisor; }
 };
 
 // (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2.

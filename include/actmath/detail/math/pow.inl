@@ -33,18 +33,17 @@ inline constexpr T kLostExponent = T(3.25) * Format<T>::kBias;
 template <bool kTwoPart, class V>
 ACTMATH_INLINE Power<V> power_of_float(const Split<V>& x, const TwoPart<V>& e) {
   using Table = Coefficients<float>;
-  constexpr float kToEighths = kShifter<float> / 8;
   const TwoPart<V> half_log = half_log_of_float(x);
   const V sum = half_log.high + half_log.low;
-  V shifted = fma(e.high * static_cast<float>(2 * kLog2E), sum, kToEighths);
-  V n = shifted - kToEighths;
+  V shifted = fma(e.high * static_cast<float>(2 * kLog2E), sum, kToEighths<float>);
+  V n = shifted - kToEighths<float>;
   V r = fma(e.high, half_log.low, fma(n, -Table::kHalfLn2[1], fma(e.high, half_log.high, n * -Table::kHalfLn2[0])));
   if (kTwoPart) r = fma(e.low, sum, r);
   const bool in_range = all_within(n, kNear<float>);
   if (!ACTMATH_LIKELY(in_range)) {
     r = select(abs(n) > kLostExponent<float>, 0, r);
     n = clamp(n, -kLostExponent<float>, kLostExponent<float>);
-    shifted = n + kToEighths;
+    shifted = n + kToEighths<float>;
   }
   const V high = lookup(Table::kPow2High, bits(shifted));
   const V low = fma(high * r, polynomial(r, Table::kExpOfTwice), lookup(Table::kPow2Low, bits(shifted)));
@@ -88,27 +87,38 @@ constexpr int top_bit(int n) {
   return bit;
 }
 
-// factor * x^n for 0 < |n| <= 64, by repeated squaring in twice the precision. `top` is top_bit(|n|).
+// The product of doubles in twice the precision of the lanes T: plain for floats, and in two parts for doubles.
+template <class T, class A, class B>
+ACTMATH_INLINE auto wide_product(const A& a, const B& b) {
+  if constexpr (Format<T>::kSingle) {
+    return a * b;
+  } else {
+    return product(a, b);
+  }
+}
+
+// base^count for count >= 2. `top` is top_bit(count).
+template <class T, class D>
+ACTMATH_INLINE auto by_squaring(const D& base, int count, int top) {
+  auto p = wide_product<T>(base, base);
+  for (int bit = top >> 1;; bit >>= 1) {
+    if ((count & bit) != 0) p = wide_product<T>(p, base);
+    if (bit == 1) return p;
+    p = wide_product<T>(p, p);
+  }
+}
+
+// factor * x^n for 2 <= |n| <= 64. `top` is top_bit(|n|).
 template <bool kScaled, class V>
 ACTMATH_INLINE V integer_power(const V& x, int n, int top, double factor) {
   const int count = n < 0 ? -n : n;
   if constexpr (Format<typename V::Lane>::kSingle) {
-    const Doubles<V> base = to_double(x);
-    Doubles<V> p = base;
-    for (int bit = top / 2; bit != 0; bit /= 2) {
-      p = p * p;
-      if ((count & bit) != 0) p = p * base;
-    }
+    Doubles<V> p = by_squaring<float>(to_double(x), count, top);
     if (n < 0) return from_double<V>(factor / p);
     return from_double<V>(kScaled ? factor * p : p);
   } else {
-    const Split<V> parts = split(x);
-    const V base = flip_sign(parts.mantissa, x);
-    TwoPart<V> p{base, 0};
-    for (int bit = top / 2; bit != 0; bit /= 2) {
-      p = product(p, p);
-      if ((count & bit) != 0) p = product(p, base);
-    }
+    Split<V> parts = split(x);
+    TwoPart<V> p = by_squaring<double>(flip_sign(parts.mantissa, x), count, top);
     if (n < 0) {
       const V q = 1 / p.high;
       p = {q, q * fma(-p.low, q, exact_fma(-p.high, q, 1))};

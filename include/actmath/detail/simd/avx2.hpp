@@ -12,6 +12,7 @@ namespace avx2 {
 struct Tag {};
 inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = true;
+inline constexpr bool kHasLdexp = false;
 
 template <class Reg>
 ACTMATH_INLINE Reg opaque(Reg a) {
@@ -105,6 +106,15 @@ struct Simd<double> {
   static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_pd(b, a, s); }
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return _mm256_movemask_pd(Reg(m)) == 0xf; }
+
+  // The low and the high words of the entries each fill a register.
+  static ACTMATH_INLINE Reg lookup(const double (&table)[8], Bits index) {
+    const auto twice = __m256i(_mm256_moveldup_ps(__m256(index)));
+    const __m256 front = __m256(Reg{table[0], table[1], table[4], table[5]});
+    const __m256 back = __m256(Reg{table[2], table[3], table[6], table[7]});
+    return Reg(_mm256_blend_ps(_mm256_permutevar8x32_ps(_mm256_shuffle_ps(front, back, 0x88), twice),
+                               _mm256_permutevar8x32_ps(_mm256_shuffle_ps(front, back, 0xdd), twice), 0xaa));
+  }
 
   static ACTMATH_INLINE Reg widen(Simd<float>::Reg a, int part) {
     return _mm256_cvtps_pd(part == 0 ? _mm256_castps256_ps128(a) : _mm256_extractf128_ps(a, 1));

@@ -15,6 +15,7 @@ namespace avx512 {
 struct Tag {};
 inline constexpr int kRegisters = 32;
 inline constexpr bool kHasFma = true;
+inline constexpr bool kHasLdexp = true;
 
 template <class Reg>
 ACTMATH_INLINE Reg opaque(Reg a) {
@@ -72,6 +73,7 @@ struct Simd<float> {
   static ACTMATH_INLINE Reg max(Reg a, Reg b) { return _mm512_maskz_max_ps(kAll, b, a); }
   static ACTMATH_INLINE Reg sqrt(Reg a) { return _mm512_maskz_sqrt_ps(kAll, a); }
   static ACTMATH_INLINE Reg round(Reg a) { return _mm512_maskz_roundscale_ps(kAll, a, _MM_FROUND_NO_EXC); }
+  static ACTMATH_INLINE Reg ldexp(Reg a, Reg n) { return _mm512_maskz_scalef_ps(kAll, a, n); }
 
   static ACTMATH_INLINE Mask less(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
@@ -128,6 +130,7 @@ struct Simd<double> {
   static ACTMATH_INLINE Reg max(Reg a, Reg b) { return _mm512_maskz_max_pd(kAll, b, a); }
   static ACTMATH_INLINE Reg sqrt(Reg a) { return _mm512_maskz_sqrt_pd(kAll, a); }
   static ACTMATH_INLINE Reg round(Reg a) { return _mm512_maskz_roundscale_pd(kAll, a, _MM_FROUND_NO_EXC); }
+  static ACTMATH_INLINE Reg ldexp(Reg a, Reg n) { return _mm512_maskz_scalef_pd(kAll, a, n); }
 
   static ACTMATH_INLINE Mask less(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
@@ -140,6 +143,10 @@ struct Simd<double> {
     return Bits(_mm512_maskz_max_epu64(kAll, __m512i(a), __m512i(b)));
   }
   static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
+
+  static ACTMATH_INLINE Reg lookup(const double (&table)[8], Bits index) {
+    return _mm512_maskz_permutexvar_pd(kAll, __m512i(index), _mm512_loadu_pd(table));
+  }
 
   static ACTMATH_INLINE Reg widen(Simd<float>::Reg a, int part) {
     return _mm512_maskz_cvtps_pd(kAll, part == 0 ? _mm512_extractf32x8_ps(a, 0) : _mm512_extractf32x8_ps(a, 1));

@@ -29,6 +29,7 @@ struct Floats {
 };
 #endif
 inline constexpr bool kHasFma = kComplete;
+inline constexpr bool kHasLdexp = false;
 
 template <class Reg>
 ACTMATH_INLINE Reg opaque(Reg a) {
@@ -134,6 +135,14 @@ struct Simd<double> {
   }
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(vmaxq_u32(uint32x4_t(a), uint32x4_t(b))); }
   static ACTMATH_INLINE bool all(Mask m) { return Simd<float>::all(vreinterpretq_u32_u64(m)); }
+
+  static ACTMATH_INLINE Reg lookup(const double (&table)[8], Bits index) {
+    const auto words = vreinterpretq_u32_u64(index);
+    const uint32x4_t bytes =
+        (vtrn1q_u32(words, words) & 7U) * 0x08080808U + vreinterpretq_u32_u64(vdupq_n_u64(0x0706050403020100));
+    return vreinterpretq_f64_u8(
+        vqtbl4q_u8(vld1q_u8_x4(reinterpret_cast<const std::uint8_t*>(table)), vreinterpretq_u8_u32(bytes)));
+  }
 
   static ACTMATH_INLINE Reg widen(Floats a, int part) {
     return part == 0 ? vcvt_f64_f32(vget_low_f32(a)) : vcvt_high_f64_f32(a);

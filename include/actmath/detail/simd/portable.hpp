@@ -9,6 +9,7 @@ namespace portable {
 struct Tag {};
 inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = false;
+inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instruction
 
 // Hides a value's origin from the optimiser, which then cannot fuse or reorder the operations around it.
 // It costs a store here, so it is left out where the compiler can do neither.
@@ -83,8 +84,8 @@ struct Simd {
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return larger(a, b); }  // or of each 32 bits on their own
   static ACTMATH_INLINE bool all(Mask m) { return m != 0; }
 
-  // Simd<float> only: the entry of a table that the low three bits name.
-  static ACTMATH_INLINE Reg lookup(const float (&table)[8], Bits index) { return table[index & 7]; }
+  // The entry of a table that the low three bits name.
+  static ACTMATH_INLINE Reg lookup(const T (&table)[8], Bits index) { return table[index & 7]; }
 
   // Simd<double> only. A float register widens into as many parts as it takes, and those narrow back into one.
   static ACTMATH_INLINE Reg widen(float a, int /*part*/) { return a; }

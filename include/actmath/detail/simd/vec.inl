@@ -62,6 +62,7 @@ struct Pack<T, Indices<K...>> {
 
     friend ACTMATH_INLINE Bits operator+(const Bits& a, const Bits& b) { return {{(a.r[K] + b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator-(const Bits& a, const Bits& b) { return {{(a.r[K] - b.r[K])...}}; }
+    friend ACTMATH_INLINE Bits operator&(const Bits& a, const Bits& b) { return {{(a.r[K] & b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator|(const Bits& a, const Bits& b) { return {{(a.r[K] | b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator^(const Bits& a, const Bits& b) { return {{(a.r[K] ^ b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator+(const Bits& a, Word b) { return {{(a.r[K] + b)...}}; }
@@ -113,6 +114,7 @@ struct Pack<T, Indices<K...>> {
   friend ACTMATH_INLINE Pack clamp(const Pack& a, const Pack& low, const Pack& high) { return min(max(a, low), high); }
   friend ACTMATH_INLINE Pack sqrt(const Pack& a) { return {Tag{}, S::sqrt(a.r[K])...}; }
   friend ACTMATH_INLINE Pack round(const Pack& a) { return {Tag{}, S::round(a.r[K])...}; }
+  friend ACTMATH_INLINE Pack ldexp(const Pack& a, const Pack& n) { return {Tag{}, S::ldexp(a.r[K], n.r[K])...}; }
   friend ACTMATH_INLINE Pack abs(const Pack& a) { return from_bits(bits(a) & ~Format<T>::kSign); }
   // a, negated where b has its sign bit set.
   friend ACTMATH_INLINE Pack flip_sign(const Pack& a, const Pack& b) {
@@ -166,6 +168,11 @@ struct Pack<T, Indices<K...>> {
   // The sum of the registers.
   [[nodiscard]] ACTMATH_INLINE auto folded() const { return Vec<T, S::kLanes>(Tag{}, (... + r[K])); }
 };
+
+template <class V>
+ACTMATH_INLINE V masked(const V& a, const V& ones_or_zeros) {
+  return from_bits(bits(a) & bits(ones_or_zeros));
+}
 
 template <class V>
 ACTMATH_INLINE bool all_within(const V& x, typename V::Lane limit) {
