@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import mpmath as mp
 
-mp.mp.prec = 320
+mp.mp.prec = 480
 NODES = 160
 DIGITS = {"float": 24, "double": 53}
 Function = Callable[[mp.mpf], mp.mpf]
@@ -19,7 +19,10 @@ Function = Callable[[mp.mpf], mp.mpf]
 
 @dataclass
 class Fit:
-    """P / Q ~ f with Q(0) = 1. `weight` turns an error in f into the relative error of the final result."""
+    """P ~ f, or P / Q ~ f where both end in a further term with the coefficient 1.
+
+    `weight` turns an error in f into the relative error of the final result.
+    """
 
     name: str
     lane: str
@@ -27,7 +30,7 @@ class Fit:
     weight: Function
     nodes: list[mp.mpf]
     numerator_terms: int
-    denominator_terms: int = 1
+    denominator_terms: int = 0
 
 
 def chebyshev(low: float, high: float) -> list[mp.mpf]:
@@ -40,22 +43,24 @@ def solve(fit: Fit) -> tuple[list[mp.mpf], list[mp.mpf], mp.mpf]:
     values = [fit.f(x) for x in fit.nodes]
     weights = [abs(fit.weight(x)) for x in fit.nodes]
     basis = [[x**k for x in fit.nodes] for k in range(split)]
-    basis += [[-v * x**k for x, v in zip(fit.nodes, values)] for k in range(1, fit.denominator_terms)]
+    basis += [[-v * x**k for x, v in zip(fit.nodes, values)] for k in range(fit.denominator_terms)]
+    leading = 1 if fit.denominator_terms else 0
+    targets = [v * x**fit.denominator_terms - leading * x**split for x, v in zip(fit.nodes, values)]
     found = [mp.mpf(0)] * len(basis)
-    free = sorted(range(len(basis)), key=lambda k: k if k < split else k - split + 1)
+    free = sorted(range(len(basis)), key=lambda k: k if k < split else k - split)
     emphasis = [mp.mpf(1)] * NODES
 
     def denominator(x: mp.mpf) -> mp.mpf:
-        return mp.polyval(found[split:][::-1] + [1], x)
+        return mp.polyval([1] + found[split:][::-1], x)
 
     def errors() -> list[mp.mpf]:
-        ratios = [mp.polyval(found[:split][::-1], x) / denominator(x) for x in fit.nodes]
+        ratios = [mp.polyval([leading] + found[:split][::-1], x) / denominator(x) for x in fit.nodes]
         return [abs(w * (ratio - v)) for ratio, v, w in zip(ratios, values, weights)]
 
     def refit() -> None:
         scale = [e * (w / denominator(x)) ** 2 for e, w, x in zip(emphasis, weights, fit.nodes)]
         fixed = [k for k in range(len(basis)) if k not in free]
-        rest = [v - mp.fsum(found[k] * basis[k][i] for k in fixed) for i, v in enumerate(values)]
+        rest = [v - mp.fsum(found[k] * basis[k][i] for k in fixed) for i, v in enumerate(targets)]
         scaled = [[s * b for s, b in zip(scale, basis[k])] for k in free]
         normal = mp.matrix([[mp.fdot(row, basis[k]) for k in free] for row in scaled])
         for k, value in zip(free, mp.lu_solve(normal, [mp.fdot(row, rest) for row in scaled])):
@@ -71,7 +76,7 @@ def solve(fit: Fit) -> tuple[list[mp.mpf], list[mp.mpf], mp.mpf]:
             emphasis[:] = [e / top + mp.mpf(2) ** -40 for e in emphasis]
         lowest = free.pop(0)
         found[lowest] = rounded(found[lowest], DIGITS[fit.lane])
-    return found[:split], [mp.mpf(1)] + found[split:], max(errors())
+    return found[:split], found[split:], max(errors())
 
 
 def exp2(lane: str, terms: int) -> Fit:
@@ -88,10 +93,10 @@ def normal_tail(lane: str, reach: float, terms: int) -> Fit:
         return mp.exp(-a * a / 2) / mp.ncdf(-a)
 
     def f(a: mp.mpf) -> mp.mpf:
-        return rounded(mp.sqrt(2 * mp.pi), 53) - (divisor(a) - 2) / a
+        return rounded(mp.sqrt(mp.pi / 2), 53) - (divisor(a) - 2) / (2 * a)
 
     nodes = [3 * t / (1 - t) for t in chebyshev(0, reach / (reach + 3))]
-    return Fit("kNormalTail", lane, f, lambda a: a / divisor(a), nodes, terms, terms + 1)
+    return Fit("kNormalTail", lane, f, lambda a: 2 * a / divisor(a), nodes, terms, terms + 1)
 
 
 def atanh_ratio(q: mp.mpf) -> mp.mpf:
@@ -102,12 +107,12 @@ SQUARES = chebyshev(0, 0.02944)  # s^2 for s = (m - 1) / (m + 1) and m in [sqrt(
 FITS = [
     exp2("float", 3),
     expm1("float", 5),
-    normal_tail("float", 15, 4),
+    normal_tail("float", 15, 3),
     Fit("kAtanhTail", "float", lambda q: (atanh_ratio(q) / 2 - 1) / q, lambda q: q, chebyshev(0, 2**-10), 2),
     Fit("kExpOfTwice", "float", lambda r: mp.expm1(2 * r) / r, lambda r: r, chebyshev(-0.022, 0.022), 4),
     exp2("double", 7),
     expm1("double", 10),
-    normal_tail("double", 39, 10),
+    normal_tail("double", 39, 9),
     Fit("kLogTail", "double", lambda q: (atanh_ratio(q) - 2 - 2 * q / 3) / q**2, lambda q: q**2 / 2, SQUARES, 8),
 ]
 
@@ -158,7 +163,7 @@ def main() -> None:
             numerator, denominator, error = solve(fit)
             print(f"// Relative error 2^{float(mp.log(error, 2)):.1f}")
             print(table(fit.name, lane, numerator))
-            if len(denominator) > 1:
+            if denominator:
                 print(table(fit.name + "Divisor", lane, denominator))
         print("// The bits of 2^(j/8), less j/8 of a binade")
         print(table("kSteps", lane, steps(lane)))

@@ -1,19 +1,19 @@
-// With a = |x|, the normal distribution's tail is Phi(-a) = e^(-a^2 / 2) / (2 + a (sqrt(2 pi) - G(a))). The fitted
+// With a = |x|, the normal distribution's tail is Phi(-a) = e^(-a^2 / 2) / (2 + 2 a (sqrt(pi / 2) - G(a))). The fitted
 // G is small beside the rest, which damps its rounding errors. Then
 //   y = max(x, 0) - a Phi(-a),   y'(-a) = Phi(-a) - a e^(-a^2 / 2) / sqrt(2 pi),   y'(a) = 1 - y'(-a).
 template <Reach kReach, class V>
 ACTMATH_INLINE Point<V> gelu(const V& x, const V& a) {
   using T = typename V::Lane;
   constexpr auto kRate = Rate<T>::exactly(-0.5);
-  constexpr double kRoot2Pi = 2.5066282746310005024;
+  constexpr double kRootHalfPi = 1.2533141373155002512;
   constexpr double kPeak = 0x1.9884533d43651p-2;  // 1 / sqrt(2 pi)
   constexpr double kPeakLow = -0x1.cbc0d30ebfd15p-56;
-  const V g = polynomial(a, Coefficients<T>::kNormalTail) / polynomial(a, Coefficients<T>::kNormalTailDivisor);
+  const V g = polynomial<true>(a, Coefficients<T>::kNormalTail) / polynomial<true>(a, Coefficients<T>::kNormalTailDivisor);
   const V square = a * a;
   Reduced<V> z = reduce_product(square, kRate);
   z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);
   const Exp2<V, kReach> e(z);
-  const V divisor = fma(a, T(kRoot2Pi) - g, 2);
+  const V divisor = fma(a + a, T(kRootHalfPi) - g, 2);
   const V y = max(x, 0) - e.shrink(a * e.value() / divisor);
   const V ratio = Format<T>::kSingle ? 1 / divisor : fma(a, T(-kPeakLow), 1 / divisor);
   const V left_slope = e.shrink(exact_fma(a, T(-kPeak), ratio) * e.value());

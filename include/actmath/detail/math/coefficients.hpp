@@ -14,10 +14,9 @@ struct Coefficients<float> {
   static constexpr float kExp2[] = {0x1.62e432p-1f, 0x1.ec0c34p-3f, 0x1.c68e08p-5f};
   // Relative error 2^-26.1
   static constexpr float kExpm1[] = {0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.55571ap-5f, 0x1.12279ep-7f, 0x1.6b6edep-10f};
-  // Relative error 2^-25.6
-  static constexpr float kNormalTail[] = {0x1.d25beep-1f, 0x1.1ead22p-1f, 0x1.432aa6p-3f, 0x1.3dd908p-6f};
-  static constexpr float kNormalTailDivisor[] = {0x1p+0f, 0x1.d44faap-1f, 0x1.948aa6p-2f, 0x1.74bf6p-4f,
-                                                 0x1.3de2d4p-7f};
+  // Relative error 2^-24.3
+  static constexpr float kNormalTail[] = {0x1.3d4522p+5f, 0x1.9ec562p+4f, 0x1.e85948p+2f};
+  static constexpr float kNormalTailDivisor[] = {0x1.5c522ep+6f, 0x1.4c277ep+6f, 0x1.28c296p+5f, 0x1.1c3f42p+3f};
   // Relative error 2^-37.2
   static constexpr float kAtanhTail[] = {0x1.555552p-2f, 0x1.99fa04p-3f};
   // Relative error 2^-32.3
@@ -48,21 +47,13 @@ struct Coefficients<double> {
                                       0x1.1111111116ffap-7,  0x1.6c16c17f2e5acp-10, 0x1.a01a01802c8bcp-13,
                                       0x1.a019a6a05b25ep-16, 0x1.71de6e9ea76a5p-19, 0x1.28a29381f77bfp-22,
                                       0x1.ae94ab5bc2e88p-26};
-  // Relative error 2^-58.6
-  static constexpr double kNormalTail[] = {
-      0x1.d25c218302f72p-1, 0x1.407a4dfd1efcdp+0, 0x1.b5b3649321bd4p-1,  0x1.7dc643d9f7bfcp-2,  0x1.d02d96a44f4a8p-4,
-      0x1.96221dfe9d537p-6, 0x1.ff1e21218aab7p-9, 0x1.bf553b118e2a7p-12, 0x1.f1826e87d1f45p-16, 0x1.0f7e8cce3c159p-20};
-  static constexpr double kNormalTailDivisor[] = {0x1p+0,
-                                                  0x1.aca2d4a4173efp+0,
-                                                  0x1.635fd950b86c8p+0,
-                                                  0x1.7964248f57ad9p-1,
-                                                  0x1.19b487f3619b8p-2,
-                                                  0x1.339105655ba9cp-4,
-                                                  0x1.f0dc9d2fa10e3p-7,
-                                                  0x1.259dcd4ccd9bfp-9,
-                                                  0x1.e7f8439b649f7p-13,
-                                                  0x1.03635b7e291fcp-16,
-                                                  0x1.0f7e8cce4265fp-21};
+  // Relative error 2^-57.6
+  static constexpr double kNormalTail[] = {0x1.83b1093ba0c7ap+19, 0x1.0e2794dd49b71p+20, 0x1.7578c467e05d9p+19,
+                                           0x1.4997e8e2382cep+18, 0x1.9584a35f08e07p+16, 0x1.673bc6d531abbp+14,
+                                           0x1.ca2235485291bp+11, 0x1.96d7d675f9467p+8,  0x1.cbfefea6eadfep+4};
+  static constexpr double kNormalTailDivisor[] = {
+      0x1.a9a2004a685a5p+20, 0x1.686f10f8a704p+21,  0x1.2dee51a3b5b8cp+21, 0x1.43e85d4213d73p+20, 0x1.e89bc9dc923dp+18,
+      0x1.0da5ec4e3f6ccp+17, 0x1.b8b0daccc2381p+14, 0x1.07b97e3661e29p+12, 0x1.bc72466063ap+8,    0x1.e00c91c6d9f14p+4};
   // Relative error 2^-73.5
   static constexpr double kLogTail[] = {0x1.9999999999996p-2, 0x1.2492492492f4ep-2, 0x1.c71c71c5970fdp-3,
                                         0x1.745d182912806p-3, 0x1.3b1364dbc355p-3,  0x1.11206c73b7cb8p-3,

@@ -1,12 +1,12 @@
-// c[kFrom] + x * (c[kFrom + 1] + ...)
-template <std::size_t kFrom = 0, class V, class T, std::size_t kSize>
+// c[kFrom] + x * (c[kFrom + 1] + ...). With kMonic there is a last term with the coefficient 1, which needs no product.
+template <bool kMonic = false, std::size_t kFrom = 0, class V, class T, std::size_t kSize>
 ACTMATH_INLINE V polynomial(const V& x, const T (&c)[kSize]) {
   if constexpr (kFrom + 1 == kSize) {
-    return c[kFrom];
+    return kMonic ? x + c[kFrom] : c[kFrom];
   } else if constexpr (!kHasFma && !std::is_same_v<V, Doubles<V>>) {
-    return from_double<V>(polynomial<kFrom>(to_double(x), c));  // in double throughout, not at each step
+    return from_double<V>(polynomial<kMonic, kFrom>(to_double(x), c));  // in double throughout, not at each step
   } else {
-    return fma(polynomial<kFrom + 1>(x, c), x, c[kFrom]);
+    return fma(polynomial<kMonic, kFrom + 1>(x, c), x, c[kFrom]);
   }
 }
 
