@@ -115,10 +115,33 @@ TYPED_TEST(Matrices, PowersMatchRepeatedProductsAtEverySize) {
   for (Index m = 1; m <= 132; m += m < 50 ? 1 : 41) {
     this->expect_power(m < 20 ? 7 : 2, 1, m);
     this->expect_power(m < 20 ? -3 : -1, 1, m);
+    if (m > 24) continue;
+    for (const std::int64_t n : {2, -1}) this->expect_power(n, 16, m);
     if (m > 13) continue;
     for (const std::int64_t n : {0, 1, 2, 13, -1, -6}) this->expect_power(n, m < 5 ? 300 / m : 19, m);
   }
   for (const Index m : {64, 65, 128}) this->expect_power(3, 1, m);
+}
+
+// Whole groups of 2x2 matrices have a kernel of their own. One more matrix sends the batch the general way.
+TYPED_TEST(Matrices, TwoByTwoPowersAreTheSameInRegisters) {
+  using T = TypeParam;
+  const auto view = [](std::vector<T>& values, Index batch, int layout) {
+    const Shape strides[] = {{4, 2, 1}, {4, 1, 2}, {5, 2, 1}};
+    return View<T>(values.data(), {batch, 2, 2}, strides[layout]);
+  };
+  auto x = this->matrices(50, 2);
+  for (const std::int64_t n : {1, 2, 13}) {
+    for (int layouts = 0; layouts < 9; ++layouts) {
+      const actmath::MatrixPower<T> op{n};
+      std::vector<T> got(x.size()), want(x.size());
+      op.forward(view(x, 33, layouts / 3), view(want, 33, layouts % 3));
+      op.forward(view(x, 32, layouts / 3), view(got, 32, layouts % 3));
+      std::fill(want.begin() + 32 * view(want, 32, layouts % 3).strides()[0], want.end(), T(0));
+      EXPECT_TRUE(same_bits(got, want)) << "n = " << n << ", layouts " << layouts;
+    }
+    this->expect_power(n, 32, 2);
+  }
 }
 
 // The row sums stand in for a full reference, which would be slow at this size.
@@ -139,7 +162,7 @@ TYPED_TEST(Matrices, ProductsDeeperThanOneBlockAreWhole) {
 TYPED_TEST(Matrices, GradientsMatchTheBlockMatrix) {
   for (const Index m : {1, 2, 3, 4, 5, 8, 11, 12, 17}) {
     for (const std::int64_t n : {1, 2, 3, 6, 13}) {
-      const Index batch = m <= 5 || (m <= 11 && n == 3) ? 18 : 1;
+      const Index batch = m <= 5 || (m <= 11 && n == 3) ? 18 : n == 2 ? 16 : 1;
       const auto x = this->matrices(batch, m);
       const auto dy = this->random.template mixed<TypeParam>(batch * m * m, false, 0);
       const auto dx = this->backward(n, {batch, m, m}, x, dy);

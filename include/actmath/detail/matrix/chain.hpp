@@ -5,8 +5,7 @@
 // of scratch for any n, and divides by nothing, so singular and defective matrices are no special case.
 #pragma once
 
-#include "batch.hpp"
-#include "kernels.hpp"
+#include "lanes.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -19,13 +18,10 @@ struct PowerCall {
   bool accumulates;
   bool transposed;  // whether a forward pass runs on the transposes
 
-  [[nodiscard]] std::uint64_t steps() const {
-    return n < 0 ? 0 - static_cast<std::uint64_t>(n) : static_cast<std::uint64_t>(n);
-  }
-  [[nodiscard]] int top_bit() const {
-    int bit = 0;
-    while (steps() >> bit > 1) ++bit;
-    return bit;
+  [[nodiscard]] Exponent exponent() const {
+    Exponent e{n < 0 ? 0 - static_cast<std::uint64_t>(n) : static_cast<std::uint64_t>(n), 0};
+    while (e.bits >> e.top_bit > 1) ++e.top_bit;
+    return e;
   }
   [[nodiscard]] Index scratch_matrices() const { return dy != nullptr ? kMostScratchMatrices : 3; }
 
@@ -37,7 +33,7 @@ template <class T, class Form>
 class Chain {
  public:
   Chain(const PowerCall& call, const MatrixKernels<T>& kernels, const Form& form, T* scratch)
-      : call_(call), kernels_(kernels), form_(form), top_bit_(call.top_bit()) {
+      : call_(call), kernels_(kernels), form_(form), exponent_(call.exponent()) {
     for (int i = 0; i < 3; ++i) {
       power_[i] = scratch + i * form.packed_size();
       tangent_[i] = call.dy != nullptr ? scratch + (3 + i) * form.packed_size() : nullptr;
@@ -52,6 +48,10 @@ class Chain {
       if (!call_.accumulates) form_.unpack(power_[0], call_.result, first, count);
       return -1;
     }
+    if constexpr (std::is_same_v<Form, InLanes<T>>) {
+      const bool plain = call_.n > 0 && call_.dy == nullptr;
+      if (plain && form_.raise_directly(call_.x, call_.result, call_.transposed, first, count, exponent_)) return -1;
+    }
     form_.pack(power_[0], call_.x, first, count);
     const Index singular = call_.n < 0 ? form_.invert(power_[0], power_[1], power_[2], count) : -1;
     if (call_.dy != nullptr) {
@@ -62,8 +62,8 @@ class Chain {
       }
     }
     int at = 0;
-    for (int bit = top_bit_ - 1; bit >= 0; --bit) {
-      const bool odd = (call_.steps() >> bit & 1U) != 0;
+    for (int bit = exponent_.top_bit - 1; bit >= 0; --bit) {
+      const bool odd = (exponent_.bits >> bit & 1U) != 0;
       at = step(at, at, bit == 0 && !odd);
       if (odd) at = step(at, 0, bit == 0);
     }
@@ -92,7 +92,7 @@ class Chain {
   const PowerCall& call_;
   const MatrixKernels<T>& kernels_;
   const Form& form_;
-  int top_bit_;
+  Exponent exponent_;
   T* power_[3];
   T* tangent_[3];
 };

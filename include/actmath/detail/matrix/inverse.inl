@@ -45,7 +45,7 @@ ACTMATH_KERNEL bool eliminate_panel(T* a, Index stride, Index m, Index first, T*
       const V multiplier = V::load(multipliers + i) / -pivot;
       T* element = a + first * stride + i;
       for (Index j = 0; j < last - first; ++j, element += stride) {
-        multiply_add(multiplier, V(in_pivot_row[j]), V::load(element)).store(element);
+        fma(multiplier, V(in_pivot_row[j]), V::load(element)).store(element);
       }
       multiplier.store(multipliers + i);
     }
@@ -71,7 +71,7 @@ template <class T>
 ACTMATH_INLINE void add_row(T* to, const Register<T>& multiplier, const T* from, Index step, Index count) {
   using V = Register<T>;
   for (Index at = 0; at < count * step; at += step) {
-    multiply_add(multiplier, V::load(from + at), V::load(to + at)).store(to + at);
+    fma(multiplier, V::load(from + at), V::load(to + at)).store(to + at);
   }
 }
 

@@ -21,6 +21,20 @@ struct Product {
   Index groups = 1;  // in lanes: this many products, one after the other in memory
 };
 
+// The magnitude of n.
+struct Exponent {
+  std::uint64_t bits;
+  int top_bit;
+};
+
+// Dense matrices, `stride` elements apart.
+template <class T>
+struct DenseRun {
+  T* data;
+  Index stride;
+  bool column_major;
+};
+
 // The columns that inversion eliminates between two products.
 inline constexpr Index kPanel = 16;
 
@@ -38,6 +52,7 @@ struct MatrixKernels {
   bool (*has_nan)(const T* packed, Index count);
   bool (*eliminate_panel)(T* a, Index stride, Index m, Index first, T* pivots);
   int (*invert_in_lanes)(T* inverse, T* a, Index m);
+  void (*raise_2x2)(DenseRun<T> y, DenseRun<T> x, Index count, Exponent n);
 };
 
 ACTMATH_END_DETAIL
@@ -47,4 +62,8 @@ ACTMATH_END_DETAIL
 #define ACTMATH_PER_TARGET "../matrix/inverse.inl"
 #include "../simd/each_target.inl"
 #define ACTMATH_PER_TARGET "../matrix/packing.inl"
+#include "../simd/each_target.inl"
+#define ACTMATH_PER_TARGET "../matrix/two_by_two.inl"
+#include "../simd/each_target.inl"
+#define ACTMATH_PER_TARGET "../matrix/table.inl"
 #include "../simd/each_target.inl"

@@ -10,12 +10,24 @@ ACTMATH_BEGIN_DETAIL
 template <class T>
 class InLanes {
  public:
-  // Beyond this size, the matrices of a group no longer share the first-level cache.
-  static constexpr Index kMaxSize = 11;
+  static constexpr Index kMaxSize = 22;
+
+  // Beyond size 11, the matrices of a group no longer share the first-level cache. They are then worth it only where
+  // a row would leave clearly more lanes empty than the batch does.
+  static bool suits(Index lanes, Index m, Index batch) {
+    if (m <= 11) return batch >= smaller(m, lanes);
+    const auto filled = [&](Index n) {
+      return static_cast<double>(n) / static_cast<double>(ceil_div(n, lanes) * lanes);
+    };
+    return m <= kMaxSize && filled(m) < 0.85 * filled(batch);
+  }
 
   // Tiny matrices take several groups at a time, to spread the cost of a call.
-  InLanes(const MatrixKernels<T>& kernels, Index m)
-      : kernels_(kernels), m_(m), groups_(larger<Index>(1, 64 / (m * m))), group_size_(m * m * kernels.lanes) {
+  InLanes(const MatrixKernels<T>& kernels, Index m, Index batch)
+      : kernels_(kernels),
+        m_(m),
+        groups_(smaller(ceil_div(96, m * m), ceil_div(batch, kernels.lanes))),
+        group_size_(m * m * kernels.lanes) {
     for (Index row = 0; row < m; ++row) {
       for (Index col = 0; col < m; ++col) {
         order_[0][row * m + col] = order_[1][col * m + row] = static_cast<int>((row * m + col) * kernels.lanes);
@@ -34,6 +46,17 @@ class InLanes {
 
   void unpack(T* packed, const Batch& batch, Index first, Index count) const {
     move<false>(packed, batch, first, count);
+  }
+
+  // Takes a positive power straight from x to y if there is a kernel for it, and returns whether it did.
+  bool raise_directly(const Batch& x, const Batch& y, bool transposed, Index first, Index count, Exponent n) const {
+    const auto fits = [&](const Batch& a) { return (by_rows(a) || by_cols(a)) && a.run_from(first) >= count; };
+    if (m_ != 2 || count % kernels_.lanes != 0 || !fits(x) || !fits(y)) return false;
+    const auto side = [&](const Batch& a) {
+      return DenseRun<T>{reinterpret_cast<T*>(a.start(first)), a.step(), by_rows(a) == transposed};
+    };
+    kernels_.raise_2x2(side(y), side(x), count, n);
+    return true;
   }
 
   void set_diagonal(T* packed, T value) const {
@@ -62,13 +85,14 @@ class InLanes {
   }
 
  private:
+  [[nodiscard]] bool by_rows(const Batch& a) const { return a.row_stride() == m_ && a.col_stride() == 1; }
+  [[nodiscard]] bool by_cols(const Batch& a) const { return a.row_stride() == 1 && a.col_stride() == m_; }
+
   template <bool kIn>
   void move(T* packed, const Batch& batch, Index first, Index count) const {
     const Index lanes = kernels_.lanes;
-    const bool by_rows = batch.row_stride() == m_ && batch.col_stride() == 1;
-    const bool by_cols = batch.row_stride() == 1 && batch.col_stride() == m_;
-    const bool dense = (by_rows || by_cols) && m_ * m_ >= kernels_.min_interleaved;
-    const int* const order = order_[by_rows ? 0 : 1];
+    const bool dense = (by_rows(batch) || by_cols(batch)) && m_ * m_ >= kernels_.min_interleaved;
+    const int* const order = order_[by_rows(batch) ? 0 : 1];
     for (Index done = 0, lane = 0; done < count;) {
       const Index available = smaller(count - done, batch.run_from(first + done));
       if (dense && lane == 0 && available >= lanes) {

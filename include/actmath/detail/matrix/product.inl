@@ -3,12 +3,6 @@
 template <class T>
 using Register = Vec<T, Simd<T>::kLanes>;
 
-// Matrix results have a norm-wise bound, so a back end without FMA need not imitate one.
-template <class V>
-ACTMATH_INLINE V multiply_add(const V& a, const V& b, const V& c) {
-  return kHasFma ? fma(a, b, c) : a * b + c;
-}
-
 // Adds column k of a times row k of b.
 template <bool kInLanes, class Row, class T, int... kRow>
 ACTMATH_INLINE void add_term(Row* sums, const T* a, Index a_stride, const T* b, Index stride, Index k,
@@ -16,9 +10,9 @@ ACTMATH_INLINE void add_term(Row* sums, const T* a, Index a_stride, const T* b, 
   const Row b_row = Row::load(b + k * stride);
   if constexpr (kInLanes) {
     const T* const column = a + k * Simd<T>::kLanes;
-    ((sums[kRow] = multiply_add(Row::repeated(Register<T>::load(column + kRow * a_stride)), b_row, sums[kRow])), ...);
+    ((sums[kRow] = fma(Row::repeated(Register<T>::load(column + kRow * a_stride)), b_row, sums[kRow])), ...);
   } else {
-    ((sums[kRow] = multiply_add(Row(a[kRow * a_stride + k]), b_row, sums[kRow])), ...);
+    ((sums[kRow] = fma(Row(a[kRow * a_stride + k]), b_row, sums[kRow])), ...);
   }
 }
 

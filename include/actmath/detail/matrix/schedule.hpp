@@ -34,7 +34,7 @@ template <class T>
 Index worker_bytes(Index m) {
   if (m == 0) return 0;
   const MatrixKernels<T>& kernels = active_matrix_kernels<T>();
-  const Index in_lanes = m <= InLanes<T>::kMaxSize ? InLanes<T>(kernels, m).packed_size() : 0;
+  const Index in_lanes = m <= InLanes<T>::kMaxSize ? InLanes<T>(kernels, m, INT32_MAX).packed_size() : 0;
   return scratch_bytes<T>(PowerCall::kMostScratchMatrices, larger(in_lanes, Alone<T>(kernels, m).packed_size()));
 }
 
@@ -46,7 +46,7 @@ Index run_chunks(const PowerCall& call, const MatrixKernels<T>& kernels, const F
   constexpr Index kMaxWorkers = 256;
   constexpr Index kWorthARun = 1 << 19;  // multiply-adds
   const Index bytes = scratch_bytes<T>(call.scratch_matrices(), form.packed_size());
-  const Index work = form.packed_size() * call.x.size() * (call.top_bit() + 1);
+  const Index work = form.packed_size() * call.x.size() * (call.exponent().top_bit + 1);
   const Index run = executor ? ceil_div(kWorthARun, work) * form.chunk() : batch;
   const Index workers =
       smaller(larger<Index>(batch / run, 1), scratch.data != nullptr ? scratch.bytes / bytes : kMaxWorkers);
@@ -78,8 +78,8 @@ template <class T>
 Index run_power(const PowerCall& call, Index batch, Scratch scratch, Executor executor) {
   const MatrixKernels<T>& kernels = active_matrix_kernels<T>();
   const Index m = call.x.size();
-  if (m <= InLanes<T>::kMaxSize && batch >= smaller(m, kernels.lanes)) {
-    return run_chunks(call, kernels, InLanes<T>(kernels, m), batch, scratch, executor);
+  if (InLanes<T>::suits(kernels.lanes, m, batch)) {
+    return run_chunks(call, kernels, InLanes<T>(kernels, m, batch), batch, scratch, executor);
   }
   // Few large matrices, or scratch for one worker, leave only the products to share.
   const bool shares_products =

@@ -1,0 +1,8 @@
+template <class T>
+const MatrixKernels<T>* matrix_kernels(Tag /*unused*/, T /*unused*/) {
+  static constexpr MatrixKernels<T> kKernels{
+      Simd<T>::kLanes,     Simd<T>::kGroupLanes, &Interleaving<T>::in, &Interleaving<T>::out, &copy_rows<T>,
+      &clear_padding<T>,   &multiply<T, false>,  &multiply<T, true>,   &combine<T>,           &has_nan<T>,
+      &eliminate_panel<T>, &invert_in_lanes<T>,  &TwoByTwo<T>::raise};
+  return &kKernels;
+}
