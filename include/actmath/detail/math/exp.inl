@@ -3,8 +3,6 @@ template <bool kMonic = false, std::size_t kFrom = 0, class V, class T, std::siz
 ACTMATH_INLINE V polynomial(const V& x, const T (&c)[kSize]) {
   if constexpr (kFrom + 1 == kSize) {
     return kMonic ? x + c[kFrom] : c[kFrom];
-  } else if constexpr (!kHasFma && !std::is_same_v<V, Doubles<V>>) {
-    return from_double<V>(polynomial<kMonic, kFrom>(to_double(x), c));  // in double throughout, not at each step
   } else {
     return fma(polynomial<kMonic, kFrom + 1>(x, c), x, c[kFrom]);
   }
@@ -79,7 +77,12 @@ struct Exp2 {
                                                     : z.shifted))),
         rest(z.r * polynomial(z.r, Coefficients<T>::kExp2)) {}
 
-  [[nodiscard]] ACTMATH_INLINE V value() const { return fma(step, rest, step); }
+  [[nodiscard]] ACTMATH_INLINE V value() const {
+    if constexpr (kHasFma) return fma(step, rest, step);
+    // step * rest on its own could be subnormal, which -ffast-math flushes.
+    const V mantissa = from_bits((bits(step) & Format<T>::kFraction) | bits(V(1)));
+    return fma(mantissa, rest, mantissa) * from_bits(bits(step) & Format<T>::kInfinity);
+  }
 
   [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const { return kReach == Reach::kInRange ? a : scaled(a, excess); }
 
@@ -108,10 +111,20 @@ struct Logistic {
   [[nodiscard]] ACTMATH_INLINE V lesser() const { return min(e.value(), 1) / divisor; }
 };
 
-// (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2.
-template <class V>
-ACTMATH_INLINE V expm1_tail(const V& r) {
-  return polynomial(r, Coefficients<typename V::Lane>::kExpm1);
+// (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2. Since its callers need r^2 anyway, the five highest terms are taken as
+// (r^2 + b) (c4 r^2 + c3 r + d) + e, which trades a product for a sum.
+template <std::size_t kFrom = 0, class V>
+ACTMATH_INLINE V expm1_tail(const V& r, const V& square) {
+  using T = typename V::Lane;
+  constexpr const T* kC = Coefficients<T>::kExpm1 + kFrom;
+  if constexpr (kFrom + 5 < std::extent_v<decltype(Coefficients<T>::kExpm1)>) {
+    return fma(expm1_tail<kFrom + 1>(r, square), r, kC[0]);
+  } else {
+    constexpr T kB = kC[1] / kC[3];
+    constexpr auto kD = static_cast<T>(double{kC[2]} - double{kB} * double{kC[4]});
+    constexpr auto kE = static_cast<T>(double{kC[0]} - double{kB} * double{kD});
+    return fma(square + kB, fma(square, kC[4], fma(r, kC[3], kD)), kE);
+  }
 }
 
 // a * (e^x - 1) = s * (e^r - 1) + (s - a) for x <= 0, with x = n ln(2) + r and s = a 2^n.
@@ -124,5 +137,6 @@ ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
   const V r = fma(shifted - kShifter<T>, T(-kLn2), bounded);
   const bool stays_normal = larger(a, -a) > T(0x1p-60);
   const V s = ACTMATH_LIKELY(stays_normal) ? times_pow2(V(a), shifted) : a * times_pow2(V(1), shifted);
-  return fma(-s, fma(-(r * r), expm1_tail(r), -r), -(a - s));
+  const V square = r * r;
+  return fma(-s, fma(-square, expm1_tail(r, square), -r), -(a - s));
 }

@@ -101,7 +101,7 @@ ACTMATH_INLINE TwoPart<V> half_log_of_float(const Split<V>& x) {
   const V f = x.mantissa - c;
   const V reciprocal = 1 / (x.mantissa + c);
   const V s = f * reciprocal;
-  const V s_error = fma(-s, f, fma(-s, c + c, f)) * reciprocal;
+  const V s_error = exact_fma(-s, f, exact_fma(-s, c + c, f)) * reciprocal;
   const V square = s * s;
   const V low = fma(eighths, Table::kHalfLn2[1], lookup(Table::kHalfLogLow, word >> 20)) + s_error;
   const TwoPart<V> sum = ordered_sum(fma(eighths, Table::kHalfLn2[0], lookup(Table::kHalfLogHigh, word >> 20)), s);

@@ -37,7 +37,8 @@ ACTMATH_INLINE Power<V> power_of_float(const Split<V>& x, const TwoPart<V>& e) {
   const V sum = half_log.high + half_log.low;
   V shifted = fma(e.high * static_cast<float>(2 * kLog2E), sum, kToEighths<float>);
   V n = shifted - kToEighths<float>;
-  V r = fma(e.high, half_log.low, fma(n, -Table::kHalfLn2[1], fma(e.high, half_log.high, n * -Table::kHalfLn2[0])));
+  V r =
+      fma(e.high, half_log.low, fma(n, -Table::kHalfLn2[1], exact_fma(e.high, half_log.high, n * -Table::kHalfLn2[0])));
   if (kTwoPart) r = fma(e.low, sum, r);
   const bool in_range = all_within(n, kNear<float>);
   if (!ACTMATH_LIKELY(in_range)) {
@@ -66,8 +67,10 @@ ACTMATH_INLINE Power<V> power_of_double(const Split<V>& x, const TwoPart<V>& e) 
   const V r_high = fma(n, -kLn2Short, z.high);
   const V r_low = fma(n, -kLn2Rest, z.low);
   const V r = r_high + r_low;
+  const V square = r * r;
   const TwoPart<V> linear = ordered_sum(V(1), r_high);
-  return {{linear.high, linear.low + fma(r * r, expm1_tail(r), r_low)}, n, in_range, shifted, log.high + log.low};
+  return {
+      {linear.high, linear.low + fma(square, expm1_tail(r, square), r_low)}, n, in_range, shifted, log.high + log.low};
 }
 
 // For |e| <= kHugeExponent, or NaN. e.low counts only if kTwoPart.

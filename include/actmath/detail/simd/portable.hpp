@@ -48,13 +48,13 @@ struct Simd {
     store_scalar<S>(p, a);
   }
 
-  // a * b + c. Vector back ends round once. Here float goes through double, and double rounds the product too.
-  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return static_cast<T>(opaque(double{a} * b) + c); }
+  // a * b + c. Vector back ends round once, and this one rounds the product too.
+  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return opaque(a * b) + c; }
 
   // a * b + c where the two may cancel, so that the low half of the product counts.
   static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) {
     if constexpr (Format<T>::kSingle) {
-      return fma(a, b, c);
+      return static_cast<T>(opaque(double{a} * b) + c);
     } else {
       // Split by masking, not by Veltkamp's product, which overflows and does not survive contraction.
       constexpr Bits kHighHalf = ~Bits{0} << 27;
@@ -77,9 +77,12 @@ struct Simd {
   static ACTMATH_INLINE Mask less(Reg a, Reg b) { return a < b; }
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return a <= b; }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return a == b; }
-  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return m != 0 ? a : b; }
+  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) {
+    return bit_cast<T>((bit_cast<Bits>(a) & (0 - m)) |
+                       (bit_cast<Bits>(b) & (m - 1)));  // a branch would follow the data
+  }
   static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
-    return bit_cast<Bits>(s) >= Format<T>::kSign ? a : b;
+    return select(bit_cast<Bits>(s) >= Format<T>::kSign, a, b);
   }
   static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return larger(a, b); }  // or of each 32 bits on their own
   static ACTMATH_INLINE bool all(Mask m) { return m != 0; }
