@@ -26,7 +26,7 @@ class InLanes {
   InLanes(const MatrixKernels<T>& kernels, Index m, Index batch)
       : kernels_(kernels),
         m_(m),
-        groups_(smaller(ceil_div(96, m * m), ceil_div(batch, kernels.lanes))),
+        groups_(smaller(larger<Index>(1, 64 / (m * m)), ceil_div(batch, kernels.lanes))),
         group_size_(m * m * kernels.lanes) {
     for (Index row = 0; row < m; ++row) {
       for (Index col = 0; col < m; ++col) {
@@ -51,7 +51,7 @@ class InLanes {
   // Takes a positive power straight from x to y if there is a kernel for it, and returns whether it did.
   bool raise_directly(const Batch& x, const Batch& y, bool transposed, Index first, Index count, Exponent n) const {
     const auto fits = [&](const Batch& a) { return (by_rows(a) || by_cols(a)) && a.run_from(first) >= count; };
-    if (m_ != 2 || count % kernels_.lanes != 0 || !fits(x) || !fits(y)) return false;
+    if (m_ != 2 || count % (2 * kernels_.lanes) != 0 || !fits(x) || !fits(y)) return false;
     const auto side = [&](const Batch& a) {
       return DenseRun<T>{reinterpret_cast<T*>(a.start(first)), a.step(), by_rows(a) == transposed};
     };

@@ -49,22 +49,13 @@ struct Interleaving<T, Indices<K...>> {
   using S = Simd<T>;
   static constexpr int kSide = sizeof...(K);
 
-  // kSide neighbouring elements of a group's matrices, one to a register.
-  static ACTMATH_INLINE Square<T> gather(const T* elements, Index stride) {
-    return transposed<kSide>(Square<T>(Tag{}, S::load_groups(elements + K * stride, kSide * stride)...));
-  }
-
-  static ACTMATH_INLINE void scatter(T* elements, Index stride, const Square<T>& lanes) {
-    const auto rows = transposed<kSide>(lanes);
-    (S::store_groups(elements + K * stride, kSide * stride, rows.r[K]), ...);
-  }
-
   static ACTMATH_KERNEL void in(T* packed, const int* order, const T* matrices, Index stride, Index elements,
                                 Index groups) {
     for (; groups > 0; --groups, packed += elements * S::kLanes, matrices += stride * S::kLanes) {
       for (Index next = 0; next < elements; next += kSide) {
         const Index e = smaller(next, elements - kSide);
-        const auto lanes = gather(matrices + e, stride);
+        const auto lanes =
+            transposed<kSide>(Square<T>(Tag{}, S::load_groups(matrices + K * stride + e, kSide * stride)...));
         (S::store(packed + order[e + K], lanes.r[K], packed), ...);
       }
     }
@@ -75,7 +66,8 @@ struct Interleaving<T, Indices<K...>> {
     for (; groups > 0; --groups, packed += elements * S::kLanes, matrices += stride * S::kLanes) {
       for (Index next = 0; next < elements; next += kSide) {
         const Index e = smaller(next, elements - kSide);
-        scatter(matrices + e, stride, Square<T>(Tag{}, S::load(packed + order[e + K], packed)...));
+        const auto rows = transposed<kSide>(Square<T>(Tag{}, S::load(packed + order[e + K], packed)...));
+        (S::store_groups(matrices + K * stride + e, kSide * stride, rows.r[K]), ...);
       }
     }
   }
