@@ -10,10 +10,14 @@ ACTMATH_INLINE V scaled_decay(const V& a, const V& x, const Rate<typename V::Lan
 
 // Selu is Elu with a gain: y = gain x for x > 0, and alpha (e^x - 1) below, where alpha includes the gain.
 template <class T, bool kHasGain, class V>
-ACTMATH_INLINE Point<V> evaluate(const EluFormula<T, kHasGain>& f, const V& x) {
+ACTMATH_INLINE V value_at(const EluFormula<T, kHasGain>& f, const V& x) {
+  return select_by_sign(x, scaled_expm1(f.alpha, x), kHasGain ? x * f.gain : x);
+}
+
+template <class T, bool kHasGain, class V>
+ACTMATH_INLINE V slope_at(const EluFormula<T, kHasGain>& f, const V& x) {
   constexpr auto kRate = Rate<T>::exactly(1);
-  return {select_by_sign(x, scaled_expm1(f.alpha, x), kHasGain ? x * f.gain : x),
-          select(x > 0, f.gain, scaled_decay(V(f.alpha), x, kRate))};
+  return select(x > 0, f.gain, scaled_decay(V(f.alpha), x, kRate));
 }
 
 template <class T, bool kHasGain, class V>
@@ -23,9 +27,14 @@ ACTMATH_INLINE V slope_from_output(const EluFormula<T, kHasGain>& f, const V& y)
 
 // y = alpha (e^u - 1) with u = x / alpha. That rounds to x long before u can underflow.
 template <class T, class V>
-ACTMATH_INLINE Point<V> evaluate(const CeluFormula<T>& f, const V& x) {
+ACTMATH_INLINE V value_at(const CeluFormula<T>& f, const V& x) {
   const V u = x / f.alpha;
-  return {select(u < T(-0x1p-60), scaled_expm1(f.alpha, u), x), select(x > 0, 1, scaled_decay(V(1), x, f.rate))};
+  return select(u < T(-0x1p-60), scaled_expm1(f.alpha, u), x);
+}
+
+template <class T, class V>
+ACTMATH_INLINE V slope_at(const CeluFormula<T>& f, const V& x) {
+  return select(x > 0, 1, scaled_decay(V(1), x, f.rate));
 }
 
 template <class T, class V>

@@ -1,6 +1,6 @@
 template <class Formula, class V>
 ACTMATH_INLINE Results<V, 1> apply(const GatedForward<Formula>& pass, const V& gate, const V& up) {
-  return {{evaluate(pass.formula, gate).y * up}};
+  return {{value_at(pass.formula, gate) * up}};
 }
 
 template <class Formula, class V>

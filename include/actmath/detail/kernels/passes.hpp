@@ -1,5 +1,5 @@
 // A pass is what a kernel computes for each element: `apply(pass, inputs...)` returns the outputs. This file has the
-// passes that every one-input activation shares, which it joins by defining `evaluate(formula, x)`.
+// passes that every one-input activation shares, which it joins by defining its formula (see passes.inl).
 #pragma once
 
 #include "../loop/tile.hpp"

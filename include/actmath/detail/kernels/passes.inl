@@ -1,17 +1,34 @@
-// An activation at x. Both fields are always written out; the compiler drops the one that a pass does not read.
+// An activation at x.
 template <class V>
 struct Point {
   V y, slope;
 };
 
+// A formula overloads either the first two of these, or, where they share work, the third. The compiler then drops
+// the field that a pass does not read.
+template <class Formula, class V>
+ACTMATH_INLINE V value_at(const Formula& f, const V& x) {
+  return evaluate(f, x).y;
+}
+
+template <class Formula, class V>
+ACTMATH_INLINE V slope_at(const Formula& f, const V& x) {
+  return evaluate(f, x).slope;
+}
+
+template <class Formula, class V>
+ACTMATH_INLINE Point<V> evaluate(const Formula& f, const V& x) {
+  return {value_at(f, x), slope_at(f, x)};
+}
+
 template <class Formula, class V>
 ACTMATH_INLINE Results<V, 1> apply(const Forward<Formula>& pass, const V& x) {
-  return {{evaluate(pass.formula, x).y}};
+  return {{value_at(pass.formula, x)}};
 }
 
 template <class Formula, class V>
 ACTMATH_INLINE Results<V, 1> apply(const Backward<Formula>& pass, const V& x, const V& dy) {
-  return {{dy * evaluate(pass.formula, x).slope}};
+  return {{dy * slope_at(pass.formula, x)}};
 }
 
 template <class Formula, class V>

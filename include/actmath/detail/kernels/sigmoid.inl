@@ -27,9 +27,14 @@ ACTMATH_INLINE V slope_from_output(const SigmoidFormula& /*unused*/, const V& y)
 
 // tanh |x| = m / (2 - m) with m = 1 - e^(-2 |x|), and tanh' x = 4 sigmoid'(2 x).
 template <class V>
-ACTMATH_INLINE Point<V> evaluate(const TanhFormula& /*unused*/, const V& x) {
+ACTMATH_INLINE V value_at(const TanhFormula& /*unused*/, const V& x) {
   const V m = scaled_expm1(-1, -abs(x + x));
-  return {flip_sign(m / (2 - m), x), sigmoid<2>(x).slope};
+  return flip_sign(m / (2 - m), x);
+}
+
+template <class V>
+ACTMATH_INLINE V slope_at(const TanhFormula& /*unused*/, const V& x) {
+  return sigmoid<2>(x).slope;
 }
 
 template <class V>

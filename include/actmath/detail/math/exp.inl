@@ -134,9 +134,10 @@ ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
   using T = typename V::Lane;
   const V bounded = max(x, Format<T>::kSingle ? -20 : -40);  // e^x is below the last bit
   const V shifted = fma(bounded, T(kLog2E), kShifter<T>);
-  const V r = fma(shifted - kShifter<T>, T(-kLn2), bounded);
-  const bool stays_normal = larger(a, -a) > T(0x1p-60);
-  const V s = ACTMATH_LIKELY(stays_normal) ? times_pow2(V(a), shifted) : a * times_pow2(V(1), shifted);
+  const V n = shifted - kShifter<T>;
+  const V r = fma(n, T(-kLn2), bounded);
+  const bool adds_exponents = !kHasLdexp && ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));  // s stays normal
+  const V s = adds_exponents ? times_pow2(V(a), shifted) : scaled(V(a), n);
   const V square = r * r;
   return fma(-s, fma(-square, expm1_tail(r, square), -r), -(a - s));
 }
