@@ -6,7 +6,9 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct GeluFormula : Traits {};
+struct GeluFormula : Traits {
+  static constexpr Cost kCost = Cost::kPow;
+};
 struct GeluTanhFormula : Traits {};
 
 ACTMATH_END_DETAIL
