@@ -124,6 +124,15 @@ TYPED_TEST(Activation, KeepsItsBoundsForEveryParameter) {
   }
 }
 
+// Each alpha takes its result to just below a power of two, where the earlier roundings weigh most.
+TYPED_TEST(Activation, EluKeepsItsBoundUnderTheWorstAlphas) {
+  for (const auto& [at, alpha] :
+       {std::pair{-0x1.2b87fcp-2, 0x1.f805eap+1}, {-0x1.0a844ee467e65p+0, 0x1.8ae6d3e7564c2p+0}}) {
+    const std::vector<TypeParam> x{to<TypeParam>(at)};
+    EXPECT_TRUE(within_bounds(Ops<TypeParam>::elu(alpha), x, x));
+  }
+}
+
 // Here Gelu's derivative is the difference of two terms, and just below a power of two.
 TYPED_TEST(Activation, GeluKeepsItsBoundWhereItsDerivativeIsLowest) {
   const std::vector<TypeParam> x{to<TypeParam>(-1.2793152151233311)};

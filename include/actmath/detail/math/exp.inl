@@ -111,19 +111,18 @@ struct Logistic {
   [[nodiscard]] ACTMATH_INLINE V lesser() const { return min(e.value(), 1) / divisor; }
 };
 
-// (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2. Since its callers need r^2 anyway, the five highest terms are taken as
-// (r^2 + b) (c4 r^2 + c3 r + d) + e, which trades a product for a sum.
+// (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2. Since its callers need r^2 anyway, the four highest terms are taken as
+// (r^2 + b) (c3 r + c2) + d, which trades a product for a sum. With five, the rounding would break Elu's bound.
 template <std::size_t kFrom = 0, class V>
 ACTMATH_INLINE V expm1_tail(const V& r, const V& square) {
   using T = typename V::Lane;
   constexpr const T* kC = Coefficients<T>::kExpm1 + kFrom;
-  if constexpr (kFrom + 5 < std::extent_v<decltype(Coefficients<T>::kExpm1)>) {
+  if constexpr (kFrom + 4 < std::extent_v<decltype(Coefficients<T>::kExpm1)>) {
     return fma(expm1_tail<kFrom + 1>(r, square), r, kC[0]);
   } else {
     constexpr T kB = kC[1] / kC[3];
-    constexpr auto kD = static_cast<T>(double{kC[2]} - double{kB} * double{kC[4]});
-    constexpr auto kE = static_cast<T>(double{kC[0]} - double{kB} * double{kD});
-    return fma(square + kB, fma(square, kC[4], fma(r, kC[3], kD)), kE);
+    constexpr auto kD = static_cast<T>(double{kC[0]} - double{kB} * double{kC[2]});
+    return fma(square + kB, fma(r, kC[3], kC[2]), kD);
   }
 }
 
@@ -139,5 +138,5 @@ ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
   const bool adds_exponents = !kHasLdexp && ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));  // s stays normal
   const V s = adds_exponents ? times_pow2(V(a), shifted) : scaled(V(a), n);
   const V square = r * r;
-  return fma(-s, fma(-square, expm1_tail(r, square), -r), -(a - s));
+  return exact_fma(-s, exact_fma(-square, expm1_tail(r, square), -r), -(a - s));
 }

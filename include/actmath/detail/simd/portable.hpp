@@ -51,7 +51,7 @@ struct Simd {
   // a * b + c. Vector back ends round once, and this one rounds the product too.
   static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return opaque(a * b) + c; }
 
-  // a * b + c where the two may cancel, so that the low half of the product counts.
+  // a * b + c where the low half of the product counts, as when the two cancel.
   static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) {
     if constexpr (Format<T>::kSingle) {
       return static_cast<T>(opaque(double{a} * b) + c);
@@ -63,7 +63,7 @@ struct Simd {
       T high = opaque(a_high * b_high);
       T low = fma(a_high, b - b_high, (a - a_high) * b);
       ACTMATH_ADD_COMPENSATED(high, low, c);
-      return high + low;
+      return low == 0 ? high : high + low;  // keeps the sign of a zero
     }
   }
 
