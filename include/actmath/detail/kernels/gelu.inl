@@ -8,7 +8,8 @@ ACTMATH_INLINE Point<V> gelu(const V& x, const V& a) {
   constexpr double kRootHalfPi = 1.2533141373155002512;
   constexpr double kPeak = 0x1.9884533d43651p-2;  // 1 / sqrt(2 pi)
   constexpr double kPeakLow = -0x1.cbc0d30ebfd15p-56;
-  const V g = polynomial<true>(a, Coefficients<T>::kNormalTail) / polynomial<true>(a, Coefficients<T>::kNormalTailDivisor);
+  const V g =
+      polynomial<true>(a, Coefficients<T>::kNormalTail) / polynomial<true>(a, Coefficients<T>::kNormalTailDivisor);
   const V square = a * a;
   Reduced<V> z = reduce_product(square, kRate);
   z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);

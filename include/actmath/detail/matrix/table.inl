@@ -1,3 +1,5 @@
+// A back end's entries in the table of kernels.
+
 template <class T>
 const MatrixKernels<T>* matrix_kernels(Tag /*unused*/, T /*unused*/) {
   static constexpr MatrixKernels<T> kKernels{

@@ -78,8 +78,8 @@ struct Simd {
   static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return a <= b; }
   static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return a == b; }
   static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) {
-    return bit_cast<T>((bit_cast<Bits>(a) & (0 - m)) |
-                       (bit_cast<Bits>(b) & (m - 1)));  // a branch would follow the data
+    // A branch would follow the data.
+    return bit_cast<T>((bit_cast<Bits>(a) & (0 - m)) | (bit_cast<Bits>(b) & (m - 1)));
   }
   static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return select(bit_cast<Bits>(s) >= Format<T>::kSign, a, b);
