@@ -61,7 +61,6 @@ struct Pack<T, Indices<K...>> {
     typename S::Bits r[sizeof...(K)];
 
     friend ACTMATH_INLINE Bits operator+(const Bits& a, const Bits& b) { return {{(a.r[K] + b.r[K])...}}; }
-    friend ACTMATH_INLINE Bits operator-(const Bits& a, const Bits& b) { return {{(a.r[K] - b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator&(const Bits& a, const Bits& b) { return {{(a.r[K] & b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator|(const Bits& a, const Bits& b) { return {{(a.r[K] | b.r[K])...}}; }
     friend ACTMATH_INLINE Bits operator^(const Bits& a, const Bits& b) { return {{(a.r[K] ^ b.r[K])...}}; }
