@@ -3,7 +3,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/kernels/elu.hpp"
+#include "detail/formulas/elu.hpp"
 
 ACTMATH_BEGIN
 

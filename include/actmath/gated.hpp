@@ -2,22 +2,24 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/kernels/gated.hpp"
+#include "detail/formulas/gated.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-template <class T, class Pass>
-void gated_forward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<T>& y,
+template <class T>
+using ThreeToTwo = Launch<Types<T, T, T>, Types<T, T>>;
+
+template <class T>
+void gated_forward(const Routine& routine, const View<const T>& gate, const View<const T>& up, const View<T>& y,
                    Executor executor) {
-  Launch<Types<T, T>, Types<T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up),
-                                           operand("y", y));
+  TwoToOne<T>::run_alike("Gated", routine, executor, operand("gate", gate), operand("up", up), operand("y", y));
 }
 
-template <class T, class Pass>
-void gated_backward(const Pass& pass, const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
+template <class T>
+void gated_backward(const Routine& routine, const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                     const Grad<T>& dgate, const Grad<T>& dup, Executor executor) {
-  Launch<Types<T, T, T>, Types<T, T>>::run_alike("Gated", pass, executor, operand("gate", gate), operand("up", up),
-                                                 operand("dy", dy), operand("dgate", dgate), operand("dup", dup));
+  ThreeToTwo<T>::run_alike("Gated", routine, executor, operand("gate", gate), operand("up", up), operand("dy", dy),
+                           operand("dgate", dgate), operand("dup", dup));
 }
 
 ACTMATH_END_DETAIL
@@ -39,13 +41,15 @@ class Gated {
 
   ACTMATH_FORCE_INLINE void forward(const View<const T>& gate, const View<const T>& up, const View<T>& y,
                                     Executor executor = {}) const {
-    detail::gated_forward(op_.template pass<detail::GatedForward>(), gate, up, y, executor);
+    detail::gated_forward(detail::TwoToOne<T>::routine(op_.template pass<detail::GatedForward>()), gate, up, y,
+                          executor);
   }
 
   /// dgate = dy * op'(gate) * up and dup = dy * op(gate).
   ACTMATH_FORCE_INLINE void backward(const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                                      const Grad<T>& dgate, const Grad<T>& dup, Executor executor = {}) const {
-    detail::gated_backward(op_.template pass<detail::GatedBackward>(), gate, up, dy, dgate, dup, executor);
+    detail::gated_backward(detail::ThreeToTwo<T>::routine(op_.template pass<detail::GatedBackward>()), gate, up, dy,
+                           dgate, dup, executor);
   }
 
   /// y for any Eigen expressions, as a plain object of gate's kind.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/kernels/gelu.hpp"
+#include "detail/formulas/gelu.hpp"
 
 ACTMATH_BEGIN
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/expressions.hpp"
-#include "detail/kernels/prelu.hpp"
+#include "detail/formulas/prelu.hpp"
 #include "detail/launch.hpp"
 
 ACTMATH_BEGIN
@@ -35,8 +35,10 @@ void prelu_forward(Layout layout, const View<const T>& x, const View<const W>& s
                    Executor executor) {
   const int axis = align_slope(layout, x.shape(), slope.shape());
   require_shape("PRelu", operand("y", y), x.shape(), "x");
-  Launch<Types<T, W>, Types<T>>::run("PRelu", PReluForward{}, x.shape(), executor, operand("x", x),
-                                     operand("slope", slope, axis), operand("y", y));
+  using Call = Launch<Types<T, W>, Types<T>>;
+  const Operand input = operand("x", x);
+  Call::run("PRelu", Call::routine(PReluForward{}), x.shape(), input, executor, input, broadcast("slope", slope, axis),
+            operand("y", y));
 }
 
 template <class T, class W>
@@ -46,9 +48,11 @@ void prelu_backward(Layout layout, const View<const T>& x, const View<const W>& 
   require_shape("PRelu", operand("dy", dy), x.shape(), "x");
   require_shape("PRelu", operand("dx", dx), x.shape(), "x");
   require_shape("PRelu", operand("dslope", dslope), slope.shape(), "slope");
-  Launch<Types<T, W, T>, Types<T, W>>::run("PRelu", PReluBackward{}, x.shape(), executor, operand("x", x),
-                                           operand("slope", slope, axis), operand("dy", dy), operand("dx", dx),
-                                           operand("dslope", dslope, axis));
+  using Call = Launch<Types<T, W, T>, Types<T, W>>;
+  const Operand input = operand("x", x);
+  Call::template run<true>("PRelu", Call::routine(PReluBackward{}), x.shape(), input, executor, input,
+                           broadcast("slope", slope, axis), operand("dy", dy), operand("dx", dx),
+                           broadcast("dslope", dslope, axis));
 }
 
 ACTMATH_END_DETAIL

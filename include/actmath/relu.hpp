@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/kernels/prelu.hpp"
+#include "detail/formulas/prelu.hpp"
 
 ACTMATH_BEGIN
 

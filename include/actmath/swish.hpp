@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/kernels/swish.hpp"
+#include "detail/formulas/swish.hpp"
 
 ACTMATH_BEGIN
 

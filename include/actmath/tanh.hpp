@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/kernels/sigmoid.hpp"
+#include "detail/formulas/sigmoid.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,7 +1,7 @@
 // Seeded inputs that are the same on every platform, and comparisons of bits.
 #pragma once
 
-#include <actmath/detail/scalar.hpp>
+#include <cfloat>
 #include <random>
 #include <vector>
 

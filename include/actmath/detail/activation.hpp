@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expressions.hpp"
+#include "formulas/activation.hpp"
 #include "launch.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -34,13 +35,13 @@ class Activation {
 
   /// y = f(x). y has x's shape, and may be x.
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
-    run_forward(Op::kName, pass<Forward>(), x, y, executor);
+    run_forward(Op::kName, OneToOne<T>::routine(pass<Forward>()), x, y, executor);
   }
 
   /// dx = dy * f'(x). All have one shape, and dx may be x or dy.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const T>& dy, const Grad<T>& dx,
                                      Executor executor = {}) const {
-    run_backward(Op::kName, pass<Backward>(), "x", x, dy, dx, executor);
+    run_backward(Op::kName, TwoToOne<T>::routine(pass<Backward>()), "x", x, dy, dx, executor);
   }
 
   /// f(x) for any Eigen expression, as a plain object of the same kind.
@@ -61,7 +62,7 @@ class Activation {
   template <class>
   friend class ACTMATH_NAMESPACE::Gated;
 
-  char not_empty_ = 0;  // as in Traits
+  char not_empty_ = 0;  // as in PassDefaults
 };
 
 // An activation whose derivative follows from its output.
@@ -73,7 +74,7 @@ class InvertibleActivation : public Activation<Op, T> {
                                                  Executor executor = {}) const {
     const auto pass = this->template pass<BackwardFromOutput>();
     pass.formula.check_invertible(this->name());
-    run_backward(this->name(), pass, "y", y, dy, dx, executor);
+    run_backward(this->name(), TwoToOne<T>::routine(pass), "y", y, dy, dx, executor);
   }
 };
 

@@ -21,6 +21,7 @@
 #define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
 #define ACTMATH_UNROLL _Pragma("GCC unroll 16")
 #define ACTMATH_RESTRICT __restrict
+#define ACTMATH_FLATTEN __attribute__((flatten, noinline))
 #if defined(__x86_64__)
 #if !defined(ACTMATH_NO_AVX512) && \
     (!defined(ACTMATH_NO_DISPATCH) || (defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)))
@@ -29,6 +30,14 @@
 #if !defined(ACTMATH_NO_DISPATCH) || \
     (!defined(ACTMATH_HAS_AVX512) && defined(__AVX2__) && defined(__FMA__) && defined(__F16C__))
 #define ACTMATH_HAS_AVX2 1
+#endif
+// The back ends that the file's own flags allow, whose code may be inlined anywhere.
+#if defined(ACTMATH_HAS_AVX512) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__) && \
+    defined(__FMA__)
+#define ACTMATH_AVX512_BY_FLAGS 1
+#endif
+#if defined(ACTMATH_HAS_AVX2) && defined(__AVX2__) && defined(__FMA__)
+#define ACTMATH_AVX2_BY_FLAGS 1
 #endif
 #elif defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
 #define ACTMATH_HAS_NEON 1
@@ -39,6 +48,14 @@
 #define ACTMATH_LIKELY(condition) (condition)
 #define ACTMATH_UNROLL
 #define ACTMATH_RESTRICT
+#define ACTMATH_FLATTEN
+#endif
+
+// Code on vectors is inlined into its kernel. Without optimisation that would take megabytes of stack.
+#ifdef __OPTIMIZE__
+#define ACTMATH_INLINE ACTMATH_FORCE_INLINE
+#else
+#define ACTMATH_INLINE inline
 #endif
 
 // ACTMATH_BIT(M) is 1 where the macro M is defined as 1, and 0 where it is not defined.

@@ -1,7 +1,7 @@
 // Pow's checks, and its choice of kernel.
 #pragma once
 
-#include "kernels/pow_scalar.hpp"
+#include "formulas/pow_scalar.hpp"
 #include "launch.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -33,55 +33,54 @@ inline constexpr const char* kBroadcastName = "the broadcast of x and e";
 
 template <class T, class E>
 void pow_forward(Index axis, const View<const T>& x, const View<const E>& e, const View<T>& y, Executor executor) {
+  using Call = Launch<Types<T, E>, Types<T>>;
   const Broadcast full(x.shape(), e.shape(), axis);
-  require_shape("Pow", operand("y", y), full.shape, kBroadcastName);
-  Launch<Types<T, E>, Types<T>>::run("Pow", PowForward{}, full.shape, executor, operand("x", x, full.x_axis),
-                                     operand("e", e, full.e_axis), operand("y", y));
+  const Operand result = operand("y", y);
+  require_shape("Pow", result, full.shape, kBroadcastName);
+  Call::run("Pow", Call::routine(PowForward{}), full.shape, result, executor, broadcast("x", x, full.x_axis),
+            broadcast("e", e, full.e_axis), result);
 }
 
 template <class T, class E>
 void pow_backward(Index axis, const View<const T>& x, const View<const E>& e, const View<const T>& dy,
                   const Grad<T>& dx, const Grad<E>& de, Executor executor) {
   const Broadcast full(x.shape(), e.shape(), axis);
-  require_shape("Pow", operand("dy", dy), full.shape, kBroadcastName);
+  const Operand seed = operand("dy", dy);
+  require_shape("Pow", seed, full.shape, kBroadcastName);
   require_shape("Pow", operand("dx", dx), x.shape(), "x");
   const PowBackward pass{{}, dx.mode() != GradMode::kSkip, de.mode() != GradMode::kSkip};
-  const Operand base = operand("x", x, full.x_axis);
-  const Operand exponent = operand("e", e, full.e_axis);
+  const auto run = [&](auto call, const auto&... gradients) {
+    call.template run<true>("Pow", call.routine(pass), full.shape, seed, executor, broadcast("x", x, full.x_axis),
+                            broadcast("e", e, full.e_axis), seed, broadcast("dx", dx, full.x_axis), gradients...);
+  };
   if constexpr (std::is_integral_v<E>) {
     if (pass.wants_de) refuse("Pow", "an integer exponent has no gradient, so de must be skip");
-    Launch<Types<T, E, T>, Types<T>>::run("Pow", pass, full.shape, executor, base, exponent, operand("dy", dy),
-                                          operand("dx", dx, full.x_axis));
+    run(Launch<Types<T, E, T>, Types<T>>{});
   } else {
     require_shape("Pow", operand("de", de), e.shape(), "e");
-    Launch<Types<T, E, T>, Types<T, E>>::run("Pow", pass, full.shape, executor, base, exponent, operand("dy", dy),
-                                             operand("dx", dx, full.x_axis), operand("de", de, full.e_axis));
+    run(Launch<Types<T, E, T>, Types<T, E>>{}, broadcast("de", de, full.e_axis));
   }
 }
 
 template <class T>
 void scalar_pow_forward(const View<const T>& x, double e, const View<T>& y, Executor executor) {
-  const PowerLaw law = PowerLaw::value(e);
-  if (law.has_shortcut() && e == 2) return run_forward("Pow", SquareForward{}, x, y, executor);
   using General = GeneralPower<ComputeOf<T>>;
-  if (law.has_shortcut()) {
-    run_forward("Pow", ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law)}}, x, y, executor);
-  } else {
-    run_forward("Pow", ScalarPowForward<General>{{{}, General(law)}}, x, y, executor);
-  }
+  const auto run = [&](const auto& pass) { run_forward("Pow", OneToOne<T>::routine(pass), x, y, executor); };
+  const PowerLaw law = PowerLaw::value(e);
+  if (!law.has_shortcut()) return run(ScalarPowForward<General>{{{}, General(law)}});
+  if (e == 2) return run(SquareForward{});
+  run(ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
 }
 
 template <class T>
 void scalar_pow_backward(const PowerLaw& law, const char* saved_name, const View<const T>& saved,
                          const View<const T>& dy, const Grad<T>& dx, Executor executor) {
   using General = GeneralPower<ComputeOf<T>>;
-  if (law.has_shortcut()) {
-    const ScalarPowBackward<ShortcutPower> pass{{{}, ShortcutPower::of(law)}};
-    run_backward("Pow", pass, saved_name, saved, dy, dx, executor);
-  } else {
-    const ScalarPowBackward<General> pass{{{}, General(law)}};
-    run_backward("Pow", pass, saved_name, saved, dy, dx, executor);
-  }
+  const auto run = [&](const auto& pass) {
+    run_backward("Pow", TwoToOne<T>::routine(pass), saved_name, saved, dy, dx, executor);
+  };
+  if (!law.has_shortcut()) return run(ScalarPowBackward<General>{{{}, General(law)}});
+  run(ScalarPowBackward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
 }
 
 ACTMATH_END_DETAIL

@@ -23,60 +23,69 @@ inline Index period_of(const Shape& full_shape, const Strides& full_strides, con
 }
 
 struct DenseCall {
-  Index count = 0;      // 0 if the call needs a plan
-  bool summed = false;  // whether the last slot maps a gradient that is yet to be summed into
+  Index count = 0;  // 0 if the call needs a plan
+  int summed = -1;  // the slot that maps a gradient which is yet to be summed into
 };
 
-// Fills `slots` if all operands are laid out like the first, and each output is apart from or equal to the rest.
-// With kBroadcasts, operand 1 and its gradient may also hold one value, one for each row, or one for each column.
-// Without it, the shapes have been compared.
-template <bool kBroadcasts, std::size_t kCount>
-ACTMATH_FORCE_INLINE DenseCall dense_slots(const Operand (&operands)[kCount], Slot* slots) {
-  const auto alike = [](const Operand& a, const Operand& b) {
-    return (!kBroadcasts || a.shape == b.shape) && a.strides == b.strides;
-  };
-  const Operand& first = operands[0];
-  const Operand& second = operands[1];
-  const Index count = dense_count(first);
-  if (count == 0) return {};
+// How a dense operand meets the elements of a tile.
+enum class Spread { kEach, kOneValue, kPerRow, kPerColumn };
+
+// Fills `slots` if the operands are laid out alike, and each output is apart from or equal to the rest. One that
+// broadcasts may also hold one value, one for each row, or one for each column. The shapes have been checked.
+template <std::size_t kCount>
+ACTMATH_FORCE_INLINE DenseCall dense_slots(const Operand (&operands)[kCount], const Operand& full, Slot* slots) {
+  DenseCall call{dense_count(full)};
+  if (call.count == 0) return {};
 
   Index rows = 1;
-  Index cols = count;
-  Index values = count;  // of operand 1
-  bool per_column = false;
-  const bool broadcast = kBroadcasts && !alike(second, first);
-  if (broadcast) {
-    values = dense_count(second);
-    if (values == 0 || values >= count || first.first_axis != 0) return {};
-    if (values > 1) {
-      const Index period = period_of(first.shape, first.strides, second.shape, second.strides, second.first_axis);
-      per_column = period == 1 && values % kBlockCols == 0;
-      if (values > kMaxTotals || (!per_column && (period < kMinCols || period * values != count))) return {};
-      cols = per_column ? values : period;
-      rows = per_column ? count / values : values;
-    }
+  Index cols = call.count;
+  Index values[kCount];
+  Spread spread[kCount];
+  ACTMATH_UNROLL
+  for (std::size_t i = 0; i < kCount; ++i) {
+    const Operand& a = operands[i];
+    values[i] = call.count;
+    spread[i] = Spread::kEach;
+    if (a.skipped()) continue;
+    if (a.data == nullptr) return {};
+    if (&a.strides == &full.strides || (a.strides == full.strides && (a.role == Role::kFull || a.shape == full.shape)))
+      continue;
+
+    if (a.role == Role::kFull || (a.written() && call.summed >= 0)) return {};
+    if (a.written()) call.summed = static_cast<int>(i);
+    values[i] = dense_count(a);
+    spread[i] = Spread::kOneValue;
+    if (values[i] == 0 || values[i] >= call.count || values[i] > kMaxTotals) return {};
+    if (values[i] == 1) continue;
+    const Index period = period_of(full.shape, full.strides, a.shape, a.strides, a.first_axis);
+    const bool per_column = period == 1 && values[i] % kBlockCols == 0;
+    if (!per_column && (period < kMinCols || period * values[i] != call.count)) return {};
+    const Index width = per_column ? values[i] : period;
+    if (rows > 1 && cols != width) return {};
+    if (rows == 1) rows = per_column ? call.count / width : values[i];
+    cols = width;
+    spread[i] = per_column ? Spread::kPerColumn : Spread::kPerRow;
   }
 
   Range ranges[kCount];
   ACTMATH_UNROLL
   for (std::size_t i = 0; i < kCount; ++i) {
     const Operand& a = operands[i];
-    const bool small = broadcast && (i == 1 || i == 4);
-    if (!a.skipped() && (a.data == nullptr || (i > (kBroadcasts ? 1 : 0) && !alike(a, small ? second : first))))
-      return {};
+    const bool each = spread[i] == Spread::kEach;
     const Index size = a.skipped() ? 0 : a.size;
-    const Index row_stride = !small ? cols * size : per_column || values == 1 ? 0 : size;
-    slots[i].set(make_tile(a.data, rows, cols, row_stride, !small || per_column ? size : 0), a.access);
-    ranges[i] = {address_of(a), address_of(a, small ? values : count)};
+    const Index row_stride = each ? cols * size : spread[i] == Spread::kPerRow ? size : 0;
+    slots[i].set(make_tile(a.data, rows, cols, row_stride, each || spread[i] == Spread::kPerColumn ? size : 0),
+                 a.access);
+    ranges[i] = {address_of(a), address_of(a, values[i])};
     ACTMATH_UNROLL
     for (std::size_t j = 0; j < i; ++j) {
       if (!a.written() || ACTMATH_LIKELY(!ranges[i].meets(ranges[j]))) continue;
       const bool in_place =
           ranges[i].low == ranges[j].low && ranges[i].high == ranges[j].high && a.size == operands[j].size;
-      if (!in_place || small || operands[j].written()) return {};
+      if (!in_place || !each || operands[j].written()) return {};
     }
   }
-  return {count, broadcast && kCount == kMaxOperands && operands[kCount - 1].written()};
+  return call;
 }
 
 ACTMATH_END_DETAIL

@@ -8,6 +8,9 @@
 
 ACTMATH_BEGIN_DETAIL
 
+// Whether an operand has the call's shape, or may have fewer elements: an input is then repeated, and an output summed.
+enum class Role : unsigned char { kFull, kBroadcast };
+
 struct Operand {
   const char* name;
   Byte* data;
@@ -15,6 +18,7 @@ struct Operand {
   const Strides& strides;
   Index size;  // of an element, in bytes
   Access access;
+  Role role = Role::kFull;
   int first_axis = 0;  // the axis of the result that its axis 0 lies along
 
   [[nodiscard]] ACTMATH_FORCE_INLINE bool skipped() const { return access == Access::kSkip; }
@@ -22,17 +26,25 @@ struct Operand {
 };
 
 template <class T>
-ACTMATH_FORCE_INLINE Operand operand(const char* name, const View<T>& view, int first_axis = 0) {
+ACTMATH_FORCE_INLINE Operand operand(const char* name, const View<T>& view) {
   auto* data = static_cast<Byte*>(const_cast<void*>(static_cast<const void*>(view.data())));
   const Access access = std::is_const_v<T> ? Access::kRead : Access::kWrite;
-  return {name, data, view.shape(), view.strides(), sizeof(T), access, first_axis};
+  return {name, data, view.shape(), view.strides(), sizeof(T), access};
 }
 
 template <class T>
-ACTMATH_FORCE_INLINE Operand operand(const char* name, const Grad<T>& grad, int first_axis = 0) {
-  Operand result = operand(name, static_cast<const View<T>&>(grad), first_axis);
+ACTMATH_FORCE_INLINE Operand operand(const char* name, const Grad<T>& grad) {
+  Operand result = operand(name, static_cast<const View<T>&>(grad));
   if (grad.mode() == GradMode::kAdd) result.access = Access::kAdd;
   if (grad.mode() == GradMode::kSkip) result.access = Access::kSkip;
+  return result;
+}
+
+template <class Tensor>
+ACTMATH_FORCE_INLINE Operand broadcast(const char* name, const Tensor& tensor, int first_axis) {
+  Operand result = operand(name, tensor);
+  result.role = Role::kBroadcast;
+  result.first_axis = first_axis;
   return result;
 }
 

@@ -23,26 +23,25 @@ inline void run_without_sum(const Job& job, Executor executor) {
 // Runs a job in which one output is a sum, of its own element type.
 using RunWithSum = void (*)(const Job& job, int summed, Executor executor);
 
-// `run_with_sum` has an entry for each operand. The kernel keeps one sum, so two take a pass each.
+// `run_with_sum` has an entry for each operand. The kernel keeps one sum, so each takes a pass. The outputs that are
+// no sums wait for the last, since they may overwrite an input.
 inline void run_planned(const char* op, const Job& job, const RunWithSum* run_with_sum, Executor executor) {
   check_operands(op, job.operands, job.count, job.shape);
   const Index count = count_of(job.shape);
-  bool writes = false;
-  int sums[2];
-  int found = 0;
+  Access wanted[kMaxOperands];
+  unsigned outputs = 0;
+  unsigned sums = 0;
   for (int i = 0; i < job.count; ++i) {
+    wanted[i] = job.operands[i].access;
     if (!job.operands[i].written()) continue;
-    writes = true;
-    if (count_of(job.operands[i].shape) != count) sums[found++] = i;
+    (count_of(job.operands[i].shape) != count ? sums : outputs) |= 1U << i;
   }
-  if (found == 0 && writes && count > 0) run_without_sum(job, executor);
-  if (found == 1) run_with_sum[sums[0]](job, sums[0], executor);
-  for (int pass = 0; found == 2 && pass < 2; ++pass) {
-    Access& other = job.operands[sums[1 - pass]].access;
-    const Access wanted = other;
-    other = Access::kSkip;
-    run_with_sum[sums[pass]](job, sums[pass], executor);
-    other = wanted;
+  if (sums == 0 && outputs != 0 && count > 0) run_without_sum(job, executor);
+  for (int summed = 0; sums >> summed != 0; ++summed) {
+    if ((sums >> summed & 1U) == 0) continue;
+    const unsigned left_out = (sums ^ 1U << summed) | (sums >> summed > 1 ? outputs : 0);
+    for (int i = 0; i < job.count; ++i) job.operands[i].access = (left_out >> i & 1U) != 0 ? Access::kSkip : wanted[i];
+    run_with_sum[summed](job, summed, executor);
   }
 }
 

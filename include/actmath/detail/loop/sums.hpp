@@ -59,9 +59,9 @@ class Totals {
 
 // Few groups would leave threads idle, so the tiles of each are cut into slices, which are added up on their own and
 // then to each other. One thread does the same, slice after slice.
-template <class S>
+template <class S, class Compute>
 class Summation {
-  using Sums = Totals<ComputeOf<S>>;
+  using Sums = Totals<Compute>;
   static constexpr Index kMaxSlices = 64;
 
  public:
@@ -80,18 +80,18 @@ class Summation {
                         run_groups(task * groups, smaller((task + 1) * groups, plan_.groups()), nullptr);
                       }));
     }
-    const Index room = parked_size();
-    const std::unique_ptr<double[]> parked(new double[static_cast<std::size_t>(pieces * Sums::kParts * room)]);
+    const Index room = totals_per_slice();
+    const std::unique_ptr<double[]> stored(new double[static_cast<std::size_t>(pieces * Sums::kParts * room)]);
     executor(pieces, Task([&](Index piece) {
                Stage stage(plan_);
                Sums sums;
                const Index count = sum_slice(stage, piece / slices_, piece % slices_, sums);
                for (int part = 0; part < Sums::kParts; ++part) {
-                 std::memcpy(parked.get() + (piece * Sums::kParts + part) * room, sums.data() + part * kLowParts,
+                 std::memcpy(stored.get() + (piece * Sums::kParts + part) * room, sums.data() + part * kLowParts,
                              static_cast<std::size_t>(count) * sizeof(double));
                }
              }));
-    run_groups(0, plan_.groups(), parked.get());
+    run_groups(0, plan_.groups(), stored.get());
   }
 
  private:
@@ -103,7 +103,7 @@ class Summation {
                      plan_.reduces(plan_.cols()) ? 1 : place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
   }
 
-  [[nodiscard]] Index parked_size() const { return destination(0).size(); }
+  [[nodiscard]] Index totals_per_slice() const { return destination(0).size(); }
 
   // Leaves a total for each element of the destination, and returns their number.
   Index sum_slice(Stage& stage, Index group, Index slice, Sums& sums) const {
@@ -128,12 +128,12 @@ class Summation {
     return to.size();
   }
 
-  // `parked` holds the totals of every slice, if tasks have made them.
-  void run_groups(Index first, Index last, const double* parked) const {
+  // `stored` holds the totals of every slice, if tasks have made them.
+  void run_groups(Index first, Index last, const double* stored) const {
     Stage stage(plan_);
     Sums sums;
     Sums slice_sums;
-    const Index room = parked != nullptr ? parked_size() : 0;
+    const Index room = stored != nullptr ? totals_per_slice() : 0;
     for (Index group = first; group < last; ++group) {
       const Tile to = destination(group);
       if (slices_ == 1) {
@@ -141,9 +141,9 @@ class Summation {
       } else {
         sums.clear(to.size());
         for (Index slice = 0; slice < slices_; ++slice) {
-          if (parked == nullptr) sum_slice(stage, group, slice, slice_sums);
-          const double* from = parked ? parked + (group * slices_ + slice) * Sums::kParts * room : slice_sums.data();
-          for (Index at = 0; at < to.size(); ++at) sums.add(at, from + at, parked ? room : kLowParts);
+          if (stored == nullptr) sum_slice(stage, group, slice, slice_sums);
+          const double* from = stored ? stored + (group * slices_ + slice) * Sums::kParts * room : slice_sums.data();
+          for (Index at = 0; at < to.size(); ++at) sums.add(at, from + at, stored ? room : kLowParts);
         }
       }
       sums.template write<S>(to, plan_.job().operands[plan_.summed()].access);
@@ -154,19 +154,18 @@ class Summation {
   Index slices_ = 1;
 };
 
-// The last slot maps the gradient, with a stride of 0 along what is summed.
-template <class S>
-void run_one_tile_with_sum(Kernel kernel, const void* pass, Slot* slots) {
-  Slot& slot = slots[kMaxOperands - 1];
+// `slot` is the one of `slots` that maps the gradient, with a stride of 0 along what is summed.
+template <class S, class Compute>
+void run_one_tile_with_sum(Kernel kernel, const void* pass, const Slot* slots, int count, Slot& slot) {
   const Tile& given = slot.tile();
   const Access access = slot.access();
   const Tile to = make_tile(start_of(given), given.rowStride() == 0 ? 1 : given.rows(),
                             given.colStride() == 0 ? 1 : given.cols(), given.rowStride(), given.colStride());
-  Totals<ComputeOf<S>> sums;
+  Totals<Compute> sums;
   sums.clear(to.size());
   slot.set(make_tile(sums.data(), given.rows(), given.cols(), to.rows() > 1 ? sizeof(double) : 0, 0),
            to.cols() > 1 ? Access::kSumColumns : Access::kSumRows);
-  run_kernel(kernel, pass, slots, kMaxOperands);
+  run_kernel(kernel, pass, slots, count);
   sums.template write<S>(to, access);
 }
 
@@ -180,9 +179,9 @@ inline void write_zeros(const Operand& a) {
   }
 }
 
-template <class S>
+template <class S, class Compute>
 void run_with_sum(const Job& job, int summed, Executor executor) {
-  if (count_of(job.shape) > 0) return Summation<S>(job, summed).run(executor);
+  if (count_of(job.shape) > 0) return Summation<S, Compute>(job, summed).run(executor);
   if (job.operands[summed].access == Access::kWrite) write_zeros(job.operands[summed]);
 }
 

@@ -4,7 +4,8 @@
 #include <Eigen/Core>
 #include <new>
 
-#include "../scalar.hpp"
+#include "../numbers/compensated.hpp"
+#include "../numbers/convert.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -60,7 +61,9 @@ enum class Access : unsigned char {
   kSumColumns  // adds up each column, into the total at its index
 };
 
-inline constexpr int kMaxOperands = 5;
+// The largest call is a backward pass: the inputs, dy, and a gradient for each input.
+inline constexpr int kMaxInputs = 4;
+inline constexpr int kMaxOperands = 2 * kMaxInputs + 1;
 
 // A kernel ends a row with a vector that overlaps the one before it. Rows shorter than this need room before them.
 inline constexpr Index kMinCols = 16;
@@ -73,7 +76,7 @@ inline constexpr Index kLowParts = kMaxTotals + kMinCols;
 template <class Compute>
 ACTMATH_FORCE_INLINE void add_to_total(double* total, double term) {
   if constexpr (std::is_same_v<Compute, double>) {
-    ACTMATH_ADD_COMPENSATED(total[0], total[kLowParts], term);
+    add_compensated(total[0], total[kLowParts], term);
   } else {
     total[0] += term;
   }

@@ -3,19 +3,9 @@
 
 #include <optional>
 
+#include "../../workspace.hpp"
 #include "../loop/overlap.hpp"
 #include "schedule.hpp"
-
-ACTMATH_BEGIN
-
-/// Memory that MatrixPower may use as scratch, at any alignment. It is not kept after the call.
-struct Workspace {
-  ACTMATH_FORCE_INLINE Workspace(void* memory, std::size_t bytes) : data(memory), size(bytes) {}
-  void* data;
-  std::size_t size;
-};
-
-ACTMATH_END
 
 ACTMATH_BEGIN_DETAIL
 

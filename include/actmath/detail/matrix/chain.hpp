@@ -28,7 +28,7 @@ struct PowerCall {
   static constexpr Index kMostScratchMatrices = 6;
 };
 
-// `Form` is InLanes or Alone.
+// `Form` is InLanes or AlongRows.
 template <class T, class Form>
 class Chain {
  public:

@@ -12,7 +12,7 @@ ACTMATH_KERNEL bool has_nan(const T* packed, Index count) {
 
 // The first of the largest elements in [from, m).
 template <class T>
-ACTMATH_INLINE Index find_pivot(const T* column, Index from, Index m) {
+ACTMATH_NATIVE Index find_pivot(const T* column, Index from, Index m) {
   using Word = typename Format<T>::Word;
   Index pivot = from;
   Word largest = 0;
@@ -57,7 +57,7 @@ ACTMATH_KERNEL bool eliminate_panel(T* a, Index stride, Index m, Index first, T*
 
 // Exchanges two rows in the lanes of `mask`. `step` leads from one column to the next.
 template <class T>
-ACTMATH_INLINE void swap_rows(const typename Register<T>::Mask& mask, T* a, T* b, Index step, Index count) {
+ACTMATH_NATIVE void swap_rows(const typename Register<T>::Mask& mask, T* a, T* b, Index step, Index count) {
   using V = Register<T>;
   for (Index at = 0; at < count * step; at += step) {
     const V from_a = V::load(a + at);
@@ -68,7 +68,7 @@ ACTMATH_INLINE void swap_rows(const typename Register<T>::Mask& mask, T* a, T* b
 }
 
 template <class T>
-ACTMATH_INLINE void add_row(T* to, const Register<T>& multiplier, const T* from, Index step, Index count) {
+ACTMATH_NATIVE void add_row(T* to, const Register<T>& multiplier, const T* from, Index step, Index count) {
   using V = Register<T>;
   for (Index at = 0; at < count * step; at += step) {
     fma(multiplier, V::load(from + at), V::load(to + at)).store(to + at);

@@ -1,6 +1,6 @@
 // The innermost loops of MatrixPower, as a table that the rest of it calls.
 //
-// Matrices are packed in scratch, row-major, in one of two forms. Alone, a matrix has its rows padded to whole
+// Matrices are packed in scratch, row-major, in one of two forms. Along rows, a matrix has its rows padded to whole
 // vectors. In lanes, each element is a vector that holds that element of a group of matrices.
 #pragma once
 

@@ -1,5 +1,5 @@
-// Small matrices, vectorised across the batch. InLanes and Alone (alone.hpp) offer the same operations on packed
-// chunks of the batch.
+// Small matrices, vectorised across the batch. InLanes and AlongRows (along_rows.hpp) offer the same operations on
+// packed chunks of the batch.
 #pragma once
 
 #include "batch.hpp"

@@ -30,7 +30,7 @@ using Square = Vec<T, Simd<T>::kGroupLanes * Simd<T>::kLanes>;
 
 // Transposes within each group: a perfect shuffle for each halving of the group's size.
 template <int kSize, class T, int... K>
-ACTMATH_INLINE Square<T> transposed(const Pack<T, Indices<K...>>& a) {
+ACTMATH_NATIVE Square<T> transposed(const Pack<T, Indices<K...>>& a) {
   if constexpr (kSize == 1) {
     return a;
   } else {

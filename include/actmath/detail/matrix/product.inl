@@ -5,7 +5,7 @@ using Register = Vec<T, Simd<T>::kLanes>;
 
 // Adds column k of a times row k of b.
 template <bool kInLanes, class Row, class T, int... kRow>
-ACTMATH_INLINE void add_term(Row* sums, const T* a, Index a_stride, const T* b, Index stride, Index k,
+ACTMATH_NATIVE void add_term(Row* sums, const T* a, Index a_stride, const T* b, Index stride, Index k,
                              Indices<kRow...> /*unused*/) {
   const Row b_row = Row::load(b + k * stride);
   if constexpr (kInLanes) {
@@ -19,7 +19,7 @@ ACTMATH_INLINE void add_term(Row* sums, const T* a, Index a_stride, const T* b, 
 // `count` tiles of kRow... rows by kVectors vectors: one below the other, or in lanes, the same one of each group.
 // kWhole says that the tile is a whole matrix in lanes, so that its depth and strides are known.
 template <class T, bool kInLanes, int kVectors, bool kWhole, int... kRow>
-ACTMATH_INLINE void multiply_tiles(const Product<T>& p, Index row, Index count, Indices<kRow...> each_row) {
+ACTMATH_NATIVE void multiply_tiles(const Product<T>& p, Index row, Index count, Indices<kRow...> each_row) {
   constexpr int kLanes = Simd<T>::kLanes;
   using Row = Vec<T, kVectors * kLanes>;
   const Index a_stride = kWhole ? Row::kLanes : p.a_stride;
@@ -69,7 +69,7 @@ struct Tiling {
 
   // All rows of a product that is kVectors wide.
   template <int kVectors, int... kLess>
-  static ACTMATH_INLINE void strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
+  static ACTMATH_NATIVE void strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
     constexpr Index kMost = sizeof...(kLess);
     static constexpr void (*kTiles[])(const Product<T>&, Index, Index) = {&tiles<kVectors, kLess + 1>...};
     if constexpr (kInLanes && kVectors <= kMost) {
@@ -88,7 +88,7 @@ struct Tiling {
   }
 
   template <int... kLess>
-  static ACTMATH_INLINE void any_strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
+  static ACTMATH_NATIVE void any_strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
     ((p.vectors == kLess + 1 ? strip<kLess + 1>(p, MakeIndices<rows_for(kLess + 1)>{}) : void()), ...);
   }
 

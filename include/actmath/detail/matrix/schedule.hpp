@@ -4,7 +4,7 @@
 #include <atomic>
 #include <memory>
 
-#include "alone.hpp"
+#include "along_rows.hpp"
 #include "chain.hpp"
 #include "lanes.hpp"
 
@@ -35,7 +35,7 @@ Index worker_bytes(Index m) {
   if (m == 0) return 0;
   const MatrixKernels<T>& kernels = active_matrix_kernels<T>();
   const Index in_lanes = m <= InLanes<T>::kMaxSize ? InLanes<T>(kernels, m, INT32_MAX).packed_size() : 0;
-  return scratch_bytes<T>(PowerCall::kMostScratchMatrices, larger(in_lanes, Alone<T>(kernels, m).packed_size()));
+  return scratch_bytes<T>(PowerCall::kMostScratchMatrices, larger(in_lanes, AlongRows<T>(kernels, m).packed_size()));
 }
 
 // A task is a worker with scratch of its own. It takes runs of chunks until none are left, so one that starts late
@@ -84,7 +84,7 @@ Index run_power(const PowerCall& call, Index batch, Scratch scratch, Executor ex
   // Few large matrices, or scratch for one worker, leave only the products to share.
   const bool shares_products =
       m >= 128 && (batch < 16 || (scratch.data != nullptr && scratch.bytes < 2 * worker_bytes<T>(m)));
-  return run_chunks(call, kernels, Alone<T>(kernels, m, shares_products ? executor : Executor()), batch, scratch,
+  return run_chunks(call, kernels, AlongRows<T>(kernels, m, shares_products ? executor : Executor()), batch, scratch,
                     shares_products ? Executor() : executor);
 }
 

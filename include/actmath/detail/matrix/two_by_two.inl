@@ -12,17 +12,17 @@ struct TwoByTwo<T, Indices<K...>> {
   static constexpr int kPerRegister = S::kLanes / kSide;
 
   template <int... kElement>
-  static ACTMATH_INLINE Matrix pick(const Matrix& a) {
+  static ACTMATH_NATIVE Matrix pick(const Matrix& a) {
     return {Tag{}, a.r[kElement]...};
   }
 
   // The same sums as in multiply_tiles.
-  static ACTMATH_INLINE Matrix times(const Matrix& a, const Matrix& b) {
+  static ACTMATH_NATIVE Matrix times(const Matrix& a, const Matrix& b) {
     return fma(pick<1, 1, 3, 3>(a), pick<2, 3, 2, 3>(b), fma(pick<0, 0, 2, 2>(a), pick<0, 1, 0, 1>(b), 0));
   }
 
   // Any order of the lanes will do, so each register is filled from neighbouring matrices, at once if they touch.
-  static ACTMATH_INLINE Matrix load(const DenseRun<T>& x, Index first) {
+  static ACTMATH_NATIVE Matrix load(const DenseRun<T>& x, Index first) {
     Matrix a(0);
     ACTMATH_UNROLL
     for (int e = 0; e < 4; e += kSide) {
@@ -34,7 +34,7 @@ struct TwoByTwo<T, Indices<K...>> {
     return x.column_major ? pick<0, 2, 1, 3>(a) : a;
   }
 
-  static ACTMATH_INLINE void store(const DenseRun<T>& y, Index first, const Matrix& by_rows) {
+  static ACTMATH_NATIVE void store(const DenseRun<T>& y, Index first, const Matrix& by_rows) {
     Matrix a = y.column_major ? pick<0, 2, 1, 3>(by_rows) : by_rows;
     ACTMATH_UNROLL
     for (int e = 0; e < 4; e += kSide) {

@@ -3,25 +3,28 @@
 
 #include <immintrin.h>
 
-#define ACTMATH_AVX2_KERNEL __attribute__((target("avx2,fma,f16c")))
-#define ACTMATH_KERNEL ACTMATH_AVX2_KERNEL
+#define ACTMATH_AVX2_FEATURES __attribute__((target("avx2,fma,f16c")))
+#ifdef ACTMATH_AVX2_BY_FLAGS
+#define ACTMATH_TARGET
+#else
+#define ACTMATH_TARGET ACTMATH_AVX2_FEATURES
+#endif
 
 ACTMATH_BEGIN_DETAIL
 namespace avx2 {
 
-struct Tag {};
 inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = true;
 inline constexpr bool kHasLdexp = false;
 
 template <class Reg>
-ACTMATH_INLINE Reg opaque(Reg a) {
+ACTMATH_NATIVE Reg opaque(Reg a) {
   asm("" : "+x"(a));
   return a;
 }
 
-ACTMATH_INLINE __m128i load_128(const void* p) { return _mm_loadu_si128(static_cast<const __m128i*>(p)); }
-ACTMATH_INLINE void store_128(void* p, __m128i a) { _mm_storeu_si128(static_cast<__m128i*>(p), a); }
+ACTMATH_NATIVE __m128i load_128(const void* p) { return _mm_loadu_si128(static_cast<const __m128i*>(p)); }
+ACTMATH_NATIVE void store_128(void* p, __m128i a) { _mm_storeu_si128(static_cast<__m128i*>(p), a); }
 
 template <class T>
 struct Simd;
@@ -34,47 +37,48 @@ struct Simd<float> {
   static constexpr int kLanes = 8;
   static constexpr int kGroupLanes = 4;
 
-  static ACTMATH_INLINE Reg splat(float x) { return _mm256_set1_ps(x); }
-  static ACTMATH_INLINE Reg load(const void* p, const float*) { return _mm256_loadu_ps(static_cast<const float*>(p)); }
-  static ACTMATH_INLINE Reg load(const void* p, const Eigen::half*) { return _mm256_cvtph_ps(load_128(p)); }
-  static ACTMATH_INLINE Reg load(const void* p, const Eigen::bfloat16*) {
+  static ACTMATH_NATIVE Reg splat(float x) { return _mm256_set1_ps(x); }
+  static ACTMATH_NATIVE Reg load(const void* p, const float*) { return _mm256_loadu_ps(static_cast<const float*>(p)); }
+  // Flags that give AVX2 may lack F16C, so the two conversions of half always ask for it.
+  static ACTMATH_AVX2_FEATURES Reg load(const void* p, const Eigen::half*) { return _mm256_cvtph_ps(load_128(p)); }
+  static ACTMATH_NATIVE Reg load(const void* p, const Eigen::bfloat16*) {
     const __m256i spread = _mm256_setr_epi32(0x01008080, 0x03028080, 0x05048080, 0x07068080,  //
                                              0x09088080, 0x0b0a8080, 0x0d0c8080, 0x0f0e8080);
     return Reg(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_128(p)), spread));
   }
-  static ACTMATH_INLINE void store(void* p, Reg a, const float*) { _mm256_storeu_ps(static_cast<float*>(p), a); }
-  static ACTMATH_INLINE void store(void* p, Reg a, const Eigen::half*) {
+  static ACTMATH_NATIVE void store(void* p, Reg a, const float*) { _mm256_storeu_ps(static_cast<float*>(p), a); }
+  static ACTMATH_AVX2_FEATURES void store(void* p, Reg a, const Eigen::half*) {
     store_128(p, _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));
   }
-  static ACTMATH_INLINE void store(void* p, Reg a, const Eigen::bfloat16*) {
+  static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::bfloat16*) {
     const Bits rounded = ACTMATH_ROUND_AT_BIT(Bits(a), 16) | Bits(_mm256_cmp_ps(a, a, _CMP_UNORD_Q));
     const __m256i upper = _mm256_shuffle_epi8(__m256i(rounded), _mm256_set1_epi64x(0x0f0e0b0a07060302));
     store_128(p, _mm256_castsi256_si128(_mm256_permute4x64_epi64(upper, 8)));
   }
 
-  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return _mm256_fmadd_ps(a, b, c); }
-  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
-  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return _mm256_min_ps(b, a); }
-  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return _mm256_max_ps(b, a); }
-  static ACTMATH_INLINE Reg sqrt(Reg a) { return _mm256_sqrt_ps(a); }
-  static ACTMATH_INLINE Reg round(Reg a) { return _mm256_round_ps(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
+  static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm256_fmadd_ps(a, b, c); }
+  static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm256_min_ps(b, a); }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return _mm256_max_ps(b, a); }
+  static ACTMATH_NATIVE Reg sqrt(Reg a) { return _mm256_sqrt_ps(a); }
+  static ACTMATH_NATIVE Reg round(Reg a) { return _mm256_round_ps(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
 
-  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LT_OQ)); }
-  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LE_OQ)); }
-  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_EQ_OQ)); }
-  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_ps(b, a, Reg(m)); }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_ps(b, a, s); }
-  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
-  static ACTMATH_INLINE bool all(Mask m) { return _mm256_movemask_ps(Reg(m)) == 0xff; }
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LT_OQ)); }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LE_OQ)); }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_EQ_OQ)); }
+  static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_ps(b, a, Reg(m)); }
+  static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_ps(b, a, s); }
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
+  static ACTMATH_NATIVE bool all(Mask m) { return _mm256_movemask_ps(Reg(m)) == 0xff; }
 
-  static ACTMATH_INLINE Reg lookup(const float (&table)[8], Bits index) {
+  static ACTMATH_NATIVE Reg lookup(const float (&table)[8], Bits index) {
     return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), __m256i(index));
   }
 
-  static ACTMATH_INLINE Reg load_groups(const float* p, Index stride) { return _mm256_loadu2_m128(p + stride, p); }
-  static ACTMATH_INLINE void store_groups(float* p, Index stride, Reg a) { _mm256_storeu2_m128(p + stride, p, a); }
-  static ACTMATH_INLINE Reg zip_low(Reg a, Reg b) { return _mm256_unpacklo_ps(a, b); }
-  static ACTMATH_INLINE Reg zip_high(Reg a, Reg b) { return _mm256_unpackhi_ps(a, b); }
+  static ACTMATH_NATIVE Reg load_groups(const float* p, Index stride) { return _mm256_loadu2_m128(p + stride, p); }
+  static ACTMATH_NATIVE void store_groups(float* p, Index stride, Reg a) { _mm256_storeu2_m128(p + stride, p, a); }
+  static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return _mm256_unpacklo_ps(a, b); }
+  static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return _mm256_unpackhi_ps(a, b); }
 };
 
 template <>
@@ -85,30 +89,30 @@ struct Simd<double> {
   static constexpr int kLanes = 4;
   static constexpr int kGroupLanes = 2;
 
-  static ACTMATH_INLINE Reg splat(double x) { return _mm256_set1_pd(x); }
-  static ACTMATH_INLINE Reg load(const void* p, const double*) {
+  static ACTMATH_NATIVE Reg splat(double x) { return _mm256_set1_pd(x); }
+  static ACTMATH_NATIVE Reg load(const void* p, const double*) {
     return _mm256_loadu_pd(static_cast<const double*>(p));
   }
-  static ACTMATH_INLINE Reg load(const void* p, const std::int32_t*) { return _mm256_cvtepi32_pd(load_128(p)); }
-  static ACTMATH_INLINE void store(void* p, Reg a, const double*) { _mm256_storeu_pd(static_cast<double*>(p), a); }
+  static ACTMATH_NATIVE Reg load(const void* p, const std::int32_t*) { return _mm256_cvtepi32_pd(load_128(p)); }
+  static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm256_storeu_pd(static_cast<double*>(p), a); }
 
-  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return _mm256_fmadd_pd(a, b, c); }
-  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
-  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return _mm256_min_pd(b, a); }
-  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return _mm256_max_pd(b, a); }
-  static ACTMATH_INLINE Reg sqrt(Reg a) { return _mm256_sqrt_pd(a); }
-  static ACTMATH_INLINE Reg round(Reg a) { return _mm256_round_pd(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
+  static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm256_fmadd_pd(a, b, c); }
+  static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm256_min_pd(b, a); }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return _mm256_max_pd(b, a); }
+  static ACTMATH_NATIVE Reg sqrt(Reg a) { return _mm256_sqrt_pd(a); }
+  static ACTMATH_NATIVE Reg round(Reg a) { return _mm256_round_pd(a, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC); }
 
-  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
-  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
-  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
-  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_pd(b, a, Reg(m)); }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_pd(b, a, s); }
-  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
-  static ACTMATH_INLINE bool all(Mask m) { return _mm256_movemask_pd(Reg(m)) == 0xf; }
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
+  static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_pd(b, a, Reg(m)); }
+  static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_pd(b, a, s); }
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
+  static ACTMATH_NATIVE bool all(Mask m) { return _mm256_movemask_pd(Reg(m)) == 0xf; }
 
   // The low and the high words of the entries each fill a register.
-  static ACTMATH_INLINE Reg lookup(const double (&table)[8], Bits index) {
+  static ACTMATH_NATIVE Reg lookup(const double (&table)[8], Bits index) {
     const auto twice = __m256i(_mm256_moveldup_ps(__m256(index)));
     const __m256 front = __m256(Reg{table[0], table[1], table[4], table[5]});
     const __m256 back = __m256(Reg{table[2], table[3], table[6], table[7]});
@@ -116,24 +120,24 @@ struct Simd<double> {
                                _mm256_permutevar8x32_ps(_mm256_shuffle_ps(front, back, 0xdd), twice), 0xaa));
   }
 
-  static ACTMATH_INLINE Reg widen(Simd<float>::Reg a, int part) {
+  static ACTMATH_NATIVE Reg widen(Simd<float>::Reg a, int part) {
     return _mm256_cvtps_pd(part == 0 ? _mm256_castps256_ps128(a) : _mm256_extractf128_ps(a, 1));
   }
-  static ACTMATH_INLINE Simd<float>::Reg narrow(const Reg* parts) {
+  static ACTMATH_NATIVE Simd<float>::Reg narrow(const Reg* parts) {
     return _mm256_set_m128(_mm256_cvtpd_ps(parts[1]), _mm256_cvtpd_ps(parts[0]));
   }
-  static ACTMATH_INLINE double sum(Reg a) {
+  static ACTMATH_NATIVE double sum(Reg a) {
     const __m128d pair = _mm256_castpd256_pd128(a) + _mm256_extractf128_pd(a, 1);
     return pair[0] + pair[1];
   }
 
-  static ACTMATH_INLINE Reg load_groups(const double* p, Index stride) { return _mm256_loadu2_m128d(p + stride, p); }
-  static ACTMATH_INLINE void store_groups(double* p, Index stride, Reg a) { _mm256_storeu2_m128d(p + stride, p, a); }
-  static ACTMATH_INLINE Reg zip_low(Reg a, Reg b) { return _mm256_unpacklo_pd(a, b); }
-  static ACTMATH_INLINE Reg zip_high(Reg a, Reg b) { return _mm256_unpackhi_pd(a, b); }
+  static ACTMATH_NATIVE Reg load_groups(const double* p, Index stride) { return _mm256_loadu2_m128d(p + stride, p); }
+  static ACTMATH_NATIVE void store_groups(double* p, Index stride, Reg a) { _mm256_storeu2_m128d(p + stride, p, a); }
+  static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return _mm256_unpacklo_pd(a, b); }
+  static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return _mm256_unpackhi_pd(a, b); }
 };
 
 }  // namespace avx2
 ACTMATH_END_DETAIL
 
-#undef ACTMATH_KERNEL
+#undef ACTMATH_TARGET

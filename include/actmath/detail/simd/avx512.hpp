@@ -6,32 +6,35 @@
 
 #include <immintrin.h>
 
-#define ACTMATH_AVX512_KERNEL __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c")))
-#define ACTMATH_KERNEL ACTMATH_AVX512_KERNEL
+#define ACTMATH_AVX512_FEATURES __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c")))
+#ifdef ACTMATH_AVX512_BY_FLAGS
+#define ACTMATH_TARGET
+#else
+#define ACTMATH_TARGET ACTMATH_AVX512_FEATURES
+#endif
 
 ACTMATH_BEGIN_DETAIL
 namespace avx512 {
 
-struct Tag {};
 inline constexpr int kRegisters = 32;
 inline constexpr bool kHasFma = true;
 inline constexpr bool kHasLdexp = true;
 
 template <class Reg>
-ACTMATH_INLINE Reg opaque(Reg a) {
+ACTMATH_NATIVE Reg opaque(Reg a) {
   asm("" : "+v"(a));
   return a;
 }
 
-ACTMATH_INLINE __m256i load_256(const void* p) { return _mm256_loadu_si256(static_cast<const __m256i*>(p)); }
-ACTMATH_INLINE void store_256(void* p, __m256i a) { _mm256_storeu_si256(static_cast<__m256i*>(p), a); }
+ACTMATH_NATIVE __m256i load_256(const void* p) { return _mm256_loadu_si256(static_cast<const __m256i*>(p)); }
+ACTMATH_NATIVE void store_256(void* p, __m256i a) { _mm256_storeu_si256(static_cast<__m256i*>(p), a); }
 
 // Without optimisation, GCC's intrinsics with an immediate are macros that pass the mask as a signed number.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wsign-conversion"
 
 // Opaque, or Clang turns it back into a comparison.
-ACTMATH_INLINE __m512i choose_bits(__m512i m, __m512i a, __m512i b) {
+ACTMATH_NATIVE __m512i choose_bits(__m512i m, __m512i a, __m512i b) {
   return _mm512_ternarylogic_epi32(opaque(m), a, b, 0xca);
 }
 
@@ -48,64 +51,64 @@ struct Simd<float> {
   static constexpr int kLanes = 16;
   static constexpr int kGroupLanes = 4;
 
-  static ACTMATH_INLINE Reg splat(float x) { return _mm512_set1_ps(x); }
-  static ACTMATH_INLINE Reg load(const void* p, const float*) { return _mm512_loadu_ps(p); }
-  static ACTMATH_INLINE Reg load(const void* p, const Eigen::half*) { return _mm512_maskz_cvtph_ps(kAll, load_256(p)); }
-  static ACTMATH_INLINE Reg load(const void* p, const Eigen::bfloat16*) {
+  static ACTMATH_NATIVE Reg splat(float x) { return _mm512_set1_ps(x); }
+  static ACTMATH_NATIVE Reg load(const void* p, const float*) { return _mm512_loadu_ps(p); }
+  static ACTMATH_NATIVE Reg load(const void* p, const Eigen::half*) { return _mm512_maskz_cvtph_ps(kAll, load_256(p)); }
+  static ACTMATH_NATIVE Reg load(const void* p, const Eigen::bfloat16*) {
     const Bits source = Bits{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} << 16;
     return Reg(_mm512_maskz_permutexvar_epi16(0xaaaaaaaa, __m512i(source), _mm512_castsi256_si512(load_256(p))));
   }
-  static ACTMATH_INLINE void store(void* p, Reg a, const float*) { _mm512_storeu_ps(p, a); }
-  static ACTMATH_INLINE void store(void* p, Reg a, const Eigen::half*) {
+  static ACTMATH_NATIVE void store(void* p, Reg a, const float*) { _mm512_storeu_ps(p, a); }
+  static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::half*) {
     store_256(p, _mm512_maskz_cvtps_ph(kAll, a, _MM_FROUND_TO_NEAREST_INT));
   }
   // Only numbers are rounded. Every NaN here is quiet or came from bfloat16, so its upper half is a NaN.
-  static ACTMATH_INLINE void store(void* p, Reg a, const Eigen::bfloat16*) {
+  static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::bfloat16*) {
     const Halves source = {1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31};
     const Mask rounds = _mm512_mask_test_epi32_mask(equal(a, a), __m512i(a), _mm512_set1_epi32(0x17fff));
     const __m512i rounded = _mm512_mask_add_epi32(__m512i(a), rounds, __m512i(a), _mm512_set1_epi32(0x8000));
     store_256(p, _mm512_maskz_extracti64x4_epi64(0xf, _mm512_permutexvar_epi16(__m512i(source), rounded), 0));
   }
 
-  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return _mm512_fmadd_ps(a, b, c); }
-  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
-  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return _mm512_maskz_min_ps(kAll, b, a); }
-  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return _mm512_maskz_max_ps(kAll, b, a); }
-  static ACTMATH_INLINE Reg sqrt(Reg a) { return _mm512_maskz_sqrt_ps(kAll, a); }
-  static ACTMATH_INLINE Reg round(Reg a) { return _mm512_maskz_roundscale_ps(kAll, a, _MM_FROUND_NO_EXC); }
-  static ACTMATH_INLINE Reg ldexp(Reg a, Reg n) { return _mm512_maskz_scalef_ps(kAll, a, n); }
+  static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm512_fmadd_ps(a, b, c); }
+  static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm512_maskz_min_ps(kAll, b, a); }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return _mm512_maskz_max_ps(kAll, b, a); }
+  static ACTMATH_NATIVE Reg sqrt(Reg a) { return _mm512_maskz_sqrt_ps(kAll, a); }
+  static ACTMATH_NATIVE Reg round(Reg a) { return _mm512_maskz_roundscale_ps(kAll, a, _MM_FROUND_NO_EXC); }
+  static ACTMATH_NATIVE Reg ldexp(Reg a, Reg n) { return _mm512_maskz_scalef_ps(kAll, a, n); }
 
-  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
-  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
-  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
-  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_ps(b, m, a); }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
+  static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_ps(b, m, a); }
+  static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return Reg(choose_bits(_mm512_maskz_srai_epi32(kAll, __m512i(s), 31), __m512i(a), __m512i(b)));
   }
-  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) {
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) {
     return Bits(_mm512_maskz_max_epu32(kAll, __m512i(a), __m512i(b)));
   }
-  static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
+  static ACTMATH_NATIVE bool all(Mask m) { return m == kAll; }
 
-  static ACTMATH_INLINE Reg lookup(const float (&t)[8], Bits index) {
+  static ACTMATH_NATIVE Reg lookup(const float (&t)[8], Bits index) {
     const Reg twice = {t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7], t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]};
     return _mm512_maskz_permutexvar_ps(kAll, __m512i(index), twice);
   }
 
-  static ACTMATH_INLINE Reg load_groups(const float* p, Index stride) {
+  static ACTMATH_NATIVE Reg load_groups(const float* p, Index stride) {
     Reg a = _mm512_castps128_ps512(_mm_loadu_ps(p));
     a = _mm512_insertf32x4(a, _mm_loadu_ps(p + stride), 1);
     a = _mm512_insertf32x4(a, _mm_loadu_ps(p + 2 * stride), 2);
     return _mm512_insertf32x4(a, _mm_loadu_ps(p + 3 * stride), 3);
   }
-  static ACTMATH_INLINE void store_groups(float* p, Index stride, Reg a) {
+  static ACTMATH_NATIVE void store_groups(float* p, Index stride, Reg a) {
     _mm_storeu_ps(p, _mm512_maskz_extractf32x4_ps(0xf, a, 0));
     _mm_storeu_ps(p + stride, _mm512_maskz_extractf32x4_ps(0xf, a, 1));
     _mm_storeu_ps(p + 2 * stride, _mm512_maskz_extractf32x4_ps(0xf, a, 2));
     _mm_storeu_ps(p + 3 * stride, _mm512_maskz_extractf32x4_ps(0xf, a, 3));
   }
-  static ACTMATH_INLINE Reg zip_low(Reg a, Reg b) { return _mm512_maskz_unpacklo_ps(kAll, a, b); }
-  static ACTMATH_INLINE Reg zip_high(Reg a, Reg b) { return _mm512_maskz_unpackhi_ps(kAll, a, b); }
+  static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return _mm512_maskz_unpacklo_ps(kAll, a, b); }
+  static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return _mm512_maskz_unpackhi_ps(kAll, a, b); }
 };
 
 template <>
@@ -117,58 +120,58 @@ struct Simd<double> {
   static constexpr int kLanes = 8;
   static constexpr int kGroupLanes = 2;
 
-  static ACTMATH_INLINE Reg splat(double x) { return _mm512_set1_pd(x); }
-  static ACTMATH_INLINE Reg load(const void* p, const double*) { return _mm512_loadu_pd(p); }
-  static ACTMATH_INLINE Reg load(const void* p, const std::int32_t*) {
+  static ACTMATH_NATIVE Reg splat(double x) { return _mm512_set1_pd(x); }
+  static ACTMATH_NATIVE Reg load(const void* p, const double*) { return _mm512_loadu_pd(p); }
+  static ACTMATH_NATIVE Reg load(const void* p, const std::int32_t*) {
     return _mm512_maskz_cvtepi32_pd(kAll, load_256(p));
   }
-  static ACTMATH_INLINE void store(void* p, Reg a, const double*) { _mm512_storeu_pd(p, a); }
+  static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm512_storeu_pd(p, a); }
 
-  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return _mm512_fmadd_pd(a, b, c); }
-  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
-  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return _mm512_maskz_min_pd(kAll, b, a); }
-  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return _mm512_maskz_max_pd(kAll, b, a); }
-  static ACTMATH_INLINE Reg sqrt(Reg a) { return _mm512_maskz_sqrt_pd(kAll, a); }
-  static ACTMATH_INLINE Reg round(Reg a) { return _mm512_maskz_roundscale_pd(kAll, a, _MM_FROUND_NO_EXC); }
-  static ACTMATH_INLINE Reg ldexp(Reg a, Reg n) { return _mm512_maskz_scalef_pd(kAll, a, n); }
+  static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm512_fmadd_pd(a, b, c); }
+  static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm512_maskz_min_pd(kAll, b, a); }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return _mm512_maskz_max_pd(kAll, b, a); }
+  static ACTMATH_NATIVE Reg sqrt(Reg a) { return _mm512_maskz_sqrt_pd(kAll, a); }
+  static ACTMATH_NATIVE Reg round(Reg a) { return _mm512_maskz_roundscale_pd(kAll, a, _MM_FROUND_NO_EXC); }
+  static ACTMATH_NATIVE Reg ldexp(Reg a, Reg n) { return _mm512_maskz_scalef_pd(kAll, a, n); }
 
-  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
-  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
-  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
-  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_pd(b, m, a); }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
+  static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_pd(b, m, a); }
+  static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return Reg(choose_bits(_mm512_maskz_srai_epi64(kAll, __m512i(s), 63), __m512i(a), __m512i(b)));
   }
-  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) {
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) {
     return Bits(_mm512_maskz_max_epu64(kAll, __m512i(a), __m512i(b)));
   }
-  static ACTMATH_INLINE bool all(Mask m) { return m == kAll; }
+  static ACTMATH_NATIVE bool all(Mask m) { return m == kAll; }
 
-  static ACTMATH_INLINE Reg lookup(const double (&table)[8], Bits index) {
+  static ACTMATH_NATIVE Reg lookup(const double (&table)[8], Bits index) {
     return _mm512_maskz_permutexvar_pd(kAll, __m512i(index), _mm512_loadu_pd(table));
   }
 
-  static ACTMATH_INLINE Reg widen(Simd<float>::Reg a, int part) {
+  static ACTMATH_NATIVE Reg widen(Simd<float>::Reg a, int part) {
     return _mm512_maskz_cvtps_pd(kAll, part == 0 ? _mm512_extractf32x8_ps(a, 0) : _mm512_extractf32x8_ps(a, 1));
   }
-  static ACTMATH_INLINE Simd<float>::Reg narrow(const Reg* parts) {
+  static ACTMATH_NATIVE Simd<float>::Reg narrow(const Reg* parts) {
     return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_maskz_cvtpd_ps(kAll, parts[0])),
                               _mm512_maskz_cvtpd_ps(kAll, parts[1]), 1);
   }
-  static ACTMATH_INLINE double sum(Reg a) {
+  static ACTMATH_NATIVE double sum(Reg a) {
     const __m256d four = _mm512_maskz_extractf64x4_pd(0xf, a, 0) + _mm512_maskz_extractf64x4_pd(0xf, a, 1);
     const __m128d pair = _mm256_castpd256_pd128(four) + _mm256_extractf128_pd(four, 1);
     return pair[0] + pair[1];
   }
 
-  static ACTMATH_INLINE Reg load_groups(const double* p, Index stride) {
+  static ACTMATH_NATIVE Reg load_groups(const double* p, Index stride) {
     return Reg(Simd<float>::load_groups(reinterpret_cast<const float*>(p), 2 * stride));
   }
-  static ACTMATH_INLINE void store_groups(double* p, Index stride, Reg a) {
+  static ACTMATH_NATIVE void store_groups(double* p, Index stride, Reg a) {
     Simd<float>::store_groups(reinterpret_cast<float*>(p), 2 * stride, Simd<float>::Reg(a));
   }
-  static ACTMATH_INLINE Reg zip_low(Reg a, Reg b) { return _mm512_maskz_unpacklo_pd(kAll, a, b); }
-  static ACTMATH_INLINE Reg zip_high(Reg a, Reg b) { return _mm512_maskz_unpackhi_pd(kAll, a, b); }
+  static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return _mm512_maskz_unpacklo_pd(kAll, a, b); }
+  static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return _mm512_maskz_unpackhi_pd(kAll, a, b); }
 };
 
 #pragma GCC diagnostic pop
@@ -176,4 +179,4 @@ struct Simd<double> {
 }  // namespace avx512
 ACTMATH_END_DETAIL
 
-#undef ACTMATH_KERNEL
+#undef ACTMATH_TARGET

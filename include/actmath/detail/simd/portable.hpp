@@ -1,12 +1,11 @@
 // The back end in standard C++: a register is one number. It also documents what every back end provides.
 #pragma once
 
-#define ACTMATH_KERNEL
+#define ACTMATH_TARGET
 
 ACTMATH_BEGIN_DETAIL
 namespace portable {
 
-struct Tag {};
 inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = false;
 inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instruction
@@ -14,7 +13,7 @@ inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instructi
 // Hides a value's origin from the optimiser, which then cannot fuse or reorder the operations around it.
 // It costs a store here, so it is left out where the compiler can do neither.
 template <class Reg>
-ACTMATH_INLINE Reg opaque(Reg a) {
+ACTMATH_NATIVE Reg opaque(Reg a) {
 #if defined(ACTMATH_LOOSE_MATH) || defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
   const volatile Reg hidden = a;
   return hidden;
@@ -27,14 +26,14 @@ template <class T>
 struct Simd {
   using Reg = T;                          // has + - * /
   using Bits = typename Format<T>::Word;  // the same lanes as unsigned integers, with their operators
-  using Mask = Bits;                      // has & |
+  using Mask = Bits;                      // has & | ~
   static constexpr int kLanes = 1;
 
-  static ACTMATH_INLINE Reg splat(T x) { return x; }
+  static ACTMATH_NATIVE Reg splat(T x) { return x; }
 
   // Loads and stores take any alignment. Their last argument names the stored type.
   template <class S>
-  static ACTMATH_INLINE Reg load(const void* p, const S* /*type*/) {
+  static ACTMATH_NATIVE Reg load(const void* p, const S* /*type*/) {
     if constexpr (std::is_same_v<S, std::int32_t>) {
       std::int32_t integer = 0;
       std::memcpy(&integer, p, sizeof integer);
@@ -44,15 +43,15 @@ struct Simd {
     }
   }
   template <class S>
-  static ACTMATH_INLINE void store(void* p, Reg a, const S* /*type*/) {
+  static ACTMATH_NATIVE void store(void* p, Reg a, const S* /*type*/) {
     store_scalar<S>(p, a);
   }
 
   // a * b + c. Vector back ends round once, and this one rounds the product too.
-  static ACTMATH_INLINE Reg fma(Reg a, Reg b, Reg c) { return opaque(a * b) + c; }
+  static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return opaque(a * b) + c; }
 
   // a * b + c where the low half of the product counts, as when the two cancel.
-  static ACTMATH_INLINE Reg exact_fma(Reg a, Reg b, Reg c) {
+  static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) {
     if constexpr (Format<T>::kSingle) {
       return static_cast<T>(opaque(double{a} * b) + c);
     } else {
@@ -62,47 +61,47 @@ struct Simd {
       const T b_high = bit_cast<T>(bit_cast<Bits>(b) & kHighHalf);
       T high = opaque(a_high * b_high);
       T low = fma(a_high, b - b_high, (a - a_high) * b);
-      ACTMATH_ADD_COMPENSATED(high, low, c);
+      add_compensated(high, low, c);
       return low == 0 ? high : high + low;  // keeps the sign of a zero
     }
   }
 
   // A NaN in `a` comes out; `b` is never NaN. Which of two zeros comes out differs between back ends.
-  static ACTMATH_INLINE Reg min(Reg a, Reg b) { return smaller(a, b); }
-  static ACTMATH_INLINE Reg max(Reg a, Reg b) { return larger(a, b); }
-  static ACTMATH_INLINE Reg sqrt(Reg a) { return a < 0 ? quiet_nan<T>() : static_cast<T>(std::sqrt(double{a})); }
-  static ACTMATH_INLINE Reg round(Reg a) { return static_cast<T>(std::rint(double{a})); }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return smaller(a, b); }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return larger(a, b); }
+  static ACTMATH_NATIVE Reg sqrt(Reg a) { return a < 0 ? quiet_nan<T>() : static_cast<T>(std::sqrt(double{a})); }
+  static ACTMATH_NATIVE Reg round(Reg a) { return static_cast<T>(std::rint(double{a})); }
 
   // Comparisons with NaN are false.
-  static ACTMATH_INLINE Mask less(Reg a, Reg b) { return a < b; }
-  static ACTMATH_INLINE Mask less_equal(Reg a, Reg b) { return a <= b; }
-  static ACTMATH_INLINE Mask equal(Reg a, Reg b) { return a == b; }
-  static ACTMATH_INLINE Reg select(Mask m, Reg a, Reg b) {
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return 0 - Mask{a < b}; }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return 0 - Mask{a <= b}; }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return 0 - Mask{a == b}; }
+  static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) {
     // A branch would follow the data.
-    return bit_cast<T>((bit_cast<Bits>(a) & (0 - m)) | (bit_cast<Bits>(b) & (m - 1)));
+    return bit_cast<T>((bit_cast<Bits>(a) & m) | (bit_cast<Bits>(b) & ~m));
   }
-  static ACTMATH_INLINE Reg select_by_sign(Reg s, Reg a, Reg b) {
-    return select(bit_cast<Bits>(s) >= Format<T>::kSign, a, b);
+  static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
+    return select(0 - Mask{bit_cast<Bits>(s) >= Format<T>::kSign}, a, b);
   }
-  static ACTMATH_INLINE Bits max_words(Bits a, Bits b) { return larger(a, b); }  // or of each 32 bits on their own
-  static ACTMATH_INLINE bool all(Mask m) { return m != 0; }
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return larger(a, b); }  // or of each 32 bits on their own
+  static ACTMATH_NATIVE bool all(Mask m) { return m != 0; }
 
   // The entry of a table that the low three bits name.
-  static ACTMATH_INLINE Reg lookup(const T (&table)[8], Bits index) { return table[index & 7]; }
+  static ACTMATH_NATIVE Reg lookup(const T (&table)[8], Bits index) { return table[index & 7]; }
 
   // Simd<double> only. A float register widens into as many parts as it takes, and those narrow back into one.
-  static ACTMATH_INLINE Reg widen(float a, int /*part*/) { return a; }
-  static ACTMATH_INLINE float narrow(const Reg* parts) { return static_cast<float>(parts[0]); }
-  static ACTMATH_INLINE T sum(Reg a) { return a; }
+  static ACTMATH_NATIVE Reg widen(float a, int /*part*/) { return a; }
+  static ACTMATH_NATIVE float narrow(const Reg* parts) { return static_cast<float>(parts[0]); }
+  static ACTMATH_NATIVE T sum(Reg a) { return a; }
 
   // For transposing. A register is a row of groups, of 16 bytes or of one lane, which lie `stride` elements apart in
   // memory. Within each group, zip alternates the lanes of the low or the high halves of `a` and `b`.
   static constexpr int kGroupLanes = 1;
-  static ACTMATH_INLINE Reg load_groups(const T* p, Index /*stride*/) { return *p; }
-  static ACTMATH_INLINE void store_groups(T* p, Index /*stride*/, Reg a) { *p = a; }
+  static ACTMATH_NATIVE Reg load_groups(const T* p, Index /*stride*/) { return *p; }
+  static ACTMATH_NATIVE void store_groups(T* p, Index /*stride*/, Reg a) { *p = a; }
 };
 
 }  // namespace portable
 ACTMATH_END_DETAIL
 
-#undef ACTMATH_KERNEL
+#undef ACTMATH_TARGET

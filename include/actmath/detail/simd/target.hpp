@@ -1,20 +1,18 @@
 // The back ends, and the choice among them.
 //
-// Code that computes on vectors lives in .inl files, which each_target.inl includes once per back end, in that back
-// end's namespace and with these two function prefixes set for its instruction set:
-//   ACTMATH_KERNEL  a function that ordinary code may call; it takes and returns no vectors
-//   ACTMATH_INLINE  any other function
+// Formulas and loops are ordinary templates over Vec, which name no instruction set. They become a back end's code by
+// being inlined into one of its kernels. Only code that touches registers is compiled for each back end, from .inl
+// files, with these prefixes:
+//   ACTMATH_KERNEL  ordinary code may call it; it takes and returns no vectors, and inlines all that it calls
+//   ACTMATH_VEC_OP  an operation of Vec, which a formula may call; forcing it inline there would be an error
+//   ACTMATH_NATIVE  only the other two call it, so it may take and return registers
 #pragma once
 
-#include "../scalar.hpp"
+#include "../numbers/compensated.hpp"
+#include "../numbers/convert.hpp"
 
-// An optimising GCC clears the upper lanes of a wrapped vector that is returned from a real call, hence the forced
-// inlining. Without optimisation it does not, and inlining everything would take megabytes of stack.
-#ifdef __OPTIMIZE__
-#define ACTMATH_INLINE ACTMATH_KERNEL ACTMATH_FORCE_INLINE
-#else
-#define ACTMATH_INLINE ACTMATH_KERNEL inline
-#endif
+#define ACTMATH_KERNEL ACTMATH_FEATURES ACTMATH_FLATTEN
+#define ACTMATH_NATIVE ACTMATH_TARGET ACTMATH_INLINE
 
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || FLT_EVAL_METHOD == 2
 #define ACTMATH_LOOSE_MATH 1
@@ -70,25 +68,6 @@ ACTMATH_COLD Target best_target() {
 inline Target& active_target() {
   static Target target = best_target();
   return target;
-}
-
-// Calls `use` with the active back end's Tag, which finds that back end's functions by argument-dependent lookup.
-// ARMv7 NEON flushes subnormals and has no division, so it serves only work that sets kFitsArmv7.
-template <bool kFitsArmv7, class Use>
-ACTMATH_FORCE_INLINE decltype(auto) dispatch(const Use& use) {
-  [[maybe_unused]] const Target target = active_target();
-#ifdef ACTMATH_HAS_AVX512
-  if (target == Target::kAvx512) return use(avx512::Tag{});
-#endif
-#ifdef ACTMATH_HAS_AVX2
-  if (target == Target::kAvx2) return use(avx2::Tag{});
-#endif
-#ifdef ACTMATH_HAS_NEON
-  if constexpr (kFitsArmv7 || neon::kComplete) {
-    if (target == Target::kNeon) return use(neon::Tag{});
-  }
-#endif
-  return use(portable::Tag{});
 }
 
 ACTMATH_END_DETAIL

@@ -1,14 +1,20 @@
 // The one loop of all element-wise kernels: loads a block, applies the pass, and stores or sums the results.
+#pragma once
+
+#include "block.hpp"
+
+ACTMATH_BEGIN_DETAIL
 
 // Terms are added in their own type at most this many deep, and then join a total of twice the precision.
 inline constexpr Index kSumDepth = 12;
 
 // As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
 // from a second only where the chain of operations is long.
+template <class Backend>
 constexpr int registers_per_block(Cost cost, bool sums) {
-  if (cost == Cost::kPow) return Simd<float>::kLanes == 16 && !sums ? 4 : 2;
-  if (Simd<float>::kLanes == 1) return 1;
-  return cost == Cost::kCopy || kRegisters == 32 ? 4 : 2;
+  if (cost == Cost::kPow) return Backend::template kLanes<float> == 16 && !sums ? 4 : 2;
+  if (Backend::template kLanes<float> == 1) return 1;
+  return cost == Cost::kCopy || Backend::kRegisterCount == 32 ? 4 : 2;
 }
 
 // Operand i of `count`, the first `inputs` of which are inputs.
@@ -24,14 +30,15 @@ ACTMATH_INLINE Stream stream(Pattern<kConstant, kLast> /*unused*/, const Slot* s
   return {start_of(tile), tile.rowStride(), (kConstant >> i & 1U) != 0 || access > Access::kAdd, access};
 }
 
-template <class Call, class InIndices = typename Call::InIndices, class OutIndices = typename Call::OutIndices>
+template <class Backend, class Pass, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
+          class OutIndices = typename Outputs::Positions>
 class TileLoop;
 
-template <class Pass, class... In, class... Out, int... kIn, int... kOut>
-class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, Indices<kOut...>> {
-  using T = std::common_type_t<ComputeOf<Out>...>;
-  using V = Vec<T, registers_per_block(Pass::kCost, Pass::kSums) * Simd<T>::kLanes>;
-  using One = Vec<T, Simd<T>::kLanes>;
+template <class Backend, class Pass, class... In, class... Out, int... kIn, int... kOut>
+class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
+  using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
+  using V = RegistersOf<Backend, T, registers_per_block<Backend>(Pass::kCost, Pass::kSums)>;
+  using One = RegistersOf<Backend, T, 1>;
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kCount = kInputs + sizeof...(Out);
 
@@ -44,15 +51,22 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
   template <class... Patterns>
   static constexpr Kernel first_fit(Types<Patterns...> /*unused*/) {
     if constexpr (sizeof...(Patterns) == 0) {
-      return &run<AnyPattern>;
+      return kKernel<AnyPattern>;
     } else {
       return &choose<Patterns...>;
     }
   }
 
+  template <class Which>
+  struct Loop {
+    static ACTMATH_INLINE void run(const void* pass, const Slot* slots) { run_tile<Which>(pass, slots); }
+  };
+  template <class Which>
+  static constexpr Kernel kKernel = &Backend::template kernel<Loop<Which>, void, const Slot*>;
+
   template <class... Patterns>
-  static ACTMATH_KERNEL void choose(const void* pass, const Slot* slots) {
-    if (!((fits<Patterns>(slots) && (run<Patterns>(pass, slots), true)) || ...)) run<AnyPattern>(pass, slots);
+  static void choose(const void* pass, const Slot* slots) {
+    if (!((fits<Patterns>(slots) && (kKernel<Patterns>(pass, slots), true)) || ...)) kKernel<AnyPattern>(pass, slots);
   }
 
   template <class Wanted>
@@ -72,7 +86,14 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
       : pass_(pass),
         in_{stream(pattern, slots, kIn, kInputs, kCount)...},
         out_{stream(pattern, slots, kInputs + kOut, kInputs, kCount)...},
-        sum_(out_[0].access > Access::kAdd ? out_[0] : out_[sizeof...(Out) - 1]) {}
+        sum_(summed_output()) {}
+
+  // At most one output is a sum.
+  [[nodiscard]] ACTMATH_INLINE Stream summed_output() const {
+    Stream found = out_[sizeof...(Out) - 1];
+    ((found = out_[kOut].access > Access::kAdd ? out_[kOut] : found), ...);
+    return found;
+  }
 
   [[nodiscard]] ACTMATH_INLINE bool sums(Access how) const { return Pass::kSums && sum_.access == how; }
 
@@ -112,7 +133,7 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
 
   // A known pattern gives the whole blocks a loop, and so a copy of the formula, of their own.
   template <class Which>
-  static ACTMATH_KERNEL void run(const void* ACTMATH_RESTRICT pass, const Slot* slots) {
+  static ACTMATH_INLINE void run_tile(const void* pass, const Slot* slots) {
     TileLoop loop(*static_cast<const Pass*>(pass), slots, Which{});
     const Index rows = slots[0].tile().rows();
     const Index cols = slots[0].tile().cols();
@@ -121,7 +142,7 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
     const Index split = rest > 0 && rest < One::kLanes && rest < cols ? cols - One::kLanes : cols - rest;
     const Index body = split & -V::kLanes;
     auto tail = Block<V>::part(body, body < split ? split : cols);
-    [[maybe_unused]] auto fresh_in_tail = tail.fresh();
+    [[maybe_unused]] auto new_in_tail = tail.new_lanes();
 
     // Column sums walk down a band of rows before they move right, which keeps the terms in registers.
     const Index band = loop.sums(Access::kSumColumns) ? kSumDepth : 1;
@@ -133,7 +154,8 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
           const bool whole = ACTMATH_LIKELY(first < body);
           const auto block = whole ? Block<V>::whole(first) : Block<V>::part(first, first < split ? split : cols);
           V terms = loop.compute(top, bottom, block);
-          if constexpr (Pass::kSums) loop.collect(top, block, whole ? terms : masked(terms, block.fresh()), pending);
+          if constexpr (Pass::kSums)
+            loop.collect(top, block, whole ? terms : masked(terms, block.new_lanes()), pending);
           first = block.end;
         }
       } else {
@@ -141,12 +163,12 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
           loop.collect(top, Block<V>::whole(first), loop.compute(top, bottom, Block<V>::whole(first)), pending);
         }
         auto block = tail;
-        auto fresh = fresh_in_tail;
+        auto new_lanes = new_in_tail;
         while (body < cols) {
-          loop.collect(top, block, masked(loop.compute(top, bottom, block), fresh), pending);
+          loop.collect(top, block, masked(loop.compute(top, bottom, block), new_lanes), pending);
           if (ACTMATH_LIKELY(block.end == cols)) break;
           block = Block<V>::part(split, cols);
-          fresh = block.fresh();
+          new_lanes = block.new_lanes();
         }
       }
       if constexpr (Pass::kSums) {
@@ -155,13 +177,10 @@ class TileLoop<Signature<Pass, Types<In...>, Types<Out...>>, Indices<kIn...>, In
     }
   }
 
-  const Pass& pass_;  // a copy would load many fresh stores at once, which stalls a short call
+  const Pass& pass_;  // a copy would load many recent stores at once, which stalls a short call
   const Stream in_[sizeof...(In)];
   const Stream out_[sizeof...(Out)];
   const Stream sum_;
 };
 
-template <class Call>
-constexpr Kernel kernel_for(Tag /*unused*/, Call /*unused*/) {
-  return TileLoop<Call>::kernel();
-}
+ACTMATH_END_DETAIL

@@ -1,15 +1,9 @@
 // A block of a row: how it lies in registers, and how it is read, written and summed.
+#pragma once
 
-template <class V, unsigned kCount>
-struct Results {
-  V of[kCount];
-};
+#include "pass.hpp"
 
-// Integer operands. Those of 32 bits are exact as doubles; those of 64 keep their bits.
-template <class Integer, class D>
-struct Integers {
-  D lanes;
-};
+ACTMATH_BEGIN_DETAIL
 
 // The columns [first, end) of a row, as the lanes of a V. Where they are too few, registers slide back so that the
 // last one ends at `end`, and overlap. A block loads before it stores, so both copies of an element come out the same,
@@ -31,12 +25,12 @@ struct Block<V, Indices<K...>> {
   ACTMATH_INLINE Index operator()(int lane) const { return starts[lane / kStep] + lane % kStep; }
 
   // All ones in the lanes that neither repeat an element nor lie before the row, and zeros elsewhere.
-  [[nodiscard]] ACTMATH_INLINE V fresh() const {
+  [[nodiscard]] ACTMATH_INLINE V new_lanes() const {
     using T = typename V::Lane;
     static constexpr std::make_signed_t<typename V::Word> kSteps[2 * kMinCols] = {
         0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-    const auto count = [&](int k) { return larger<Index>(0, smaller<Index>(kStep, end - first - k * kStep)); };
-    return V(Tag{}, V::S::load(kSteps + kMinCols - kStep + count(K), static_cast<const T*>(nullptr))...);
+    return V::template load<T>(kSteps + kMinCols - kStep,
+                               Block{0, 0, {larger<Index>(0, smaller<Index>(kStep, end - first - K * kStep))...}});
   }
 };
 
@@ -78,16 +72,16 @@ ACTMATH_INLINE void write(const Stream& out, Index row, const Block<V>& block, c
 // One register at a time, since the registers of a short block overlap.
 template <class V>
 ACTMATH_INLINE void add_to_columns(double* totals, const Block<V>& block, const V& terms) {
-  using One = Vec<typename V::Lane, Block<V>::kStep>;
+  using One = RegistersOf<typename V::Backend, typename V::Lane, 1>;
   using D = Doubles<One>;
   ACTMATH_UNROLL
   for (int k = 0; k < V::kCount; ++k) {
     double* const where = totals + block.starts[k];
-    const D term = to_double(One(Tag{}, terms.r[k]));
+    const D term = to_double(terms.part(k));
     D high = D::load(where);
     if constexpr (std::is_same_v<One, D>) {
       D low = D::load(where + kLowParts);
-      ACTMATH_ADD_COMPENSATED(high, low, term);
+      add_compensated(high, low, term);
       low.store(where + kLowParts);
     } else {
       high = high + term;
@@ -95,3 +89,5 @@ ACTMATH_INLINE void add_to_columns(double* totals, const Block<V>& block, const 
     high.store(where);
   }
 }
+
+ACTMATH_END_DETAIL

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../refuse.hpp"
+#include "activation.hpp"
 #include "pow.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -15,14 +16,14 @@ struct PowerLaw {
   static PowerLaw value(double e) {
     if (is_nan(e)) return {1, quiet_nan<double>(), 0, 0.5};
     const double high = smaller(larger(e, -DBL_MAX), DBL_MAX);
-    return {1, high, 0, portable::parity_of(portable::Vec<double, 1>(high)).r[0]};
+    return {1, high, 0, parity_of(portable::Vec<double, 1>(high)).r[0]};
   }
 
   // e x^(e - 1), and 0 for e = 0.
   static PowerLaw slope(double e) {
     if (e == 0) return {0, 0, 0, 0};
     PowerLaw law = value(e);
-    ACTMATH_ADD_COMPENSATED(law.high, law.low, -1.0);
+    add_compensated(law.high, law.low, -1.0);
     return {is_nan(e) ? law.high : e, law.high, law.low, 1 - law.parity};
   }
 
@@ -32,7 +33,7 @@ struct PowerLaw {
     const double reciprocal = 1 / e;
     PowerLaw law = value(-reciprocal);
     if (is_finite(reciprocal) && is_finite(e)) law.low = std::fma(reciprocal, e, -1) / e;
-    ACTMATH_ADD_COMPENSATED(law.high, law.low, 1.0);
+    add_compensated(law.high, law.low, 1.0);
     return {is_nan(e) ? law.high : e, law.high, law.low, law.low == 0 ? value(law.high).parity : 0.5};
   }
 
@@ -47,7 +48,7 @@ struct PowerLaw {
 
 // A law as power() takes it, in the computing type.
 template <class T>
-struct GeneralPower : Traits {
+struct GeneralPower : PassDefaults {
   static constexpr Cost kCost = Cost::kPow;
   T high, low, parity;
   T at_zero, at_one, at_infinity;  // the law's values
@@ -55,7 +56,7 @@ struct GeneralPower : Traits {
   bool ordinary;                   // whether the exponent is neither NaN nor huge
 
   explicit GeneralPower(const PowerLaw& law) : parity(static_cast<T>(law.parity)), at_one(static_cast<T>(law.factor)) {
-    constexpr double kHuge = portable::kHugeExponent<T>;
+    constexpr double kHuge = kHugeExponent<T>;
     ordinary = !is_nan(law.high) && std::fabs(law.high) <= kHuge && is_finite(law.factor);
     const double bounded = smaller(larger(law.high, -kHuge), kHuge);
     high = static_cast<T>(bounded);
@@ -75,17 +76,17 @@ struct GeneralPower : Traits {
   }
 };
 
-struct ShortcutPower : Traits {
+struct ShortcutPower : PassDefaults {
   int twice_exponent, top_bit;
   double factor;
 
   static ShortcutPower of(const PowerLaw& law) {
-    return {{}, static_cast<int>(2 * law.high), portable::top_bit(static_cast<int>(std::fabs(law.high))), law.factor};
+    return {{}, static_cast<int>(2 * law.high), detail::top_bit(static_cast<int>(std::fabs(law.high))), law.factor};
   }
 };
 
 // The commonest exponent runs at the speed of a copy.
-struct SquareForward : Traits {
+struct SquareForward : PassDefaults {
   static constexpr Cost kCost = Cost::kCopy;
   using Patterns = Types<Pattern<0>>;
 };
@@ -95,7 +96,63 @@ struct ScalarPowForward : PassOf<Law> {};
 template <class Law>
 struct ScalarPowBackward : PassOf<Law> {};
 
-ACTMATH_END_DETAIL
+// factor * x^exponent, which with kScaled is a derivative. Without it the factor is 1.
+template <bool kScaled, class T, class V>
+ACTMATH_INLINE V power_law(const GeneralPower<T>& f, const V& x) {
+  const bool as_given = f.ordinary && all_usual(x);
+  V base = x;
+  if (!ACTMATH_LIKELY(as_given)) base = select(x == 0, from_bits(bits(x) | bits(V(1))), x);  // zeros are common
+  const bool usual = as_given || (f.ordinary && all_usual(base));
+  constexpr bool kTwoPart = kScaled || Format<T>::kSingle;
+  Power<V> p = power<kTwoPart>(ACTMATH_LIKELY(usual) ? split_usual(base) : split(base), {f.high, f.low});
+  V y = kScaled ? p.times(f.factor, f.factor_rest, f.shift) : p.rounded();
+  if (ACTMATH_LIKELY(as_given)) return y;
+  y = select(x == 0, f.at_zero, y);
+  if (usual) return y;
+  const V a = abs(x);
+  y = select(a <= Format<T>::kMax, y, select(a == a, f.at_infinity, a));
+  if (!f.ordinary) y = select(a == 1, f.at_one, y);
+  return with_sign(y, x, V(f.parity));
+}
 
-#define ACTMATH_PER_TARGET "../kernels/pow_scalar.inl"
-#include "../simd/each_target.inl"
+template <bool kScaled, class V>
+ACTMATH_INLINE V power_law(const ShortcutPower& f, const V& x) {
+  using T = typename V::Lane;
+  const V factor = static_cast<T>(f.factor);
+  switch (f.twice_exponent) {
+    case 0:
+      return factor;
+    case 2:
+      return kScaled ? factor * x : x;
+    case 4:
+      return factor * x * x;
+    case -2:
+      return factor / x;
+    case 1:
+    case -1: {
+      const V base = select(x < -Format<T>::kMax, -x, x + 0);  // unlike sqrt, pow takes -inf and -0 as positive
+      const V y = f.twice_exponent > 0 ? sqrt(base) : reciprocal_sqrt(base);
+      return kScaled ? factor * y : y;
+    }
+    default:
+      if (!kScaled && kFuses<V> && f.twice_exponent == 6) return cube(x);
+      return integer_power<kScaled>(x, f.twice_exponent / 2, f.top_bit, f.factor);
+  }
+}
+
+template <class V>
+ACTMATH_INLINE Results<V, 1> apply(const SquareForward& /*unused*/, const V& x) {
+  return {{x * x}};
+}
+
+template <class Law, class V>
+ACTMATH_INLINE Results<V, 1> apply(const ScalarPowForward<Law>& pass, const V& x) {
+  return {{power_law<false>(pass.formula, x)}};
+}
+
+template <class Law, class V>
+ACTMATH_INLINE Results<V, 1> apply(const ScalarPowBackward<Law>& pass, const V& x, const V& dy) {
+  return {{dy * power_law<true>(pass.formula, x)}};
+}
+
+ACTMATH_END_DETAIL

@@ -1,10 +1,41 @@
+// The formulas of Elu, Selu and Celu.
+#pragma once
+
+#include "../math/exp.hpp"
+#include "../refuse.hpp"
+#include "activation.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+template <class T, bool kHasGain>
+struct EluFormula : PassDefaults {
+  T alpha, gain;
+
+  void check_invertible(const char* op) const {
+    if (alpha > 0 && gain > 0) return;
+    refuse(op, "backward_from_output needs ", kHasGain ? "alpha > 0 and gamma > 0" : "alpha > 0",
+           ", or else y does not tell the sign of x");
+  }
+};
+
+template <class T>
+struct CeluFormula : PassDefaults {
+  T alpha;
+  Rate<T> rate{};  // 1 / alpha
+
+  CeluFormula(const char* op, T value) : alpha(value) {
+    if (alpha < Format<T>::kMin) refuse(op, "alpha must be positive and not subnormal, but is ", double{alpha});
+    rate = Rate<T>::of(1, alpha);
+  }
+};
+
 // a * e^(k x) for x <= 0, with k the rate.
 template <class V>
 ACTMATH_INLINE V scaled_decay(const V& a, const V& x, const Rate<typename V::Lane>& rate) {
-  if (ACTMATH_LIKELY(rate.prescale == 1 && all_within(min(x, 0), rate.near))) {
+  if (ACTMATH_LIKELY(rate.prescale == 1 && all_within(at_most(x, 0), rate.near))) {
     return a * Exp2<V, Reach::kInRange>(reduce_product(x, rate)).value();
   }
-  const Exp2<V, Reach::kDecay> e(reduce_product(max(x * rate.prescale, -rate.far), rate));
+  const Exp2<V, Reach::kDecay> e(reduce_product(at_least(x * rate.prescale, -rate.far), rate));
   return e.shrink(a * e.value());
 }
 
@@ -41,3 +72,5 @@ template <class T, class V>
 ACTMATH_INLINE V slope_from_output(const CeluFormula<T>& f, const V& y) {
   return select(y > 0, 1, (y + f.alpha) / f.alpha);
 }
+
+ACTMATH_END_DETAIL

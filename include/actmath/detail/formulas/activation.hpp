@@ -1,3 +1,24 @@
+// What a formula of one input provides, and the passes that are made from it.
+#pragma once
+
+#include "../engine/pass.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+template <class Formula>
+struct PassOf : PassDefaults {
+  static constexpr Cost kCost = Formula::kCost;
+  using Patterns = typename Formula::Patterns;
+  Formula formula;
+};
+
+template <class Formula>
+struct Forward : PassOf<Formula> {};
+template <class Formula>
+struct Backward : PassOf<Formula> {};
+template <class Formula>
+struct BackwardFromOutput : PassOf<Formula> {};
+
 // An activation at x.
 template <class V>
 struct Point {
@@ -35,3 +56,5 @@ template <class Formula, class V>
 ACTMATH_INLINE Results<V, 1> apply(const BackwardFromOutput<Formula>& pass, const V& y, const V& dy) {
   return {{dy * slope_from_output(pass.formula, y)}};
 }
+
+ACTMATH_END_DETAIL

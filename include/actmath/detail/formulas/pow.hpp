@@ -1,3 +1,21 @@
+// The passes of Pow with a tensor of exponents.
+#pragma once
+
+#include "../math/pow.hpp"
+#include "activation.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+struct PowForward : PassDefaults {
+  static constexpr Cost kCost = Cost::kPow;
+};
+
+struct PowBackward : PassDefaults {
+  static constexpr Cost kCost = Cost::kPow;
+  static constexpr bool kSums = true;
+  bool wants_dx, wants_de;
+};
+
 // Pow computes |x|^e for all lanes alike. A block with an unusual lane (see all_usual, or a huge e)
 // also runs the selections for C's special cases, each of which leaves the usual lanes as they are.
 
@@ -116,3 +134,5 @@ ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Op
   }
   return {{dx * dy, de * dy}};
 }
+
+ACTMATH_END_DETAIL

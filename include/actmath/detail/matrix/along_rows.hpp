@@ -8,10 +8,10 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class T>
-class Alone {
+class AlongRows {
  public:
   // `executor` shares out the rows of each product.
-  Alone(const MatrixKernels<T>& kernels, Index m, Executor executor = {})
+  AlongRows(const MatrixKernels<T>& kernels, Index m, Executor executor = {})
       : kernels_(kernels),
         m_(m),
         vectors_(ceil_div(m, kernels.lanes)),

@@ -1,3 +1,14 @@
+// The formulas of Sigmoid and Tanh.
+#pragma once
+
+#include "../math/exp.hpp"
+#include "activation.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+struct SigmoidFormula : PassDefaults {};
+struct TanhFormula : PassDefaults {};
+
 // sigmoid(g x), and g^2 sigmoid'(g x) = g^2 e / (1 + e)^2 with e = exp(-g |x|).
 template <bool kInRange, int kGain, class V>
 ACTMATH_INLINE Point<V> sigmoid(const V& x) {
@@ -41,3 +52,5 @@ template <class V>
 ACTMATH_INLINE V slope_from_output(const TanhFormula& /*unused*/, const V& y) {
   return exact_fma(-y, y, 1);
 }
+
+ACTMATH_END_DETAIL

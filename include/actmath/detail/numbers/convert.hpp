@@ -1,0 +1,61 @@
+// Loads and stores of single elements.
+//
+// Eigen's 16-bit conversions and <cmath>'s float overloads are inline functions whose code follows the -m flags, so
+// at -O0 the linker may swap them between files. The library keeps to these and to the C functions.
+#pragma once
+
+#include "../../storage.hpp"
+#include "format.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+inline float from_half(std::uint32_t half) {
+  const std::uint32_t sign = (half & 0x8000U) << 16;
+  const std::uint32_t rest = half & 0x7fffU;
+  if (rest < 0x400U) return bit_cast<float>(sign | bit_cast<std::uint32_t>(static_cast<float>(rest) * 0x1p-24F));
+  return bit_cast<float>(sign | ((rest << 13) + (rest < 0x7c00U ? 0x38000000U : 0x70000000U)));
+}
+
+// Word + half a unit of the bit `kept`, less one on a tie to an even number: truncating this rounds to nearest even.
+#define ACTMATH_ROUND_AT_BIT(word, kept) ((word) + ((1U << ((kept)-1)) - 1U) + (((word) >> (kept)) & 1U))
+
+inline std::uint16_t to_half(float x) {
+  const auto word = bit_cast<std::uint32_t>(x);
+  const std::uint32_t rest = word & 0x7fffffffU;
+  std::uint32_t half = 0x7e00U;
+  if (rest < 0x38800000U) {  // subnormal: adding 0.5 leaves the multiple of 2^-24 in the low bits
+    half = bit_cast<std::uint32_t>(bit_cast<float>(rest) + 0.5F) & 0x7ffU;
+  } else if (rest <= 0x7f800000U) {
+    half = smaller(ACTMATH_ROUND_AT_BIT(rest - 0x38000000U, 13) >> 13, 0x7c00U);
+  }
+  return static_cast<std::uint16_t>(((word >> 16) & 0x8000U) | half);
+}
+
+template <class S>
+ACTMATH_FORCE_INLINE ComputeOf<S> load_scalar(const void* address) {
+  std::conditional_t<kIs16Bit<S>, std::uint16_t, S> raw;
+  std::memcpy(&raw, address, sizeof raw);
+  if constexpr (std::is_same_v<S, Eigen::half>) {
+    return from_half(raw);
+  } else if constexpr (std::is_same_v<S, Eigen::bfloat16>) {
+    return bit_cast<float>(std::uint32_t{raw} << 16);
+  } else {
+    return raw;
+  }
+}
+
+template <class S>
+ACTMATH_FORCE_INLINE void store_scalar(void* address, ComputeOf<S> x) {
+  std::conditional_t<kIs16Bit<S>, std::uint16_t, S> raw;
+  if constexpr (std::is_same_v<S, Eigen::half>) {
+    raw = to_half(x);
+  } else if constexpr (std::is_same_v<S, Eigen::bfloat16>) {
+    const auto word = bit_cast<std::uint32_t>(x);
+    raw = static_cast<std::uint16_t>((is_nan(x) ? Format<float>::kNaN : ACTMATH_ROUND_AT_BIT(word, 16)) >> 16);
+  } else {
+    raw = x;
+  }
+  std::memcpy(address, &raw, sizeof raw);
+}
+
+ACTMATH_END_DETAIL

@@ -1,0 +1,38 @@
+// Stand-ins for std::min and its like, whose inline code differently built files would share.
+#pragma once
+
+#include <cstring>
+
+#include "../config.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+template <class To, class From>
+ACTMATH_FORCE_INLINE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  std::memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+template <class T>
+ACTMATH_FORCE_INLINE constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+ACTMATH_FORCE_INLINE constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+ACTMATH_FORCE_INLINE void exchange(T& a, T& b) {
+  const T held = a;
+  a = b;
+  b = held;
+}
+
+ACTMATH_FORCE_INLINE constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
+ACTMATH_FORCE_INLINE constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+
+ACTMATH_END_DETAIL
