@@ -21,13 +21,15 @@ class Grad : public View<T> {
  public:
   using View<T>::View;
 
-  ACTMATH_FORCE_INLINE Grad(const View<T>& view, GradMode mode = GradMode::kOverwrite) : View<T>(view), mode_(mode) {}
+  ACTMATH_FORCE_INLINE Grad(const View<T>& view, GradMode mode = GradMode::kOverwrite) : View<T>(view), mode_(mode) {
+    this->adds_ = mode == GradMode::kAdd;
+  }
   ACTMATH_FORCE_INLINE Grad(Skip /*unused*/) : View<T>(nullptr, {}), mode_(GradMode::kSkip) {}
 
   /// From a host's type with a conversion to View<T>. The second parameter keeps it from hiding View's constructors.
   template <class Source, class = decltype(std::declval<Source>().operator View<T>())>
   ACTMATH_FORCE_INLINE Grad(Source&& source, GradMode mode = GradMode::kOverwrite)
-      : View<T>(std::forward<Source>(source).operator View<T>()), mode_(mode) {}
+      : Grad(std::forward<Source>(source).operator View<T>(), mode) {}
 
   [[nodiscard]] ACTMATH_FORCE_INLINE GradMode mode() const { return mode_; }
 
@@ -35,7 +37,8 @@ class Grad : public View<T> {
   GradMode mode_ = GradMode::kOverwrite;
 };
 
-/// In place of a gradient: add it to what `operand` holds. A braced operand needs the type: `add_to<T>({p, shape})`.
+/// In place of a gradient or any other output: add it to what `operand` holds. A braced operand needs the type:
+/// `add_to<T>({p, shape})`.
 template <class T>
 ACTMATH_FORCE_INLINE Grad<T> add_to(const View<T>& operand) {
   return {operand, GradMode::kAdd};

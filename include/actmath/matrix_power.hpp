@@ -13,14 +13,17 @@ ACTMATH_BEGIN
 /// other matrix of the batch gets its result, and the first one is reported. A matrix that holds a NaN gives NaN and no
 /// error.
 ///
-/// A call allocates its scratch, unless it is given a Workspace.
+/// A call allocates its scratch, unless it is given a Workspace. n = 0 and n = 1 need none.
 template <class T>
 class MatrixPower {
   static_assert(std::is_same_v<T, float> || std::is_same_v<T, double>, "actmath: MatrixPower takes float or double");
 
  public:
   using Scalar = T;
+#pragma push_macro("Status")  // Xlib defines it
+#undef Status
   using Status = std::optional<SingularMatrix>;
+#pragma pop_macro("Status")
 
   ACTMATH_FORCE_INLINE constexpr explicit MatrixPower(std::int64_t n) : n_(n) {}
 
@@ -48,21 +51,26 @@ class MatrixPower {
   }
 
   /// These return it, or nothing on success. A refused argument is still an Error.
-  [[nodiscard]] ACTMATH_FORCE_INLINE Status try_forward(const View<const T>& x, const View<T>& y,
-                                                        Executor executor = {}) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE std::optional<SingularMatrix> try_forward(const View<const T>& x, const View<T>& y,
+                                                                               Executor executor = {}) const {
     return detail::matrix_forward(n_, x, y, nullptr, executor);
   }
-  [[nodiscard]] ACTMATH_FORCE_INLINE Status try_forward(const View<const T>& x, const View<T>& y,
-                                                        const Workspace& workspace, Executor executor = {}) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE std::optional<SingularMatrix> try_forward(const View<const T>& x, const View<T>& y,
+                                                                               const Workspace& workspace,
+                                                                               Executor executor = {}) const {
     return detail::matrix_forward(n_, x, y, &workspace, executor);
   }
-  [[nodiscard]] ACTMATH_FORCE_INLINE Status try_backward(const View<const T>& x, const View<const T>& dy,
-                                                         const Grad<T>& dx, Executor executor = {}) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE std::optional<SingularMatrix> try_backward(const View<const T>& x,
+                                                                                const View<const T>& dy,
+                                                                                const Grad<T>& dx,
+                                                                                Executor executor = {}) const {
     return detail::matrix_backward(n_, x, dy, dx, nullptr, executor);
   }
-  [[nodiscard]] ACTMATH_FORCE_INLINE Status try_backward(const View<const T>& x, const View<const T>& dy,
-                                                         const Grad<T>& dx, const Workspace& workspace,
-                                                         Executor executor = {}) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE std::optional<SingularMatrix> try_backward(const View<const T>& x,
+                                                                                const View<const T>& dy,
+                                                                                const Grad<T>& dx,
+                                                                                const Workspace& workspace,
+                                                                                Executor executor = {}) const {
     return detail::matrix_backward(n_, x, dy, dx, &workspace, executor);
   }
 

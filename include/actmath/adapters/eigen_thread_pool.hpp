@@ -7,6 +7,7 @@
 #include <mutex>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
+#include "../detail/first_exception.hpp"
 #include "../executor.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -21,17 +22,18 @@ class SharedPieces {
   static void run(Eigen::ThreadPoolInterface& pool, Index count, Task task) {
     const auto pieces = std::make_shared<SharedPieces>(count, task);
     for (Index threads = 1; threads < count && threads < pool.NumThreads(); ++threads) {
-      pool.Schedule([pieces] { pieces->work(); });
+      pieces->failure_.guard([&] { pool.Schedule([pieces] { pieces->work(); }); });
     }
     pieces->work();
     std::unique_lock<std::mutex> lock(pieces->mutex_);
     pieces->finished_.wait(lock, [&] { return pieces->done_ == count; });
+    pieces->failure_.rethrow();
   }
 
  private:
   void work() {
     Index mine = 0;
-    for (Index i = next_++; i < count_; i = next_++, ++mine) task_(i);
+    for (Index i = next_++; i < count_; i = next_++, ++mine) failure_.guard([&] { task_(i); });
     const std::lock_guard<std::mutex> lock(mutex_);
     done_ += mine;
     if (done_ == count_) finished_.notify_one();
@@ -40,6 +42,7 @@ class SharedPieces {
   const Index count_;
   const Task task_;
   std::atomic<Index> next_{0};
+  FirstException failure_;
   std::mutex mutex_;
   std::condition_variable finished_;
   Index done_ = 0;
@@ -51,6 +54,7 @@ ACTMATH_BEGIN
 
 /// Shares a call among as many threads as the pool has, the calling thread being one of them.
 /// It is safe to call from inside the pool. The pool must outlive the adapter.
+/// An exception in a task reaches the caller after the other tasks have run.
 class EigenThreadPool {
  public:
   ACTMATH_FORCE_INLINE explicit EigenThreadPool(Eigen::ThreadPoolInterface& pool) : pool_(&pool) {}

@@ -1,6 +1,7 @@
 // Namespaces, attributes and the set of back ends that this translation unit compiles.
 #pragma once
 
+#include <cfloat>
 #include <cstdint>
 
 #include "../version.hpp"
@@ -51,6 +52,12 @@
 #define ACTMATH_FLATTEN
 #endif
 
+// Whether the compiler may regroup arithmetic. Clang has no macro for the parts of -ffast-math, so it always might.
+#if defined(__clang__) || defined(__FAST_MATH__) || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0) || \
+    FLT_EVAL_METHOD == 2
+#define ACTMATH_LOOSE_MATH 1
+#endif
+
 // Code on vectors is inlined into its kernel. Without optimisation that would take megabytes of stack.
 #ifdef __OPTIMIZE__
 #define ACTMATH_INLINE ACTMATH_FORCE_INLINE
@@ -79,7 +86,7 @@
                ACTMATH_BITS(__AVX__, __AVX2__, __FMA__, __F16C__, __BMI__, __BMI2__),                               \
                ACTMATH_BITS(__AVX512F__, __AVX512VL__, __AVX512BW__, __AVX512DQ__, __AVX512VBMI__, __AVX512FP16__), \
                ACTMATH_BITS(__ARM_FEATURE_FMA, __ARM_FEATURE_ATOMICS, __ARM_FEATURE_SVE, __ARM_FEATURE_SVE2,        \
-                            __FAST_MATH__, __FINITE_MATH_ONLY__),                                                   \
+                            ACTMATH_LOOSE_MATH, __FINITE_MATH_ONLY__),                                              \
                ACTMATH_BITS(ACTMATH_EXCEPTIONS, ACTMATH_GNU, ACTMATH_NO_DISPATCH, ACTMATH_HAS_AVX512,               \
                             ACTMATH_HAS_AVX2, ACTMATH_HAS_NEON))
 

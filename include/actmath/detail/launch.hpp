@@ -40,23 +40,23 @@ struct Launch<Types<In...>, Types<Out...>> {
   template <bool kSums = false, class... Operands>
   static ACTMATH_FORCE_INLINE void run(const char* op, const Routine& routine, const Shape& shape, const Operand& full,
                                        Executor executor, const Operands&... each) {
-    Slot slots[sizeof...(each)];
-    const DenseCall dense = dense_slots({each...}, full, slots);
+    Port ports[sizeof...(each)];
+    const DenseCall dense = dense_ports({each...}, full, ports);
     const bool is_small = dense.count < 2 * routine.grain;
     if (ACTMATH_LIKELY(dense.count > 0 && dense.summed < 0 && (is_small || !executor))) {
-      if ((each.written() || ...)) run_kernel(routine.kernel, routine.pass, slots, kCount);
+      if ((each.written() || ...)) run_kernel(routine.kernel, routine.pass, ports, kCount);
       return;
     }
     static constexpr CopyTile kCopy[] = {&copy_tile<sizeof(In)>..., &copy_tile<sizeof(Out)>...};
     Operand operands[] = {each...};
     const Job job{shape, operands, kCopy, kCount, routine.kernel, routine.pass, routine.grain};
     if constexpr (kSums) {
-      static constexpr std::add_pointer_t<void(Kernel, const void*, const Slot*, int, Slot&)> kOneTile[] = {
+      static constexpr std::add_pointer_t<void(Kernel, const void*, const Port*, int, Port&)> kOneTile[] = {
           &run_one_tile_with_sum<StorageOf<Out>, Compute>...};
       static constexpr RunWithSum kSum[] = {(static_cast<void>(sizeof(In)), nullptr)...,
                                             &run_with_sum<StorageOf<Out>, Compute>...};
       if (dense.summed < 0 || !is_small) return run_planned(op, job, kSum, executor);
-      kOneTile[dense.summed - kInputs](routine.kernel, routine.pass, slots, kCount, slots[dense.summed]);
+      kOneTile[dense.summed - kInputs](routine.kernel, routine.pass, ports, kCount, ports[dense.summed]);
     } else {
       run_planned(op, job, nullptr, executor);
     }
@@ -78,6 +78,7 @@ using TwoToOne = Launch<Types<T, T>, Types<T>>;
 
 template <class T>
 void run_forward(const char* op, const Routine& routine, const View<const T>& x, const View<T>& y, Executor executor) {
+  if (reads_flat(x, y)) return run_forward(op, routine, flat(x), flat(y), executor);
   OneToOne<T>::run_alike(op, routine, executor, operand("x", x), operand("y", y));
 }
 
@@ -85,6 +86,8 @@ void run_forward(const char* op, const Routine& routine, const View<const T>& x,
 template <class T>
 void run_backward(const char* op, const Routine& routine, const char* saved_name, const View<const T>& saved,
                   const View<const T>& dy, const Grad<T>& dx, Executor executor) {
+  if (reads_flat(saved, dy, dx))
+    return run_backward(op, routine, saved_name, flat(saved), flat(dy), flat(dx), executor);
   TwoToOne<T>::run_alike(op, routine, executor, operand(saved_name, saved), operand("dy", dy), operand("dx", dx));
 }
 

@@ -34,7 +34,7 @@ struct Block<V, Indices<K...>> {
   }
 };
 
-// A slot, copied to locals so that stores cannot alias it.
+// A port, copied to locals so that stores cannot alias it.
 struct Stream {
   Byte* data;
   Index row_stride;

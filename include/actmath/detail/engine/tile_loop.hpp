@@ -18,16 +18,16 @@ constexpr int registers_per_block(Cost cost, bool sums) {
 }
 
 // Operand i of `count`, the first `inputs` of which are inputs.
-ACTMATH_INLINE Stream stream(AnyPattern /*unused*/, const Slot* slots, int i, int /*inputs*/, int /*count*/) {
-  const Tile& tile = slots[i].tile();
-  return {start_of(tile), tile.rowStride(), tile.colStride() == 0, slots[i].access()};
+ACTMATH_INLINE Stream stream(AnyPattern /*unused*/, const Port* ports, int i, int /*inputs*/, int /*count*/) {
+  const Tile& tile = ports[i].tile;
+  return {tile.data, tile.row_stride, tile.col_stride == 0, ports[i].access};
 }
 
 template <unsigned kConstant, Access kLast>
-ACTMATH_INLINE Stream stream(Pattern<kConstant, kLast> /*unused*/, const Slot* slots, int i, int inputs, int count) {
-  const Tile& tile = slots[i].tile();
+ACTMATH_INLINE Stream stream(Pattern<kConstant, kLast> /*unused*/, const Port* ports, int i, int inputs, int count) {
+  const Tile& tile = ports[i].tile;
   const Access access = i < inputs ? Access::kRead : i + 1 < count ? Access::kWrite : kLast;
-  return {start_of(tile), tile.rowStride(), (kConstant >> i & 1U) != 0 || access > Access::kAdd, access};
+  return {tile.data, tile.row_stride, (kConstant >> i & 1U) != 0 || access > Access::kAdd, access};
 }
 
 template <class Backend, class Pass, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
@@ -59,33 +59,33 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   template <class Which>
   struct Loop {
-    static ACTMATH_INLINE void run(const void* pass, const Slot* slots) { run_tile<Which>(pass, slots); }
+    static ACTMATH_INLINE void run(const void* pass, const Port* ports) { run_tile<Which>(pass, ports); }
   };
   template <class Which>
-  static constexpr Kernel kKernel = &Backend::template kernel<Loop<Which>, void, const Slot*>;
+  static constexpr Kernel kKernel = &Backend::template kernel<Loop<Which>, void, const Port*>;
 
   template <class... Patterns>
-  static void choose(const void* pass, const Slot* slots) {
-    if (!((fits<Patterns>(slots) && (kKernel<Patterns>(pass, slots), true)) || ...)) kKernel<AnyPattern>(pass, slots);
+  static void choose(const void* pass, const Port* ports) {
+    if (!((fits<Patterns>(ports) && (kKernel<Patterns>(pass, ports), true)) || ...)) kKernel<AnyPattern>(pass, ports);
   }
 
   template <class Wanted>
-  static ACTMATH_INLINE bool fits(const Slot* slots) {
+  static ACTMATH_INLINE bool fits(const Port* ports) {
     bool same = true;
     ACTMATH_UNROLL
     for (int i = 0; i < kCount; ++i) {
-      const Stream wanted = stream(Wanted{}, slots, i, kInputs, kCount);
-      const Stream given = stream(AnyPattern{}, slots, i, kInputs, kCount);
+      const Stream wanted = stream(Wanted{}, ports, i, kInputs, kCount);
+      const Stream given = stream(AnyPattern{}, ports, i, kInputs, kCount);
       same = same && (i < kInputs ? wanted.constant == given.constant : wanted.access == given.access);
     }
     return same;
   }
 
   template <class Which>
-  ACTMATH_INLINE TileLoop(const Pass& pass, const Slot* slots, Which pattern)
+  ACTMATH_INLINE TileLoop(const Pass& pass, const Port* ports, Which pattern)
       : pass_(pass),
-        in_{stream(pattern, slots, kIn, kInputs, kCount)...},
-        out_{stream(pattern, slots, kInputs + kOut, kInputs, kCount)...},
+        in_{stream(pattern, ports, kIn, kInputs, kCount)...},
+        out_{stream(pattern, ports, kInputs + kOut, kInputs, kCount)...},
         sum_(summed_output()) {}
 
   // At most one output is a sum.
@@ -133,10 +133,10 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   // A known pattern gives the whole blocks a loop, and so a copy of the formula, of their own.
   template <class Which>
-  static ACTMATH_INLINE void run_tile(const void* pass, const Slot* slots) {
-    TileLoop loop(*static_cast<const Pass*>(pass), slots, Which{});
-    const Index rows = slots[0].tile().rows();
-    const Index cols = slots[0].tile().cols();
+  static ACTMATH_INLINE void run_tile(const void* pass, const Port* ports) {
+    TileLoop loop(*static_cast<const Pass*>(pass), ports, Which{});
+    const Index rows = ports[0].tile.rows;
+    const Index cols = ports[0].tile.cols;
     // The last block must hold a register, or it would slide into the one before it, which therefore ends early.
     const Index rest = cols & (V::kLanes - 1);
     const Index split = rest > 0 && rest < One::kLanes && rest < cols ? cols - One::kLanes : cols - rest;

@@ -24,16 +24,16 @@ inline Index period_of(const Shape& full_shape, const Strides& full_strides, con
 
 struct DenseCall {
   Index count = 0;  // 0 if the call needs a plan
-  int summed = -1;  // the slot that maps a gradient which is yet to be summed into
+  int summed = -1;  // the port that maps a gradient which is yet to be summed into
 };
 
 // How a dense operand meets the elements of a tile.
 enum class Spread { kEach, kOneValue, kPerRow, kPerColumn };
 
-// Fills `slots` if the operands are laid out alike, and each output is apart from or equal to the rest. One that
+// Fills `ports` if the operands are laid out alike, and each output is apart from or equal to the rest. One that
 // broadcasts may also hold one value, one for each row, or one for each column. The shapes have been checked.
 template <std::size_t kCount>
-ACTMATH_FORCE_INLINE DenseCall dense_slots(const Operand (&operands)[kCount], const Operand& full, Slot* slots) {
+ACTMATH_FORCE_INLINE DenseCall dense_ports(const Operand (&operands)[kCount], const Operand& full, Port* ports) {
   DenseCall call{dense_count(full)};
   if (call.count == 0) return {};
 
@@ -74,8 +74,8 @@ ACTMATH_FORCE_INLINE DenseCall dense_slots(const Operand (&operands)[kCount], co
     const bool each = spread[i] == Spread::kEach;
     const Index size = a.skipped() ? 0 : a.size;
     const Index row_stride = each ? cols * size : spread[i] == Spread::kPerRow ? size : 0;
-    slots[i].set(make_tile(a.data, rows, cols, row_stride, each || spread[i] == Spread::kPerColumn ? size : 0),
-                 a.access);
+    ports[i] = {make_tile(a.data, rows, cols, row_stride, each || spread[i] == Spread::kPerColumn ? size : 0),
+                a.access};
     ranges[i] = {address_of(a), address_of(a, values[i])};
     ACTMATH_UNROLL
     for (std::size_t j = 0; j < i; ++j) {

@@ -43,12 +43,23 @@ inline bool is_nested(const Operand& a) {
   return true;
 }
 
+// An axis that an operand lacks has the extent 1.
+inline Index extent_of(const Operand& a, int axis) { return axis < a.shape.rank() ? a.shape[axis] : 1; }
+
+inline int rank_of(const Operand& a, const Operand& b) { return larger(a.shape.rank(), b.shape.rank()); }
+
 inline bool have_equal_strides(const Operand& a, const Operand& b) {
-  if (a.size != b.size || a.shape.rank() != b.shape.rank()) return false;
-  for (int axis = 0; axis < a.shape.rank(); ++axis) {
-    if (a.shape[axis] > 1 && b.shape[axis] > 1 && a.strides[axis] != b.strides[axis]) return false;
+  for (int axis = 0; axis < rank_of(a, b); ++axis) {
+    if (extent_of(a, axis) > 1 && extent_of(b, axis) > 1 && a.strides[axis] != b.strides[axis]) return false;
   }
-  return true;
+  return a.size == b.size;
+}
+
+inline bool are_one_view(const Operand& a, const Operand& b) {
+  for (int axis = 0; axis < rank_of(a, b); ++axis) {
+    if (extent_of(a, axis) != extent_of(b, axis)) return false;
+  }
+  return a.data == b.data && have_equal_strides(a, b);
 }
 
 // Views with equal strides share an element if the distance between their lowest addresses is the sum of
@@ -59,16 +70,16 @@ ACTMATH_COLD bool can_meet(const Operand& a, const Operand& b, Index distance, u
   Index stride = 0;
   Index up = 0;
   Index down = 0;
-  for (int axis = 0; axis < a.shape.rank(); ++axis) {
-    if ((axes >> axis & 1U) == 0 || (a.shape[axis] == 1 && b.shape[axis] == 1)) continue;
-    const Index here = magnitude(a.shape[axis] > 1 ? a.strides[axis] : b.strides[axis]);
-    up += (a.shape[axis] - 1) * here;
-    down += (b.shape[axis] - 1) * here;
+  for (int axis = 0; axis < rank_of(a, b); ++axis) {
+    if ((axes >> axis & 1U) == 0 || (extent_of(a, axis) == 1 && extent_of(b, axis) == 1)) continue;
+    const Index here = magnitude(extent_of(a, axis) > 1 ? a.strides[axis] : b.strides[axis]);
+    up += (extent_of(a, axis) - 1) * here;
+    down += (extent_of(b, axis) - 1) * here;
     if (here > stride) widest = axis, stride = here;
   }
   if (widest < 0 || distance > up || distance < -down) return distance == 0;
-  const Index lowest = larger(1 - b.shape[widest], a.shape[widest] - 1 - (up - distance) / stride);
-  const Index highest = smaller(a.shape[widest] - 1, 1 - b.shape[widest] + (down + distance) / stride);
+  const Index lowest = larger(1 - extent_of(b, widest), extent_of(a, widest) - 1 - (up - distance) / stride);
+  const Index highest = smaller(extent_of(a, widest) - 1, 1 - extent_of(b, widest) + (down + distance) / stride);
   for (Index steps = lowest; steps <= highest; ++steps) {
     if (can_meet(a, b, distance - steps * stride, axes & ~(1U << widest))) return true;
   }
@@ -77,13 +88,14 @@ ACTMATH_COLD bool can_meet(const Operand& a, const Operand& b, Index distance, u
 
 // For two operands whose ranges meet. `may_coincide` allows them to be the same view.
 ACTMATH_COLD void check_pair(const char* op, const Operand& out, const Operand& other, bool may_coincide) {
-  if (have_equal_strides(out, other)) {
-    if (may_coincide && out.data == other.data && out.shape == other.shape) return;
-    const Index bytes = static_cast<std::intptr_t>(range_of(other).low - range_of(out).low);
-    if (bytes % out.size == 0 && !can_meet(out, other, bytes / out.size, ~0U)) return;
-  }
-  refuse(op, out.name, " (shape ", out.shape, ", strides ", out.strides, ") overlaps ", other.name, " (shape ",
-         other.shape, ", strides ", other.strides, ")");
+  if (may_coincide && are_one_view(out, other)) return;
+  const Index bytes = static_cast<std::intptr_t>(range_of(other).low - range_of(out).low);
+  const bool comparable = have_equal_strides(out, other) && bytes % out.size == 0;
+  if (comparable && !can_meet(out, other, bytes / out.size, ~0U)) return;
+  const bool certain = comparable || out.data == other.data;
+  refuse(op, out.name, " (shape ", out.shape, ", strides ", out.strides, certain ? ") overlaps " : ") and ", other.name,
+         " (shape ", other.shape, ", strides ", other.strides,
+         certain ? ")" : ") have address ranges that meet, and layouts that differ, so they may share an element");
 }
 
 // Checks each operand, and each output against everything before it. Inputs come first. An output with fewer

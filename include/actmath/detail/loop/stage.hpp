@@ -7,36 +7,50 @@ ACTMATH_BEGIN_DETAIL
 
 inline constexpr Index kLargestElement = 8;
 
-// Runs rows shorter than kMinCols, one by one, at the end of a buffer of that length.
-inline void run_short_rows(Kernel kernel, const void* pass, const Slot* slots, int count) {
-  Cell<kMinCols * kLargestElement / 2> buffers[kMaxOperands][2];  // GCC clears a larger cell by a slow instruction
-  Slot padded[kMaxOperands];
-  const Index cols = slots[0].tile().cols();
-  for (Index row = 0; row < slots[0].tile().rows(); ++row) {
+// Runs a short row at the end of a buffer of kMinCols. The lanes before it repeat its first element, so that they
+// raise no floating-point flag of their own.
+template <int kSize>
+ACTMATH_FORCE_INLINE void pad_row(Byte* padded, const Byte* row, Index cols) {
+  Cell<kSize> first;
+  std::memcpy(&first, row, kSize);
+  for (Index col = 0; col < kMinCols; ++col) std::memcpy(padded + col * kSize, &first, kSize);
+  copy_cells<kSize>(make_tile(padded + (kMinCols - cols) * kSize, 1, cols, 0, kSize),
+                    make_tile(row, 1, cols, 0, kSize));
+}
+
+// Calls `use` with the size of an element as a constant.
+template <class Use>
+ACTMATH_FORCE_INLINE void with_size(Index size, const Use& use) {
+  if (size == 4) return use(std::integral_constant<int, 4>{});
+  size == 8 ? use(std::integral_constant<int, 8>{}) : use(std::integral_constant<int, 2>{});
+}
+
+inline void run_short_rows(Kernel kernel, const void* pass, const Port* ports, int count) {
+  alignas(64) Byte buffers[kMaxOperands][kMinCols * kLargestElement];
+  Port padded[kMaxOperands];
+  const Index cols = ports[0].tile.cols;
+  for (Index row = 0; row < ports[0].tile.rows; ++row) {
     for (int i = 0; i < count; ++i) {
-      const Index size = slots[i].tile().colStride();
-      Byte* data = start_of(slots[i].tile()) + row * slots[i].tile().rowStride();
-      if (size > 0) {
-        buffers[i][0] = buffers[i][1] = {};
-        Byte* const copy = reinterpret_cast<Byte*>(buffers[i]) + (kMinCols - cols) * size;
-        if (slots[i].access() != Access::kWrite) std::memcpy(copy, data, static_cast<std::size_t>(cols * size));
-        data = copy;
-      }
-      padded[i].set(make_tile(data, 1, cols, 0, size), slots[i].access());
+      const Index size = ports[i].tile.col_stride;
+      Byte* const data = ports[i].tile.at(row, 0);
+      padded[i] = {{size > 0 ? buffers[i] + (kMinCols - cols) * size : data, 1, cols, 0, size}, ports[i].access};
+      if (size == 0 || ports[i].access == Access::kWrite) continue;
+      with_size(size, [&](auto fixed) { pad_row<fixed()>(buffers[i], data, cols); });
     }
     kernel(pass, padded);
     for (int i = 0; i < count; ++i) {
-      const Tile& tile = slots[i].tile();
-      if (tile.colStride() == 0 || slots[i].access() == Access::kRead) continue;
-      std::memcpy(start_of(tile) + row * tile.rowStride(), padded[i].tile().data(),
-                  static_cast<std::size_t>(cols * tile.colStride()));
+      const Tile& tile = ports[i].tile;
+      if (tile.col_stride == 0 || ports[i].access == Access::kRead) continue;
+      with_size(tile.col_stride, [&](auto fixed) {
+        copy_cells<fixed()>({tile.at(row, 0), 1, cols, 0, fixed()}, padded[i].tile);
+      });
     }
   }
 }
 
-ACTMATH_FORCE_INLINE void run_kernel(Kernel kernel, const void* pass, const Slot* slots, int count) {
-  if (ACTMATH_LIKELY(slots[0].tile().cols() >= kMinCols)) return kernel(pass, slots);
-  run_short_rows(kernel, pass, slots, count);
+ACTMATH_FORCE_INLINE void run_kernel(Kernel kernel, const void* pass, const Port* ports, int count) {
+  if (ACTMATH_LIKELY(ports[0].tile.cols >= kMinCols)) return kernel(pass, ports);
+  run_short_rows(kernel, pass, ports, count);
 }
 
 // One task's buffers.
@@ -72,12 +86,12 @@ class Stage {
       const Index left = place.rows - row;
       const Index merged = smaller(fold, left);
       const Index rows = merged == 1 ? left : left / merged;
-      Slot slots[kMaxOperands];
+      Port ports[kMaxOperands];
       for (int i = 0; i < job_.count; ++i) {
         Byte* const start = data[i] + row * row_stride[i];
-        slots[i].set(make_tile(start, rows, merged * place.cols, merged * row_stride[i], col_stride[i]), access[i]);
+        ports[i] = {make_tile(start, rows, merged * place.cols, merged * row_stride[i], col_stride[i]), access[i]};
       }
-      run_kernel(job_.kernel, job_.pass, slots, job_.count);
+      run_kernel(job_.kernel, job_.pass, ports, job_.count);
       row += rows * merged;
     }
     for (int i = 0; plan_.stages_any() && i < job_.count; ++i) {

@@ -38,12 +38,12 @@ class Totals {
   void write(const Tile& to, Access access) {
     const double* total = data();
     // A single column is taken as a row, to keep the inner loop long.
-    const bool column = to.cols() == 1;
-    const Index rows = column ? 1 : to.rows();
-    const Index cols = column ? to.rows() : to.cols();
-    const Index step = column ? to.rowStride() : to.colStride();
+    const bool column = to.cols == 1;
+    const Index rows = column ? 1 : to.rows;
+    const Index cols = column ? to.rows : to.cols;
+    const Index step = column ? to.row_stride : to.col_stride;
     for (Index row = 0; row < rows; ++row) {
-      Byte* element = start_of(to) + row * to.rowStride();
+      Byte* element = to.data + row * to.row_stride;
       for (const double* const end = total + cols; total != end; ++total, element += step) {
         double sum = *total;
         if constexpr (kParts == 2) sum += is_finite(sum) ? total[kLowParts] : 0;
@@ -120,7 +120,7 @@ class Summation {
         for (Index col = 0; col < width; ++col) sums.add(col, sums.data() + row * width + col);
       }
     } else if (folded && plan_.reduces(plan_.cols())) {
-      for (Index row = 0; row < to.rows(); ++row) {
+      for (Index row = 0; row < to.rows; ++row) {
         sums.move(row, row * width);
         for (Index col = 1; col < width; ++col) sums.add(row, sums.data() + row * width + col);
       }
@@ -154,18 +154,18 @@ class Summation {
   Index slices_ = 1;
 };
 
-// `slot` is the one of `slots` that maps the gradient, with a stride of 0 along what is summed.
+// `port` is the one of `ports` that maps the gradient, with a stride of 0 along what is summed.
 template <class S, class Compute>
-void run_one_tile_with_sum(Kernel kernel, const void* pass, const Slot* slots, int count, Slot& slot) {
-  const Tile& given = slot.tile();
-  const Access access = slot.access();
-  const Tile to = make_tile(start_of(given), given.rowStride() == 0 ? 1 : given.rows(),
-                            given.colStride() == 0 ? 1 : given.cols(), given.rowStride(), given.colStride());
+void run_one_tile_with_sum(Kernel kernel, const void* pass, const Port* ports, int count, Port& port) {
+  const Tile& given = port.tile;
+  const Access access = port.access;
+  const Tile to = make_tile(given.data, given.row_stride == 0 ? 1 : given.rows, given.col_stride == 0 ? 1 : given.cols,
+                            given.row_stride, given.col_stride);
   Totals<Compute> sums;
   sums.clear(to.size());
-  slot.set(make_tile(sums.data(), given.rows(), given.cols(), to.rows() > 1 ? sizeof(double) : 0, 0),
-           to.cols() > 1 ? Access::kSumColumns : Access::kSumRows);
-  run_kernel(kernel, pass, slots, count);
+  port = {make_tile(sums.data(), given.rows, given.cols, to.rows > 1 ? sizeof(double) : 0, 0),
+          to.cols > 1 ? Access::kSumColumns : Access::kSumRows};
+  run_kernel(kernel, pass, ports, count);
   sums.template write<S>(to, access);
 }
 

@@ -1,55 +1,34 @@
 // Tiles: the two-dimensional pieces of the operands that a kernel works on.
 #pragma once
 
-#include <Eigen/Core>
-#include <new>
-
 #include "../numbers/compensated.hpp"
 #include "../numbers/convert.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// An element that is only moved, never read as a number. As a type of this namespace it also keeps the Eigen code
-// that moves it apart from that of files built with other flags.
+// An element that is only moved, never read as a number.
 template <int kSize>
 struct Cell {
   unsigned char bytes[static_cast<unsigned>(kSize)];
 };
 using Byte = Cell<1>;
 
-template <int kSize>
-using CellMap = Eigen::Map<Eigen::Array<Cell<kSize>, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>, Eigen::Unaligned,
-                           Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
+// Rows and columns of elements of any type, with strides in bytes. It is no Eigen map, since Eigen's index may be set
+// to 32 bits.
+struct Tile {
+  Byte* data;
+  Index rows, cols;
+  Index row_stride, col_stride;
 
-template <int kSize>
-ACTMATH_FORCE_INLINE CellMap<kSize> map_cells(void* data, Index rows, Index cols, Index row_stride, Index col_stride) {
-  using Size = Eigen::Index;
-  return {static_cast<Cell<kSize>*>(data),
-          static_cast<Size>(rows),
-          static_cast<Size>(cols),
-          {static_cast<Size>(row_stride), static_cast<Size>(col_stride)}};
-}
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index size() const { return rows * cols; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Byte* at(Index row, Index col) const {
+    return data + row * row_stride + col * col_stride;
+  }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Tile transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+};
 
-// A map of the first byte of each element, with strides in bytes, so one type serves every element type.
-using Tile = CellMap<1>;
-
-ACTMATH_FORCE_INLINE Tile make_tile(void* data, Index rows, Index cols, Index row_stride, Index col_stride) {
-  return map_cells<1>(data, rows, cols, row_stride, col_stride);
-}
-
-ACTMATH_FORCE_INLINE Byte* start_of(const Tile& tile) { return const_cast<Byte*>(tile.data()); }
-
-// Gathers or scatters elements of kSize bytes.
-template <int kSize>
-void copy_tile(const Tile& to, const Tile& from) {
-  const auto cells = [](const Tile& t, bool transposed) {
-    const Index down = t.rowStride() / kSize;
-    const Index across = t.colStride() / kSize;
-    return transposed ? map_cells<kSize>(start_of(t), t.cols(), t.rows(), across, down)
-                      : map_cells<kSize>(start_of(t), t.rows(), t.cols(), down, across);
-  };
-  const bool transposed = to.cols() < 8 && to.rows() > to.cols();  // keeps the inner loop long
-  cells(to, transposed) = cells(from, transposed);
+ACTMATH_FORCE_INLINE Tile make_tile(const void* data, Index rows, Index cols, Index row_stride, Index col_stride) {
+  return {static_cast<Byte*>(const_cast<void*>(data)), rows, cols, row_stride, col_stride};
 }
 
 enum class Access : unsigned char {
@@ -84,25 +63,12 @@ ACTMATH_FORCE_INLINE void add_to_total(double* total, double term) {
 
 // One operand of a kernel. Along a row its elements are neighbours, or, for an input, one and the same.
 // The tile of a sum maps its totals.
-class Slot {
- public:
-  ACTMATH_FORCE_INLINE Slot() {}  // a Map has no default value
-  ACTMATH_FORCE_INLINE ~Slot() {}
-  ACTMATH_FORCE_INLINE void set(const Tile& tile, Access access) {
-    new (&tile_) Tile(tile);  // assignment would copy the elements
-    access_ = access;
-  }
-  [[nodiscard]] ACTMATH_FORCE_INLINE const Tile& tile() const { return tile_; }
-  [[nodiscard]] ACTMATH_FORCE_INLINE Access access() const { return access_; }
-
- private:
-  union {
-    Tile tile_;
-  };
-  Access access_;
+struct Port {
+  Tile tile;
+  Access access;
 };
 
 // Computes tiles of equal shape: the inputs, then the outputs.
-using Kernel = void (*)(const void* pass, const Slot* slots);
+using Kernel = void (*)(const void* pass, const Port* ports);
 
 ACTMATH_END_DETAIL

@@ -34,17 +34,18 @@ class AlongRows {
     copy(batch.matrix(index), as_tile(packed));
   }
 
-  void set_diagonal(T* packed, T value) const {
-    for (Index i = 0; i < m_; ++i) packed[i * (stride_ + 1)] = value;
-  }
-
   void multiply(T* c, const T* a, const T* b, bool accumulates) const {
     share({c, a, b, stride_, stride_, m_, vectors_, m_, accumulates});
   }
 
   Index invert(T*& a, T*& spare, T* second_spare, Index /*count*/) const {
     const bool has_nan = kernels_.has_nan(a, packed_size());
-    if (!has_nan && eliminate(a, spare, second_spare)) return -1;
+    if (!has_nan && factor(a, second_spare, spare)) {
+      std::memcpy(second_spare, spare, static_cast<std::size_t>(m_ * kBytes));
+      solve(spare, a, second_spare);
+      exchange(a, spare);
+      return -1;
+    }
     for (Index i = 0; i < packed_size(); ++i) a[i] = quiet_nan<T>();
     return has_nan ? -1 : 0;
   }
@@ -55,15 +56,14 @@ class AlongRows {
   [[nodiscard]] Tile as_tile(T* packed) const { return make_tile(packed, m_, m_, stride_ * kBytes, kBytes); }
 
   void copy(const Tile& to, const Tile& from) const {
-    if (to.colStride() == kBytes && from.colStride() == kBytes) {
-      return kernels_.copy_rows(reinterpret_cast<T*>(start_of(to)), to.rowStride() / kBytes,
-                                reinterpret_cast<T*>(start_of(from)), from.rowStride() / kBytes, m_);
+    if (to.col_stride == kBytes && from.col_stride == kBytes) {
+      return kernels_.copy_rows(reinterpret_cast<T*>(to.data), to.row_stride / kBytes, reinterpret_cast<T*>(from.data),
+                                from.row_stride / kBytes, m_);
     }
     constexpr Index kStrip = 32;  // few enough rows of the transposed side to stay in the cache
     for (Index col = 0; col < m_; col += kStrip) {
       const auto strip = [&](const Tile& t) {
-        return make_tile(start_of(t) + col * t.colStride(), m_, smaller(kStrip, m_ - col), t.rowStride(),
-                         t.colStride());
+        return make_tile(t.data + col * t.col_stride, m_, smaller(kStrip, m_ - col), t.row_stride, t.col_stride);
       };
       copy_tile<sizeof(T)>(strip(to), strip(from));
     }
@@ -84,33 +84,46 @@ class AlongRows {
               }));
   }
 
-  // Blocked Gauss-Jordan elimination, in place, on the transpose (see inverse.inl). Each panel's transformation
-  // reaches the other columns as a product with their elements in the pivot rows.
-  bool eliminate(T* a, T* in_pivot_rows, T* pivots) const {
+  // Adds to the rows [top, bottom) of x what the panel at `first` of the factors makes of x's own rows there.
+  void update(T* x, const T* factors, Index first, Index top, Index bottom, Index vectors) const {
+    if (top == bottom) return;
+    share({x + top * stride_, factors + top * stride_ + first, x + first * stride_, stride_, stride_, bottom - top,
+           vectors, smaller(kPanel, m_ - first), true});
+  }
+
+  // One panel's step of forward substitution.
+  void eliminate(T* x, const T* factors, Index first, Index vectors) const {
+    const Index width = smaller(kPanel, m_ - first);
+    kernels_.substitute_down(x + first * stride_, factors + first * (stride_ + 1), stride_, width, vectors);
+    update(x, factors, first, first + width, m_, vectors);
+  }
+
+  // Blocked LU, in place (see inverse.inl). Returns false at a zero pivot.
+  bool factor(T* a, T* panel, T* pivots) const {
     for (Index first = 0; first < m_; first += kPanel) {
-      if (!kernels_.eliminate_panel(a, stride_, m_, first, pivots)) return false;
-      const Index width = smaller(kPanel, m_ - first);
-      const auto update = [&](Index from, Index to) {
-        for (Index k = first; k < first + width; ++k) {
-          const auto row = static_cast<Index>(pivots[k]);
-          for (Index j = from; j < to && row != k; ++j) exchange(a[j * stride_ + k], a[j * stride_ + row]);
-        }
-        for (Index j = from; j < to; ++j) {
-          std::memcpy(in_pivot_rows + j * width, a + j * stride_ + first, static_cast<std::size_t>(width * kBytes));
-          std::memset(a + j * stride_ + first, 0, static_cast<std::size_t>(width * kBytes));
-        }
-        share({a + from * stride_, in_pivot_rows + from * width, a + first * stride_, width, stride_, to - from,
-               vectors_, width, true});
-      };
-      update(0, first);
-      update(first + width, m_);
-    }
-    // Exchanging rows of a matrix exchanges columns of its inverse.
-    for (Index k = m_ - 1; k >= 0; --k) {
-      const auto other = static_cast<Index>(pivots[k]);
-      for (Index i = 0; i < m_ && other != k; ++i) exchange(a[k * stride_ + i], a[other * stride_ + i]);
+      if (!kernels_.factor_panel(a, stride_, m_, first, panel, pivots)) return false;
+      const Index right = first + kPanel;
+      if (right < m_) eliminate(a + right, a, first, vectors_ - right / kernels_.lanes);
     }
     return true;
+  }
+
+  // The rows are exchanged last, as columns of the inverse, so that the forward steps meet a triangle.
+  void solve(T* x, const T* factors, const T* pivots) const {
+    std::memset(x, 0, static_cast<std::size_t>(packed_size() * kBytes));
+    for (Index i = 0; i < m_; ++i) x[i * (stride_ + 1)] = -1;
+    for (Index first = 0; first < m_; first += kPanel) {
+      eliminate(x, factors, first, smaller(vectors_, (first + kPanel) / kernels_.lanes));
+    }
+    for (Index first = (m_ - 1) / kPanel * kPanel; first >= 0; first -= kPanel) {
+      kernels_.substitute_up(x + first * stride_, factors + first * (stride_ + 1), stride_, smaller(kPanel, m_ - first),
+                             vectors_);
+      update(x, factors, first, 0, first, vectors_);
+    }
+    for (Index k = m_ - 1; k >= 0; --k) {
+      const auto other = static_cast<Index>(pivots[k]);
+      for (Index i = 0; i < m_ && other != k; ++i) exchange(x[i * stride_ + k], x[i * stride_ + other]);
+    }
   }
 
   const MatrixKernels<T>& kernels_;

@@ -7,8 +7,8 @@ ACTMATH_BEGIN_DETAIL
 
 class Batch {
  public:
-  // A transposed batch has each matrix transposed.
-  Batch(const Operand& a, bool transposed) : a_(a), axes_(a.shape.rank() - 2) {
+  // A transposed batch has each matrix transposed. A vector of one stands for a 1x1 matrix.
+  Batch(const Operand& a, bool transposed) : a_(a), axes_(larger(a.shape.rank() - 2, 0)) {
     row_stride_ = size() == 1 ? 1 : a.strides[transposed ? axes_ + 1 : axes_];
     col_stride_ = size() == 1 ? 1 : a.strides[transposed ? axes_ : axes_ + 1];
     for (; axes_ > 0; --axes_) {

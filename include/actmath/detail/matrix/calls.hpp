@@ -36,6 +36,23 @@ Scratch checked_scratch(const Workspace& workspace, const Operand* operands, int
   return {static_cast<Byte*>(workspace.data), bytes};
 }
 
+// n = 0 gives the identity or a zero gradient, and n = 1 a copy. Neither needs scratch.
+template <class T>
+void write_trivial_power(const Batch& result, const Batch& source, Index batch, std::int64_t n, bool backward,
+                         bool adds) {
+  for (Index index = 0; index < batch; ++index) {
+    const bool by_columns = magnitude(result.row_stride()) < magnitude(result.col_stride());
+    const Tile to = by_columns ? result.matrix(index).transposed() : result.matrix(index);
+    const Tile from = by_columns ? source.matrix(index).transposed() : source.matrix(index);
+    for (Index i = 0; i < to.rows; ++i) {
+      for (Index j = 0; j < to.cols; ++j) {
+        const T value = n == 1 ? load_scalar<T>(from.at(i, j)) : T(i == j && !backward ? 1 : 0);
+        store_scalar<T>(to.at(i, j), adds ? load_scalar<T>(to.at(i, j)) + value : value);
+      }
+    }
+  }
+}
+
 // The operands are x and y, or x, dy and dx.
 template <class T>
 std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operands, int count,
@@ -50,19 +67,27 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operan
   check_operands(kMatrixPower, operands, count, x.shape);
   if (result.skipped() || count_of(x.shape) == 0) return {};
   const Index m = x.shape[rank - 1];
+  const Index batch = count_of(x.shape) / (m * m);
+  const bool backward = count == 3;
+  if (n == 0 || n == 1) {
+    // The source of a copy is x or dy.
+    write_trivial_power<T>(Batch(result, false), Batch(operands[count - 2], false), batch, n, backward,
+                           result.access == Access::kAdd);
+    return {};
+  }
   const Scratch scratch = workspace != nullptr ? checked_scratch<T>(*workspace, operands, count, m) : Scratch{};
 
-  // Inversion and the gradient both want x transposed. Otherwise it is packed as it lies.
-  const bool backward = count == 3;
-  const bool transposed = !backward && (n < 0 || (x.strides[rank - 2] == 1 && x.strides[rank - 1] != 1));
-  const Batch dy(operands[1], false);
+  // The gradient wants x transposed. Inversion pivots on the rows of x as they are, so it transposes dy and dx instead.
+  // A positive power packs x as it lies.
+  const bool transposed = !backward && n > 0 && x.strides[rank - 2] == 1 && x.strides[rank - 1] != 1;
+  const Batch dy = Batch(operands[1], n < 0);
   const PowerCall call{n,
-                       Batch(x, backward || transposed),
-                       Batch(result, transposed),
+                       Batch(x, backward ? n > 0 : transposed),
+                       Batch(result, backward ? n < 0 : transposed),
                        backward ? &dy : nullptr,
                        result.access == Access::kAdd,
                        transposed};
-  const Index singular = run_power<T>(call, count_of(x.shape) / (m * m), scratch, executor);
+  const Index singular = run_power<T>(call, batch, scratch, executor);
   if (singular == kNoneSingular) return {};
   Message message;
   message << "actmath::" << kMatrixPower << ": the matrix at batch index " << singular << " of x, of shape " << x.shape

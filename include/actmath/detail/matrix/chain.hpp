@@ -9,7 +9,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// What a call asks for. All batches are seen as they are packed.
+// What a call asks for, with |n| > 1 or n = -1. All batches are seen as they are packed.
 struct PowerCall {
   std::int64_t n;
   Batch x;
@@ -42,14 +42,8 @@ class Chain {
 
   // Returns the first singular matrix of the chunk, or -1.
   Index run(Index first, Index count) {
-    if (call_.n == 0) {
-      std::memset(power_[0], 0, static_cast<std::size_t>(form_.packed_size()) * sizeof(T));
-      if (call_.dy == nullptr) form_.set_diagonal(power_[0], 1);
-      if (!call_.accumulates) form_.unpack(power_[0], call_.result, first, count);
-      return -1;
-    }
     if constexpr (std::is_same_v<Form, InLanes<T>>) {
-      const bool plain = call_.n > 0 && call_.dy == nullptr;
+      const bool plain = call_.n > 0 && call_.dy == nullptr && !call_.accumulates;
       if (plain && form_.raise_directly(call_.x, call_.result, call_.transposed, first, count, exponent_)) return -1;
     }
     form_.pack(power_[0], call_.x, first, count);
@@ -68,9 +62,11 @@ class Chain {
       if (odd) at = step(at, 0, bit == 0);
     }
     T* const result = call_.dy != nullptr ? tangent_[at] : power_[at];
-    if (call_.dy != nullptr && (call_.n < 0 || call_.accumulates)) {
-      if (call_.accumulates) form_.pack(power_[0], call_.result, first, count);
-      kernels_.combine(result, call_.n < 0 ? -1 : 1, call_.accumulates ? power_[0] : nullptr, form_.packed_size());
+    const bool negates = call_.dy != nullptr && call_.n < 0;
+    if (negates || call_.accumulates) {
+      T* const before = power_[at == 0 ? 1 : 0];
+      if (call_.accumulates) form_.pack(before, call_.result, first, count);
+      kernels_.combine(result, negates ? -1 : 1, call_.accumulates ? before : nullptr, form_.packed_size());
     }
     form_.unpack(result, call_.result, first, count);
     return singular;

@@ -1,6 +1,5 @@
-// Gauss-Jordan elimination with partial pivoting. The packed matrix is the transpose of the one to invert, so a
-// packed row is a column of it. Multipliers come from a division, which is exact for equal rows, so those give an
-// exact zero pivot.
+// Inversion: P A = L U with partial pivoting, then L Y = -P and U X = -Y. L is kept with its signs changed, so every
+// step adds. Multipliers come from a division, which is exact for equal rows, so those give an exact zero pivot.
 
 template <class T>
 ACTMATH_KERNEL bool has_nan(const T* packed, Index count) {
@@ -23,43 +22,80 @@ ACTMATH_NATIVE Index find_pivot(const T* column, Index from, Index m) {
   return pivot;
 }
 
-// Eliminates up to kPanel columns from `first`, within those columns alone, and leaves in their place the columns of
-// the transformation that did it. Notes each pivot's row. Returns false at a zero pivot.
+// Factors up to kPanel columns from `first`, and exchanges whole rows. It leaves -1 / pivot on the diagonal, and notes
+// each pivot's row. The work is done in `panel`, on the transpose, from which each finished row is taken out.
+// Returns false at a zero pivot.
 template <class T>
-ACTMATH_KERNEL bool eliminate_panel(T* a, Index stride, Index m, Index first, T* pivots) {
+ACTMATH_KERNEL bool factor_panel(T* a, Index stride, Index m, Index first, T* panel, T* pivots) {
   using V = Register<T>;
-  const Index last = smaller(first + kPanel, m);
-  for (Index k = first; k < last; ++k) {
-    T* const multipliers = a + k * stride;
+  const Index width = smaller(kPanel, m - first);
+  for (Index j = 0; j < width; ++j) V(0).store(panel + j * stride + ((m - 1) & -V::kLanes));
+  const auto in_matrix = [&](Index top) {
+    return make_tile(a + top * stride + first, m - top, width, stride * Index{sizeof(T)}, sizeof(T));
+  };
+  const auto in_panel = [&](Index top) {
+    return make_tile(panel + top, m - top, width, sizeof(T), stride * Index{sizeof(T)});
+  };
+  copy_tile<sizeof(T)>(in_panel(first), in_matrix(first));
+
+  for (Index k = first; k < first + width; ++k) {
+    T* const multipliers = panel + (k - first) * stride;
     const Index row = find_pivot(multipliers, k, m);
     pivots[k] = static_cast<T>(row);
-    T in_pivot_row[kPanel];
-    for (Index j = first; j < last; ++j) {
-      T* const column = a + j * stride;
-      in_pivot_row[j - first] = column[row];
-      if (row != k) column[row] = column[k];
+    for (Index col = 0; col < m && row != k; col += V::kLanes) {
+      const V held = V::load(a + k * stride + col);
+      V::load(a + row * stride + col).store(a + k * stride + col);
+      held.store(a + row * stride + col);
     }
-    const T pivot = in_pivot_row[k - first];
+    T* const finished = a + k * stride + first;
+    for (Index j = 0; j < width; ++j) {
+      T* const column = panel + j * stride;
+      finished[j] = column[row];
+      column[row] = column[k];
+      column[k] = 0;
+    }
+    const T pivot = finished[k - first];
     if (pivot == 0) return false;
-    for (Index i = 0; i < m; i += V::kLanes) {
+    finished[k - first] = -1 / pivot;
+    for (Index i = (k + 1) & -V::kLanes; i < m; i += V::kLanes) {
       const V multiplier = V::load(multipliers + i) / -pivot;
-      T* element = a + first * stride + i;
-      for (Index j = 0; j < last - first; ++j, element += stride) {
-        fma(multiplier, V(in_pivot_row[j]), V::load(element)).store(element);
-      }
       multiplier.store(multipliers + i);
+      for (Index j = k - first + 1; j < width; ++j) {
+        T* const element = panel + j * stride + i;
+        fma(multiplier, V(finished[j]), V::load(element)).store(element);
+      }
     }
-    const T reciprocal = 1 / pivot;
-    for (Index j = first; j < last; ++j) a[j * stride + k] = j == k ? reciprocal : in_pivot_row[j - first] * reciprocal;
   }
+  if (first + width < m) copy_tile<sizeof(T)>(in_matrix(first + width), in_panel(first + width));
   return true;
 }
 
-// Exchanges two rows in the lanes of `mask`. `step` leads from one column to the next.
+template <bool kUpper, class Row, class T>
+ACTMATH_NATIVE void substitute_strip(T* x, const T* block, Index stride, Index width) {
+  for (Index done = 0; done < width; ++done) {
+    const Index i = kUpper ? width - 1 - done : done;
+    Row sum = Row::load(x + i * stride);
+    for (Index step = 0; step < done; ++step) {
+      const Index k = kUpper ? width - 1 - step : step;
+      sum = fma(Row(block[i * stride + k]), Row::load(x + k * stride), sum);
+    }
+    (kUpper ? fma(sum, Row(block[i * stride + i]), 0) : sum).store(x + i * stride);
+  }
+}
+
+// Solves for `width` rows of x, with the lower or the upper triangle of a block on the diagonal of the factors.
+template <class T, bool kUpper>
+ACTMATH_KERNEL void substitute(T* x, const T* block, Index stride, Index width, Index vectors) {
+  using Wide = Vec<T, 4 * Simd<T>::kLanes>;
+  for (; vectors >= 4; vectors -= 4, x += Wide::kLanes) substitute_strip<kUpper, Wide>(x, block, stride, width);
+  for (; vectors > 0; --vectors, x += Simd<T>::kLanes) substitute_strip<kUpper, Register<T>>(x, block, stride, width);
+}
+
+// Exchanges two rows in the lanes of `mask`.
 template <class T>
-ACTMATH_NATIVE void swap_rows(const typename Register<T>::Mask& mask, T* a, T* b, Index step, Index count) {
+ACTMATH_NATIVE void swap_rows(const typename Register<T>::Mask& mask, T* a, T* b, Index count) {
   using V = Register<T>;
-  for (Index at = 0; at < count * step; at += step) {
+  for (Index at = 0; at < count * V::kLanes; at += V::kLanes) {
     const V from_a = V::load(a + at);
     const V from_b = V::load(b + at);
     select(mask, from_b, from_a).store(a + at);
@@ -68,9 +104,9 @@ ACTMATH_NATIVE void swap_rows(const typename Register<T>::Mask& mask, T* a, T* b
 }
 
 template <class T>
-ACTMATH_NATIVE void add_row(T* to, const Register<T>& multiplier, const T* from, Index step, Index count) {
+ACTMATH_NATIVE void add_row(T* to, const Register<T>& multiplier, const T* from, Index count) {
   using V = Register<T>;
-  for (Index at = 0; at < count * step; at += step) {
+  for (Index at = 0; at < count * V::kLanes; at += V::kLanes) {
     fma(multiplier, V::load(from + at), V::load(to + at)).store(to + at);
   }
 }
@@ -80,39 +116,45 @@ ACTMATH_NATIVE void add_row(T* to, const Register<T>& multiplier, const T* from,
 template <class T>
 ACTMATH_KERNEL int invert_in_lanes(T* inverse, T* a, Index m) {
   using V = Register<T>;
-  constexpr Index kRow = V::kLanes;
-  const Index col = m * kRow;
+  constexpr Index kCol = V::kLanes;
+  const Index row = m * kCol;
   auto ordered = V(0) == V(0);
-  for (Index at = 0; at < m * col; at += kRow) {
+  for (Index at = 0; at < m * row; at += kCol) {
     ordered = ordered & (V::load(a + at) == V::load(a + at));
     V(0).store(inverse + at);
   }
-  for (Index k = 0; k < m; ++k) V(1).store(inverse + k * (col + kRow));
+  for (Index k = 0; k < m; ++k) V(-1).store(inverse + k * (row + kCol));
 
   V singular(0);
   for (Index k = 0; k < m; ++k) {
-    T* const diagonal = a + k * (col + kRow);
+    T* const diagonal = a + k * (row + kCol);
     for (Index i = k + 1; i < m; ++i) {
-      T* const candidate = a + k * col + i * kRow;
-      if (all(abs(V::load(candidate)) <= abs(V::load(diagonal)))) continue;
-      const auto is_larger = abs(V::load(candidate)) > abs(V::load(diagonal));
-      swap_rows(is_larger, diagonal, candidate, col, m - k);
-      swap_rows(is_larger, inverse + k * kRow, inverse + i * kRow, col, m);
+      T* const candidate = a + i * row + k * kCol;
+      const auto keeps = !(abs(V::load(candidate)) > abs(V::load(diagonal)));
+      if (all(keeps)) continue;
+      swap_rows(!keeps, diagonal, candidate, m - k);
+      swap_rows(!keeps, inverse + k * row, inverse + i * row, m);
     }
-    const V pivot = V::load(diagonal);
-    singular = select(ordered & (pivot == 0), 1, singular);
-    for (Index i = 0; i < m; ++i) {
-      if (i == k) continue;
-      T* const element = a + k * col + i * kRow;
-      const V multiplier = V::load(element) / -pivot;
-      add_row(element + col, multiplier, diagonal + col, col, m - k - 1);
-      add_row(inverse + i * kRow, multiplier, inverse + k * kRow, col, m);
+    const auto zero = V::load(diagonal) == 0;
+    singular = select(ordered & zero, 1, singular);
+    const V divisor = select(zero, 1, -V::load(diagonal));  // padding lanes are zero, and must raise no flag
+    divisor.store(diagonal);
+    for (Index i = k + 1; i < m; ++i) {
+      T* const element = a + i * row + k * kCol;
+      const V multiplier = V::load(element) / divisor;
+      add_row(element + kCol, multiplier, diagonal + kCol, m - k - 1);
+      add_row(inverse + i * row, multiplier, inverse + k * row, m);
     }
   }
 
-  for (Index i = 0; i < m; ++i) {
-    const V scale = select(ordered & (singular == 0), 1 / V::load(a + i * (col + kRow)), quiet_nan<T>());
-    for (Index at = i * kRow; at < m * col; at += col) (V::load(inverse + at) * scale).store(inverse + at);
+  for (Index i = m - 1; i >= 0; --i) {
+    const V scale = select(ordered & (singular == 0), 1 / V::load(a + i * (row + kCol)), quiet_nan<T>());
+    for (Index col = 0; col < row; col += kCol) {
+      V sum = V::load(inverse + i * row + col);
+      for (Index k = m - 1; k > i; --k)
+        sum = fma(V::load(a + i * row + k * kCol), V::load(inverse + k * row + col), sum);
+      fma(sum, scale, 0).store(inverse + i * row + col);
+    }
   }
   if (all(singular == 0)) return -1;
   T flags[V::kLanes];

@@ -4,6 +4,7 @@
 // vectors. In lanes, each element is a vector that holds that element of a group of matrices.
 #pragma once
 
+#include "../loop/copy.hpp"
 #include "../simd/vec.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -50,7 +51,9 @@ struct MatrixKernels {
   void (*multiply_in_lanes)(const Product<T>&);
   void (*combine)(T* to, T sign, const T* addend, Index count);
   bool (*has_nan)(const T* packed, Index count);
-  bool (*eliminate_panel)(T* a, Index stride, Index m, Index first, T* pivots);
+  bool (*factor_panel)(T* a, Index stride, Index m, Index first, T* panel, T* pivots);
+  void (*substitute_down)(T* x, const T* block, Index stride, Index width, Index vectors);
+  void (*substitute_up)(T* x, const T* block, Index stride, Index width, Index vectors);
   int (*invert_in_lanes)(T* inverse, T* a, Index m);
   void (*raise_2x2)(DenseRun<T> y, DenseRun<T> x, Index count, Exponent n);
 };

@@ -59,15 +59,6 @@ class InLanes {
     return true;
   }
 
-  void set_diagonal(T* packed, T value) const {
-    for (Index group = 0; group < groups_; ++group) {
-      for (Index i = 0; i < m_; ++i) {
-        T* const element = packed + group * group_size_ + i * (m_ + 1) * kernels_.lanes;
-        for (Index lane = 0; lane < kernels_.lanes; ++lane) element[lane] = value;
-      }
-    }
-  }
-
   void multiply(T* c, const T* a, const T* b, bool accumulates) const {
     const Index stride = m_ * kernels_.lanes;
     kernels_.multiply_in_lanes({c, a, b, stride, stride, m_, m_, m_, accumulates, groups_});

@@ -11,10 +11,13 @@ inline constexpr bool kHasFma = false;
 inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instruction
 
 // Hides a value's origin from the optimiser, which then cannot fuse or reorder the operations around it.
-// It costs a store here, so it is left out where the compiler can do neither.
+// Without a constraint for the registers it costs a store, so it is left out where the compiler can do neither.
 template <class Reg>
 ACTMATH_NATIVE Reg opaque(Reg a) {
-#if defined(ACTMATH_LOOSE_MATH) || defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+#if defined(ACTMATH_GNU) && defined(__x86_64__)
+  asm("" : "+x"(a));
+  return a;
+#elif defined(ACTMATH_LOOSE_MATH) || defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
   const volatile Reg hidden = a;
   return hidden;
 #else

@@ -14,10 +14,6 @@
 #define ACTMATH_KERNEL ACTMATH_FEATURES ACTMATH_FLATTEN
 #define ACTMATH_NATIVE ACTMATH_TARGET ACTMATH_INLINE
 
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || FLT_EVAL_METHOD == 2
-#define ACTMATH_LOOSE_MATH 1
-#endif
-
 #include "portable.hpp"
 #ifdef ACTMATH_HAS_AVX2
 #include "avx2.hpp"

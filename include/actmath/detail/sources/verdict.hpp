@@ -2,32 +2,21 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <type_traits>
 
-#include "config.hpp"
+#include "detect.hpp"
 
 ACTMATH_BEGIN_DETAIL
-
-template <class Source>
-using Bare = std::remove_cv_t<std::remove_reference_t<Source>>;
-
-// The scalar behind data(), const where the object does not allow writing.
-template <class Source>
-using ElementOf = std::remove_pointer_t<decltype(std::declval<Source&>().data())>;
-
-template <template <class> class Test, class Source, class = void>
-inline constexpr bool kDetected = false;
-template <template <class> class Test, class Source>
-inline constexpr bool kDetected<Test, Source, std::void_t<Test<Bare<Source>>>> = true;
 
 template <class S>
 using DenseTest = decltype(S::IsVectorAtCompileTime);
 template <class S>
 using DirectAccessTest = std::enable_if_t<(S::Flags & Eigen::DirectAccessBit) != 0>;
 template <class S>
-using TensorTest = std::void_t<ElementOf<S>, decltype(S::Layout), decltype(std::declval<S&>().dimension(0))>;
+using DataOf = std::remove_pointer_t<decltype(std::declval<S&>().data())>;
 template <class S>
-using RangeTest = std::void_t<ElementOf<S>, decltype(std::declval<S&>().size())>;
+using TensorTest = std::void_t<DataOf<S>, decltype(S::Layout), decltype(std::declval<S&>().dimension(0))>;
+template <class S>
+using RangeTest = std::void_t<DataOf<S>, decltype(std::declval<S&>().size())>;
 template <class S>
 using SpanTest = typename S::element_type;
 template <class S>
@@ -37,6 +26,17 @@ template <class Source>
 inline constexpr bool kIsDense = kDetected<DenseTest, Source>;
 template <class Source>
 inline constexpr bool kIsTensor = kDetected<TensorTest, Source>;
+
+template <class Source, class S = Bare<Source>, std::enable_if_t<kIsDense<S>, int> = 0>
+auto element_of()
+    -> std::conditional_t<std::is_const_v<std::remove_reference_t<Source>> || (S::Flags & Eigen::LvalueBit) == 0,
+                          const typename S::Scalar, typename S::Scalar>*;
+template <class Source, std::enable_if_t<!kIsDense<Source>, int> = 0>
+DataOf<Source>* element_of();
+
+// The scalar of a source, const where the source does not allow writing.
+template <class Source>
+using ElementOf = std::remove_pointer_t<decltype(element_of<Source>())>;
 
 template <class Source>
 constexpr bool owns_its_data() {

@@ -1,0 +1,76 @@
+// Where the elements of an Eigen expression with direct access lie.
+//
+// Some expressions report strides that their elements do not have, such as the diagonal of a strided map, and some have
+// no data(). Those that pass their indices on to another expression are therefore followed down to the storage.
+#pragma once
+
+#include <Eigen/Core>
+
+#include "detect.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// Element (i, j) lies i * down + j * across bytes from the first.
+struct Grid {
+  const char* first;
+  Index down, across;
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE const char* at(Index i, Index j) const { return first + i * down + j * across; }
+};
+
+struct EigenGrid {
+  template <class Expression>
+  static ACTMATH_FORCE_INLINE Grid of(const Expression& x) {
+    constexpr Index kSize = sizeof(typename Expression::Scalar);
+    return {reinterpret_cast<const char*>(x.data()), x.rowStride() * kSize, x.colStride() * kSize};
+  }
+
+  template <class Nested>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::ArrayWrapper<Nested>& x) {
+    return of(x.nestedExpression());
+  }
+  template <class Nested>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::MatrixWrapper<Nested>& x) {
+    return of(x.nestedExpression());
+  }
+  template <class Nested>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::NestByValue<Nested>& x) {
+    return of(static_cast<const Nested&>(x));
+  }
+
+  template <class Nested>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::Transpose<Nested>& x) {
+    const Grid nested = of(x.nestedExpression());
+    return {nested.first, nested.across, nested.down};
+  }
+
+  template <class Nested, int kIndex>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::Diagonal<Nested, kIndex>& x) {
+    const Grid nested = of(x.nestedExpression());
+    const Index index = x.size() > 0 ? x.index() : 0;
+    return {index > 0 ? nested.at(0, index) : nested.at(-index, 0), nested.down + nested.across, 0};
+  }
+
+  // It has direct access only where both lists of indices have a constant step.
+  template <class Nested, class Rows, class Cols>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::IndexedView<Nested, Rows, Cols>& x) {
+    const Grid nested = of(x.nestedExpression());
+    if (x.size() == 0) return nested;
+    const Index row = x.rowIndices()[0];
+    const Index col = x.colIndices()[0];
+    return {nested.at(row, col), nested.down * (x.rows() > 1 ? x.rowIndices()[1] - row : 1),
+            nested.across * (x.cols() > 1 ? x.colIndices()[1] - col : 1)};
+  }
+
+  // One part of each element, as from real() and imag().
+  template <class Part, class Nested, class... Stride>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::CwiseUnaryView<Part, Nested, Stride...>& x) {
+    Grid grid = of(x.nestedExpression());
+    if (x.size() == 0) return grid;
+    auto& whole = *reinterpret_cast<typename Nested::Scalar*>(const_cast<char*>(grid.first));
+    grid.first = reinterpret_cast<const char*>(&x.functor()(whole));
+    return grid;
+  }
+};
+
+ACTMATH_END_DETAIL
