@@ -14,39 +14,46 @@ endif()
 find_package(Threads REQUIRED)
 find_package(OpenMP QUIET COMPONENTS CXX)
 
+option(ACTMATH_TEST_BRIEF "Test only a few ops in the 16-bit types" OFF)
+option(ACTMATH_TEST_FEW_WAYS "Test only two activations on numbers, in expressions and in formulas" OFF)
+set(brief $<$<BOOL:${ACTMATH_TEST_BRIEF}>:ACTMATH_TEST_BRIEF> $<$<BOOL:${ACTMATH_TEST_FEW_WAYS}>:ACTMATH_TEST_FEW_WAYS>)
+
 # Every kernel, compiled once for all the programs below.
 add_library(actmath_test_ops INTERFACE)
 target_link_libraries(actmath_test_ops INTERFACE actmath_checked Threads::Threads)
 target_include_directories(actmath_test_ops INTERFACE .)
+target_compile_definitions(actmath_test_ops INTERFACE ${brief})
 foreach(type IN ITEMS float double Eigen::half Eigen::bfloat16)
   string(REPLACE "Eigen::" "" name "actmath_ops_${type}")
   add_library(${name} STATIC support/ops.cpp)
-  target_compile_definitions(${name} PRIVATE ACTMATH_TEST_TYPE=${type})
+  target_compile_definitions(${name} PRIVATE ACTMATH_TEST_TYPE=${type} ${brief})
+  if(type MATCHES Eigen)
+    target_compile_definitions(${name} PRIVATE ACTMATH_TEST_16_BIT)
+  endif()
   target_link_libraries(${name} PRIVATE actmath_checked)
   target_link_libraries(actmath_test_ops INTERFACE ${name})
 endforeach()
 
-# Two unity files, since most of a test's compile time is its headers.
-add_executable(
-  actmath_tests
-  unit/activation_test.cpp
-  unit/broadcast_test.cpp
-  unit/gradient_test.cpp
-  unit/huge_test.cpp
-  unit/pow_test.cpp
-  unit/properties_test.cpp
-  unit/expression_test.cpp
-  unit/matrix_power_test.cpp
-  unit/mixed_types_test.cpp
-  unit/view_test.cpp
-  support/main.cpp)
-target_link_libraries(actmath_tests PRIVATE actmath_test_ops GTest::gtest)
-set_target_properties(actmath_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
-# The tests index vectors with the library's signed, 64-bit Index.
-set_target_properties(actmath_tests PROPERTIES ACTMATH_LOOSE_INDICES ON)
+# Unity files, since most of a test's compile time is its headers. Those of the first group compile no kernel, and so
+# are not worth optimising.
+set(through_the_list activation broadcast container flags gradient huge pow properties softmax view)
+set(with_own_kernels expression formula matrix_power mixed_types vec)
+foreach(group IN ITEMS through_the_list with_own_kernels)
+  list(TRANSFORM ${group} REPLACE ".+" "unit/\\0_test.cpp")
+  add_library(actmath_${group} OBJECT ${${group}})
+  target_link_libraries(actmath_${group} PUBLIC actmath_test_ops GTest::gtest)
+  # The tests index vectors with the library's signed, 64-bit Index.
+  set_target_properties(actmath_${group} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 ACTMATH_LOOSE_INDICES ON)
+endforeach()
+target_sources(actmath_through_the_list PRIVATE support/main.cpp)
+target_compile_options(actmath_through_the_list PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-Og>)
+add_executable(actmath_tests)
+target_link_libraries(actmath_tests PRIVATE actmath_through_the_list actmath_with_own_kernels)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
   set(back_ends neon)
+elseif(EMSCRIPTEN)
+  set(back_ends portable)
 else()
   set(back_ends portable avx2 avx512) # the slowest starts first
 endif()
@@ -63,7 +70,7 @@ add_test(NAME accuracy COMMAND actmath_accuracy --stride ${ACTMATH_TEST_STRIDE} 
 
 add_executable(actmath_digest accuracy/digest.cpp)
 target_link_libraries(actmath_digest PRIVATE actmath_test_ops)
-add_test(NAME same_bits COMMAND actmath_digest)
+add_test(NAME same_bits COMMAND actmath_digest ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/digests.txt)
 set_tests_properties(same_bits PROPERTIES SKIP_RETURN_CODE 77)
 
 if(NOT CMAKE_CROSSCOMPILING)

@@ -47,6 +47,22 @@ void expect_two_threads(Executor executor) {
            }));
 }
 
+void expect_exception_after_the_rest(Executor executor) {
+  std::atomic<int> finished{0};
+  const auto work = [&](Index i) {
+    if (i % 7 == 0) throw std::bad_alloc();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    ++finished;
+  };
+  EXPECT_THROW(executor(14, actmath::Task(work)), std::bad_alloc);
+  EXPECT_EQ(finished, 12);
+}
+
+TEST(EigenThreadPool, PassesOnAnExceptionInATask) {
+  Eigen::ThreadPool pool(3);
+  expect_exception_after_the_rest(actmath::EigenThreadPool(pool));
+}
+
 TEST(EigenThreadPool, UsesThePoolAndKeepsTheBits) {
   Eigen::ThreadPool pool(3);
   expect_two_threads(actmath::EigenThreadPool(pool));
@@ -69,6 +85,8 @@ void on_new_threads(Index count, actmath::Task task) {
 TEST(Executor, MayBeAFunction) { EXPECT_EQ(results(on_new_threads), results({})); }
 
 #ifdef _OPENMP
+TEST(OpenMp, PassesOnAnExceptionInATask) { expect_exception_after_the_rest(actmath::OpenMp{}); }
+
 TEST(OpenMp, UsesTheTeamAndKeepsTheBits) {
   expect_two_threads(actmath::OpenMp{});
   EXPECT_EQ(results(actmath::OpenMp{}), results({}));

@@ -19,9 +19,9 @@ Function = Callable[[mp.mpf], mp.mpf]
 
 @dataclass
 class Fit:
-    """P ~ f, or P / Q ~ f where both end in a further term with the coefficient 1.
+    """P ~ f, or P / Q ~ f where Q, and P if it is `monic`, end in a further term with the coefficient 1.
 
-    `weight` turns an error in f into the relative error of the final result.
+    `weight` turns an error in f into the error of the final result, which is relative except in the fast ops.
     """
 
     name: str
@@ -31,6 +31,7 @@ class Fit:
     nodes: list[mp.mpf]
     numerator_terms: int
     denominator_terms: int = 0
+    monic: bool = False
 
 
 def chebyshev(low: float, high: float) -> list[mp.mpf]:
@@ -44,7 +45,7 @@ def solve(fit: Fit) -> tuple[list[mp.mpf], list[mp.mpf], mp.mpf]:
     weights = [abs(fit.weight(x)) for x in fit.nodes]
     basis = [[x**k for x in fit.nodes] for k in range(split)]
     basis += [[-v * x**k for x, v in zip(fit.nodes, values)] for k in range(fit.denominator_terms)]
-    leading = 1 if fit.denominator_terms else 0
+    leading = int(fit.monic)
     targets = [v * x**fit.denominator_terms - leading * x**split for x, v in zip(fit.nodes, values)]
     found = [mp.mpf(0)] * len(basis)
     free = sorted(range(len(basis)), key=lambda k: k if k < split else k - split)
@@ -96,11 +97,33 @@ def normal_tail(lane: str, reach: float, terms: int) -> Fit:
         return rounded(mp.sqrt(mp.pi / 2), 53) - (divisor(a) - 2) / (2 * a)
 
     nodes = [3 * t / (1 - t) for t in chebyshev(0, reach / (reach + 3))]
-    return Fit("kNormalTail", lane, f, lambda a: 2 * a / divisor(a), nodes, terms, terms + 1)
+    return Fit("kNormalTail", lane, f, lambda a: 2 * a / divisor(a), nodes, terms, terms + 1, monic=True)
 
 
 def atanh_ratio(q: mp.mpf) -> mp.mpf:
     return 2 * mp.atanh(mp.sqrt(q)) / mp.sqrt(q)
+
+
+def log1p(lane: str, terms: int) -> Fit:
+    return Fit("kLog1p", lane, lambda q: (atanh_ratio(q) - 2) / q, lambda q: q / 2, chebyshev(0, 0.1112), terms)
+
+
+def fast_gelu() -> list[Fit]:
+    """Phi(-a) = ((6 - a) P(a))^8, and Gelu's derivative at -a is that times R(a)."""
+    nodes = chebyshev(0, 5.25)
+
+    def root(a: mp.mpf) -> mp.mpf:
+        return mp.ncdf(-a) ** 0.125 / (6 - a)
+
+    return [
+        Fit("kFastTail", "float", root, lambda a: 8 * mp.ncdf(-a) / root(a) * max(a, 0.25), nodes, 5),
+        Fit("kFastSlope", "float", lambda a: 1 - a * mp.npdf(a) / mp.ncdf(-a), lambda a: mp.ncdf(-a), nodes, 6),
+    ]
+
+
+def fast_tanh() -> Fit:
+    nodes = [x * x for x in chebyshev(0, 7)]
+    return Fit("kFastTanh", "float", lambda q: mp.tanh(mp.sqrt(q)) / mp.sqrt(q), mp.sqrt, nodes, 4, 3)
 
 
 SQUARES = chebyshev(0, 0.02944)  # s^2 for s = (m - 1) / (m + 1) and m in [sqrt(1/2), sqrt(2)]
@@ -110,10 +133,14 @@ FITS = [
     normal_tail("float", 15, 3),
     Fit("kAtanhTail", "float", lambda q: (atanh_ratio(q) / 2 - 1) / q, lambda q: q, chebyshev(0, 2**-10), 2),
     Fit("kExpOfTwice", "float", lambda r: mp.expm1(2 * r) / r, lambda r: r, chebyshev(-0.022, 0.022), 4),
+    log1p("float", 4),
+    *fast_gelu(),
+    fast_tanh(),
     exp2("double", 7),
     expm1("double", 10),
     normal_tail("double", 39, 9),
     Fit("kLogTail", "double", lambda q: (atanh_ratio(q) - 2 - 2 * q / 3) / q**2, lambda q: q**2 / 2, SQUARES, 8),
+    log1p("double", 10),
 ]
 
 
@@ -161,7 +188,7 @@ def main() -> None:
         print(f"\ntemplate <>\nstruct Coefficients<{lane}> {{")
         for fit in (fit for fit in FITS if fit.lane == lane):
             numerator, denominator, error = solve(fit)
-            print(f"// Relative error 2^{float(mp.log(error, 2)):.1f}")
+            print(f"// Error 2^{float(mp.log(error, 2)):.1f}")
             print(table(fit.name, lane, numerator))
             if denominator:
                 print(table(fit.name + "Divisor", lane, denominator))

@@ -3,15 +3,17 @@
 #pragma once
 
 #include "detail/activation.hpp"
+#include "detail/formulas/celu.hpp"
 #include "detail/formulas/elu.hpp"
 
 ACTMATH_BEGIN
 
-/// y = x > 0 ? x : alpha * (e^x - 1), within 2 ULP, and its derivative within 3.
-/// backward_from_output refuses alpha <= 0.
+/// y = x > 0 ? x : alpha * (e^x - 1). backward_from_output refuses alpha <= 0.
 template <class T>
 class Elu : public detail::InvertibleActivation<Elu<T>, T> {
  public:
+  static constexpr Bounds kBounds{2, 3};
+
   Elu() = default;
   ACTMATH_FORCE_INLINE constexpr explicit Elu(double alpha) : alpha_(alpha) {}
 
@@ -26,11 +28,11 @@ class Elu : public detail::InvertibleActivation<Elu<T>, T> {
   double alpha_ = 1;
 };
 
-/// y = gamma * Elu(x), within 3 ULP, and its derivative within 4. The defaults are ONNX's.
-/// backward_from_output refuses alpha <= 0 and gamma <= 0.
+/// y = gamma * Elu(x). The defaults are ONNX's. backward_from_output refuses alpha <= 0 and gamma <= 0.
 template <class T>
 class Selu : public detail::InvertibleActivation<Selu<T>, T> {
  public:
+  static constexpr Bounds kBounds{3, 4};
   static constexpr double kAlpha = 1.67326319217681884765625;
   static constexpr double kGamma = 1.05070102214813232421875;
 
@@ -51,11 +53,12 @@ class Selu : public detail::InvertibleActivation<Selu<T>, T> {
   double gamma_ = kGamma;
 };
 
-/// y = x > 0 ? x : alpha * (e^(x / alpha) - 1), within 3 ULP, and its derivative within 3.
-/// alpha must be positive and not subnormal.
+/// y = x > 0 ? x : alpha * (e^(x / alpha) - 1). alpha may be negative, but not zero or subnormal.
 template <class T>
 class Celu : public detail::InvertibleActivation<Celu<T>, T> {
  public:
+  static constexpr Bounds kBounds{3, 3};
+
   Celu() = default;
   ACTMATH_FORCE_INLINE constexpr explicit Celu(double alpha) : alpha_(alpha) {}
 
@@ -63,11 +66,18 @@ class Celu : public detail::InvertibleActivation<Celu<T>, T> {
   friend detail::Activation<Celu, T>;
   static constexpr const char* kName = "Celu";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto formula() const {
-    return detail::CeluFormula(kName, detail::finite_parameter<T>(kName, "alpha", alpha_));
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::CeluFormula<detail::ComputeOf<T>> formula() const {
+    const auto alpha = detail::finite_parameter<T>(kName, "alpha", alpha_);
+    if (rate_.high == 0) detail::refuse(+kName, "alpha must not be zero or subnormal, but is ", +alpha_);
+    return {{}, rate_, alpha};
   }
 
   double alpha_ = 1;
+  detail::Rate<detail::ComputeOf<T>> rate_ = detail::Rate<detail::ComputeOf<T>>::of(alpha_, 1, /*inverse=*/true);
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(Elu);
+ACTMATH_VECTORISES(Selu);
+ACTMATH_VECTORISES(Celu);

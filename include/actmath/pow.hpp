@@ -1,18 +1,14 @@
 // Pow: x to the power e, for one exponent or a tensor of them.
 #pragma once
 
+#include "axis.hpp"
+#include "bounds.hpp"
 #include "detail/expressions.hpp"
 #include "detail/pow_calls.hpp"
 
 ACTMATH_BEGIN
 
-/// The axis of x that the exponent's first axis lies along, as in Caffe2. -1 aligns the last axes, as in NumPy.
-struct Axis {
-  ACTMATH_FORCE_INLINE constexpr explicit Axis(Index axis) : value(axis) {}
-  Index value;
-};
-
-/// y = pow(x, e) as in C, special values included, within 1 ULP. The derivatives are within 2 ULP, or 4 for double:
+/// y = pow(x, e) as in C, special values included. The derivatives are
 ///   dx = dy * e * x^(e - 1), and 0 where e = 0;
 ///   de = dy * x^e * ln(x), 0 where x = 0 and e >= 0, and NaN where x < 0.
 ///
@@ -28,8 +24,10 @@ class Pow {
 
  public:
   using Scalar = T;
+  static constexpr Bounds kBounds{1, std::is_same_v<T, double> ? 4 : 2};
 
   Pow() = default;
+  /// The axis of x that the exponent's first axis lies along, as in Caffe2. -1 aligns the last axes, as in NumPy.
   ACTMATH_FORCE_INLINE constexpr explicit Pow(Axis axis) : axis_(axis.value) {}
 
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<const E>& e, const View<T>& y,
@@ -56,14 +54,14 @@ class Pow {
 
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, double e, const View<const T>& dy, const Grad<T>& dx,
                                      Executor executor = {}) const {
-    detail::scalar_pow_backward(detail::PowerLaw::slope(e), "x", x, dy, dx, executor);
+    detail::scalar_pow_backward(detail::PowerLaw::derivative(e), "x", x, dy, dx, executor);
   }
 
   /// dx from y = x^e, for a forward pass that ran in place. It holds for x >= 0, is as accurate as y allows, and
   /// refuses e = 0.
   ACTMATH_FORCE_INLINE void backward_from_output(const View<const T>& y, double e, const View<const T>& dy,
                                                  const Grad<T>& dx, Executor executor = {}) const {
-    detail::scalar_pow_backward(detail::PowerLaw::slope_from_output(e), "y", y, dy, dx, executor);
+    detail::scalar_pow_backward(detail::PowerLaw::derivative_from_output(e), "y", y, dy, dx, executor);
   }
 
   /// y for any Eigen expression x, as a plain object of its kind and shape. e is a number, or broadcasts to x.

@@ -1,6 +1,7 @@
 // PRelu: a rectifier with learned slopes.
 #pragma once
 
+#include "bounds.hpp"
 #include "detail/expressions.hpp"
 #include "detail/formulas/prelu.hpp"
 #include "detail/launch.hpp"
@@ -63,7 +64,7 @@ ACTMATH_END_DETAIL
 
 ACTMATH_BEGIN
 
-/// y = x > 0 ? x : slope * x, correctly rounded. The derivative at 0 and at NaN is the slope.
+/// y = x > 0 ? x : slope * x. The derivative at 0 and at NaN is the slope.
 ///
 /// A slope of one element is shared by all. One of rank 1 lies along the channel axis, which is the only axis of a
 /// rank-1 x. One of any other rank broadcasts to x as in NumPy. Beside 16-bit data, the slopes may be float (W).
@@ -76,6 +77,7 @@ class PRelu {
 
  public:
   using Scalar = T;
+  static constexpr Bounds kBounds{0.5, 0.5};
 
   PRelu() = default;
   ACTMATH_FORCE_INLINE constexpr explicit PRelu(Layout layout) : layout_(layout) {}

@@ -1,23 +1,44 @@
-// Relu and LeakyRelu, correctly rounded. As in PRelu, the derivative at 0 and at NaN is that of the left side.
+// Relu, Relu6 and LeakyRelu. NaN gives NaN. As in PRelu, the derivative at 0 and at NaN is that of the left side.
 #pragma once
 
 #include "detail/activation.hpp"
+#include "detail/formulas/clip.hpp"
 #include "detail/formulas/prelu.hpp"
+#include "detail/formulas/relu.hpp"
 
 ACTMATH_BEGIN
 
-/// y = max(x, 0). NaN gives NaN.
+/// y = max(x, 0). Where it is flat, the gradient is +0 whatever dy holds.
 template <class T>
-class Relu : public detail::Activation<Relu<T>, T> {
+class Relu : public detail::InvertibleActivation<Relu<T>, T> {
+ public:
+  static constexpr Bounds kBounds{0, 0, 0};
+
+ private:
   friend detail::Activation<Relu, T>;
   static constexpr const char* kName = "Relu";
   static ACTMATH_FORCE_INLINE detail::ReluFormula formula() { return {}; }
 };
 
-/// y = x > 0 ? x : alpha * x. The default is ONNX's. alpha is rounded to the computing type, where it must be finite.
+/// y = min(max(x, 0), 6), with the conventions of Clip.
 template <class T>
-class LeakyRelu : public detail::Activation<LeakyRelu<T>, T> {
+class Relu6 : public detail::InvertibleActivation<Relu6<T>, T> {
  public:
+  static constexpr Bounds kBounds{0, 0, 0};
+
+ private:
+  friend detail::Activation<Relu6, T>;
+  static constexpr const char* kName = "Relu6";
+  static ACTMATH_FORCE_INLINE detail::ClipFormula<detail::ComputeOf<T>> formula() { return {{}, 0, 6}; }
+};
+
+/// y = x > 0 ? x : alpha * x. The default is ONNX's. alpha is rounded to the computing type, where it must be finite.
+/// backward_from_output refuses alpha <= 0.
+template <class T>
+class LeakyRelu : public detail::InvertibleActivation<LeakyRelu<T>, T> {
+ public:
+  static constexpr Bounds kBounds{0.5, 0.5, 0};
+
   LeakyRelu() = default;
   ACTMATH_FORCE_INLINE constexpr explicit LeakyRelu(double alpha) : alpha_(alpha) {}
 
@@ -33,3 +54,7 @@ class LeakyRelu : public detail::Activation<LeakyRelu<T>, T> {
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(Relu);
+ACTMATH_VECTORISES(Relu6);
+ACTMATH_VECTORISES(LeakyRelu);

@@ -1,6 +1,7 @@
 // The extents, or the strides, of a tensor.
 #pragma once
 
+#include <cstring>
 #include <iterator>
 #include <type_traits>
 
@@ -14,18 +15,18 @@ inline constexpr int kMaxRank = 12;
 class Shape {
  public:
   /// Rank 0: one element.
-  Shape() = default;
+  ACTMATH_FORCE_INLINE constexpr Shape() : extents_{} {}
 
   /// From a braced list of any integer types.
   template <class... Integers, std::enable_if_t<(std::is_integral_v<Integers> && ...), int> = 0>
-  ACTMATH_FORCE_INLINE Shape(Integers... extents) {
+  ACTMATH_FORCE_INLINE Shape(Integers... extents) : Shape(Cleared{}) {
     (push_back(static_cast<Index>(extents)), ...);
   }
 
   /// From any range of integers.
   template <class Range, class Item = decltype(*std::begin(std::declval<const Range&>())),
             std::enable_if_t<std::is_integral_v<std::decay_t<Item>>, int> = 0>
-  ACTMATH_FORCE_INLINE Shape(const Range& extents) {
+  ACTMATH_FORCE_INLINE Shape(const Range& extents) : Shape(Cleared{}) {
     for (const auto extent : extents) push_back(static_cast<Index>(extent));
   }
 
@@ -50,8 +51,18 @@ class Shape {
   friend ACTMATH_FORCE_INLINE bool operator!=(const Shape& a, const Shape& b) { return !(a == b); }
 
  private:
+  template <class>
+  friend class View;
+
+  // Rank 0. GCC would clear all extents at once with an instruction that takes longer than a small call.
+  struct Cleared {};
+  ACTMATH_FORCE_INLINE explicit Shape(Cleared /*unused*/) {
+    std::memset(extents_, 0, sizeof extents_ / 2);
+    std::memset(extents_ + kMaxRank / 2, 0, sizeof extents_ / 2);
+  }
+
   int rank_ = 0;
-  Index extents_[kMaxRank] = {};
+  Index extents_[kMaxRank];
 };
 
 /// The distance in elements between neighbours along each axis.

@@ -6,12 +6,18 @@
 
 ACTMATH_BEGIN
 
-/// y = 1 / (1 + e^-x), within 3 ULP, and its derivative within 4, in both tails.
+/// y = 1 / (1 + e^-x), which stays in [0, 1]. The bounds hold in both tails.
 template <class T>
 class Sigmoid : public detail::InvertibleActivation<Sigmoid<T>, T> {
+ public:
+  static constexpr Bounds kBounds{3, 4};
+
+ private:
   friend detail::Activation<Sigmoid, T>;
   static constexpr const char* kName = "Sigmoid";
   static ACTMATH_FORCE_INLINE detail::SigmoidFormula formula() { return {}; }
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(Sigmoid);

@@ -6,11 +6,13 @@
 
 ACTMATH_BEGIN
 
-/// y = x * sigmoid(beta * x), within 3 ULP, and its derivative within 4. Both take their limits at the infinities.
+/// y = x * sigmoid(beta * x). It and its derivatives take their limits at the infinities.
 /// beta is rounded to the computing type, where it must be finite.
 template <class T>
 class Swish : public detail::Activation<Swish<T>, T> {
  public:
+  static constexpr Bounds kBounds{3, 4};
+
   Swish() = default;
   ACTMATH_FORCE_INLINE constexpr explicit Swish(double beta) : beta_(beta) {}
 
@@ -18,11 +20,14 @@ class Swish : public detail::Activation<Swish<T>, T> {
   friend detail::Activation<Swish, T>;
   static constexpr const char* kName = "Swish";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto formula() const {
-    return detail::SwishFormula(detail::finite_parameter<T>(kName, "beta", beta_));
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::SwishFormula<detail::ComputeOf<T>> formula() const {
+    return {{}, rate_, detail::finite_parameter<T>(kName, "beta", beta_)};
   }
 
   double beta_ = 1;
+  detail::Rate<detail::ComputeOf<T>> rate_ = detail::Rate<detail::ComputeOf<T>>::of(beta_, -1);
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(Swish);

@@ -2,16 +2,22 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/formulas/sigmoid.hpp"
+#include "detail/formulas/tanh.hpp"
 
 ACTMATH_BEGIN
 
-/// y = tanh(x), within 4 ULP, and its derivative within 4, in both tails.
+/// y = tanh(x). |y| is at most 1 and at most |x|, and never falls as |x| grows from 4. The bounds hold in both tails.
 template <class T>
 class Tanh : public detail::InvertibleActivation<Tanh<T>, T> {
+ public:
+  static constexpr Bounds kBounds{4, 4};
+
+ private:
   friend detail::Activation<Tanh, T>;
   static constexpr const char* kName = "Tanh";
   static ACTMATH_FORCE_INLINE detail::TanhFormula formula() { return {}; }
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(Tanh);

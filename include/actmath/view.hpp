@@ -111,8 +111,8 @@ class View {
   }
 
   T* data_;
-  Shape shape_;
-  Strides strides_;
+  Shape shape_{Shape::Cleared{}};
+  Strides strides_{Shape::Cleared{}};
   detail::Form form_ = detail::Form::kExact;
 };
 

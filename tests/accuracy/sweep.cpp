@@ -6,7 +6,7 @@
 #include <regex>
 #include <thread>
 
-#include "support/numbers.hpp"
+#include "support/rows.hpp"
 #include "support/targets.hpp"
 
 namespace test {
@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kUsage = R"(usage: actmath_accuracy [OPTION VALUE]...
   --stride N     take every Nth float, for the ops of one input (default 1: all 2^32)
-  --samples N    seeded samples for double, and for PRelu and Pow with a tensor (default 16777216)
+  --samples N    seeded samples for double, and for Softmax, PRelu and Pow with a tensor (default 16777216)
   --only REGEX   lines such as "Gelu float" (default: all)
   --on REGEX     back ends (default: all that this machine runs)
   --curve N      print the worst float error in each of N intervals of x in [-110, 110], as CSV, and nothing else
@@ -31,7 +31,7 @@ struct Options {
 struct Worst {
   double error = 0, x = 0, w = 0;
 };
-using WorstOfEach = std::array<Worst, 3>;  // y, dx, dw
+using WorstOfEach = std::array<Worst, 3>;  // y, dx, and dw or the second derivative
 
 // One thread's share of a sweep.
 template <class T>
@@ -58,6 +58,7 @@ class Batch {
   void measure(WorstOfEach& worst) {
     op_.forward(x_, w_, got_[0], {});
     op_.backward(x_, w_, ones_, got_[1], got_[2], {});
+    if (op_.second_backward) op_.second_backward(x_, ones_, got_[2]);
     const auto same = [](const auto& a, const auto& b) {
       return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size() * sizeof(T)) == 0);
     };
@@ -68,6 +69,7 @@ class Batch {
       check(i, got_[0][i], want_[i].y, worst[0]);
       check(i, got_[1][i], want_[i].dx, worst[1]);
       if (op_.has_w()) check(i, got_[2][i], want_[i].dw, worst[2]);
+      if (op_.second_backward) check(i, got_[2][i], want_[i].ddx, worst[2]);
     }
   }
 
@@ -145,12 +147,39 @@ std::pair<T, T> sample(const Op<T>& op, std::uint64_t i, Random& random) {
   return {x, aims ? aimed : random.finite<T>(random.below(Random::kKinds))};
 }
 
+// The samples are shared among rows of 2 elements to rows of a quarter of all.
+template <class T>
+bool report_rows(const AxisOp<T>& op, const Options& options) {
+  const std::string label = std::string(op.name()) + " " + type_name<T>();
+  if (!std::regex_search(label, options.only) || sizeof(Wider<T>) == sizeof(T)) return true;
+  const auto share = static_cast<Index>(options.samples / 4 + 1);
+  RowErrors worst;
+  for (const Target target : options.targets) {
+    active_target() = target;
+    Random random(23);
+    for (const Index length : {Index{2}, Index{21}, Index{197}, share}) {
+      const RowErrors found = row_errors(op, random, share / length, length);
+      worst = {std::max(worst.value, found.value), std::max(worst.gradient, found.gradient)};
+    }
+  }
+  const bool holds = worst.value <= op.bounds().value && worst.gradient <= op.bounds().derivative;
+  std::printf("%-26s%11llu inputs  y %.3f of %g  dx %.3f of %g%s\n", label.c_str(),
+              static_cast<unsigned long long>(options.samples), worst.value, op.bounds().value, worst.gradient,
+              op.bounds().derivative, holds ? "" : " OVER");
+  return holds;
+}
+
 template <class T>
 bool report(const Options& options) {
-  bool holds = true;
+  bool holds = report_rows(AxisOp<T>{false}, options);
+  holds = report_rows(AxisOp<T>{true}, options) && holds;
   for (const Op<T>& op : Ops<T>::all()) {
     const std::string label = op.name + " " + type_name<T>();
-    if (!std::regex_search(label, options.only) || (kArmv7 && std::is_same_v<T, double>)) continue;
+    if (!std::regex_search(label, options.only)) continue;
+    if (sizeof(Wider<T>) == sizeof(T)) {
+      std::printf("%-26sskipped: this platform has no wider type\n", label.c_str());
+      continue;
+    }
     const bool sampled = sizeof(T) == 8 || (op.has_w() && op.second != Op<T>::Second::kUp);
     const std::uint64_t stride = sizeof(T) == 2 ? 1 : options.stride;
     const std::uint64_t count = sampled ? options.samples : (sizeof(T) == 2 ? 0xffff : 0xffffffff) / stride + 1;
@@ -158,9 +187,12 @@ bool report(const Options& options) {
       return sampled ? sample(op, i, random) : std::pair{from_bits<T>(i * stride), T(-1)};
     });
     std::printf("%-26s%11llu inputs", label.c_str(), static_cast<unsigned long long>(count));
-    for (std::size_t k = 0; k < (op.has_w() ? 3U : 2U); ++k) {
-      const double bound = sizeof(T) == 2 ? 1 : k == 0 ? op.bounds.value : op.bounds.gradient;
-      std::printf("  %s %.3f%s of %g at %.*g", std::array{"y", "dx", "dw"}[k], worst[k].error,
+    for (std::size_t k = 0; k < (op.has_w() || op.second_backward ? 3U : 2U); ++k) {
+      const double bound = sizeof(T) == 2         ? 1
+                           : k == 0               ? op.bounds.value
+                           : k == 1 || op.has_w() ? op.bounds.derivative
+                                                  : op.bounds.second_derivative;
+      std::printf("  %s %.3f%s of %g at %.*g", std::array{"y", "dx", op.has_w() ? "dw" : "ddx"}[k], worst[k].error,
                   worst[k].error > bound ? " OVER" : "", bound, sizeof(T) == 8 ? 17 : 9, worst[k].x);
       if (sampled && op.has_w()) std::printf(", %.*g", sizeof(T) == 8 ? 17 : 9, worst[k].w);
       holds = holds && worst[k].error <= bound;

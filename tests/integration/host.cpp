@@ -51,6 +51,11 @@ void check(const char* name, Op op, Definition definition, Exponent... e) {
     const test::Exact<double> want = definition(static_cast<double>(x[i]));
     holds = holds && close(y[i], want.y) && close(dx[i], want.dx);
   }
+  if constexpr (sizeof...(e) == 0 && std::is_same_v<Op, actmath::Gelu<float>>) {
+    const Array lazy = x.unaryExpr(op), fused = actmath::formula<float>([&](auto v) { return op(v); })(x);
+    holds = holds && (lazy == y).all() && (fused == y).all() && op(x[990]) == y[990] &&
+            (op(x.template segment<12>(1000)) == y.segment(1000, 12)).all();
+  }
   expect(holds, name);
 }
 
@@ -71,6 +76,12 @@ void check_pow_and_prelu() {
   Eigen::Array<Half, Eigen::Dynamic, 1> h = Eigen::ArrayXf::Constant(70, -3).cast<Half>();
   actmath::PRelu<Half, float>{}.forward(h, std::array{0.5F}, h);
   expect(static_cast<float>(h[69]) == -1.5F, "PRelu");
+}
+
+void check_softmax() {
+  const Eigen::ArrayXf x = Eigen::ArrayXf::LinSpaced(100, -40, 35), y = actmath::Softmax<float>{}(x);
+  const auto want = test::exact_softmax<double>({x.begin(), x.end()}, std::vector<double>(100), false);
+  expect(close(y[0], want[0].y) && close(y[99], want[99].y), "Softmax");
 }
 
 void check_matrix_power() {
@@ -99,6 +110,7 @@ int main(int argc, char** /*argv*/) {
         "Pow", actmath::Pow<float>{}, [=](double x) { return test::exact_scalar_pow(x, e); }, e);
   }
   check_pow_and_prelu();
+  check_softmax();
   check_matrix_power();
   expect(count_threads() == threads, "starting no thread");
   return failures;

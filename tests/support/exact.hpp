@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 namespace test {
 
@@ -18,55 +19,126 @@ struct Truth {
 
 template <class R>
 struct Exact {
-  Truth<R> y, dx, dw = {};
+  Truth<R> y, dx, dw = {}, ddx = {};
 };
 
 template <class R>
 constexpr R kPi = static_cast<R>(3.14159265358979323846264338327950288L);
 
-// x * sigmoid(u), where `rise` is x * du/dx.
+// The logistic function of u, its derivative, and tanh(u / 2), each without cancellation.
 template <class R>
-Exact<R> times_sigmoid(R x, R u, R rise, R conditioning) {
-  const R e = std::exp(-std::abs(u));
-  const R s = (u < 0 ? e : 1) / (1 + e);
-  const R slope = s + rise * (e / ((1 + e) * (1 + e)));
-  return {{x * s, std::abs(x * s) * conditioning}, {slope, std::max(s, std::abs(slope)) * conditioning}};
+struct Logistic {
+  R e, s, complement, bell, half_tanh;
+
+  explicit Logistic(R u)
+      : e(std::exp(-std::abs(u))),
+        s((u < 0 ? e : 1) / (1 + e)),
+        complement((u < 0 ? 1 : e) / (1 + e)),
+        bell(s * complement),
+        half_tanh(std::abs(u) < R(0.01) ? std::tanh(u / 2) : s - complement) {}
+};
+
+// x * sigmoid(u), where `rise` is du/dx and `bend` is x d^2u/dx^2.
+template <class R>
+Exact<R> times_sigmoid(R x, R u, R rise, R bend, bool u_is_rounded) {
+  const Logistic<R> at(u);
+  const R derivative = at.s + x * rise * at.bell;
+  const R rising = at.bell * (2 * rise + bend);
+  const R second = at.bell == 0 ? 0 : rising - at.bell * x * rise * rise * at.half_tanh;
+  const R conditioning = u_is_rounded ? std::max<R>(1, -u) : 1;
+  return {{x * at.s, std::abs(x * at.s) * conditioning},
+          {derivative, std::max(at.s, std::abs(derivative)) * conditioning},
+          {},
+          {second, std::max(std::abs(rising), std::abs(second)) * (u_is_rounded ? std::max<R>(1, std::abs(u)) : 1)}};
 }
 
 template <class R>
 Exact<R> exact_swish(R x, R beta) {
-  return times_sigmoid<R>(x, beta * x, beta * x, 1);
+  return times_sigmoid<R>(x, beta * x, beta, 0, false);
 }
 
 template <class R>
 Exact<R> exact_gelu_tanh(R x) {
-  const R linear = std::sqrt(8 / kPi<R>) * x;
-  const R cubic = linear * static_cast<R>(0.044715L) * x * x;
-  return times_sigmoid(x, linear + cubic, linear + 3 * cubic, std::max<R>(1, -(linear + cubic)));
+  const R linear = std::sqrt(8 / kPi<R>);
+  const R square = linear * static_cast<R>(0.044715L) * x * x;
+  return times_sigmoid(x, x * (linear + square), linear + 3 * square, 6 * square, true);
 }
 
 template <class R>
 Exact<R> exact_gelu(R x) {
   const R below = std::erfc(-x * std::sqrt(R(0.5))) / 2;
-  return {x * below, {below + x * std::exp(x * x / -2) / std::sqrt(2 * kPi<R>), below}};
+  const R density = std::exp(x * x / -2) / std::sqrt(2 * kPi<R>);
+  return {x * below, {below + x * density, below}, {}, {density * (2 - x * x), 2 * density}};
 }
 
 template <class R>
 Exact<R> exact_sigmoid(R x) {
-  const R e = std::exp(-std::abs(x));
-  return {(x < 0 ? e : 1) / (1 + e), e / ((1 + e) * (1 + e))};
+  const Logistic<R> at(x);
+  return {at.s, at.bell, {}, -at.bell * at.half_tanh};
 }
 
 template <class R>
 Exact<R> exact_tanh(R x) {
-  return {std::tanh(x), 4 * exact_sigmoid(2 * x).dx.value};
+  const Logistic<R> at(2 * x);
+  return {at.half_tanh, 4 * at.bell, {}, -8 * at.bell * at.half_tanh};
 }
 
 // gamma * (x > 0 ? x : alpha * (e^(x / period) - 1))
 template <class R>
 Exact<R> exact_elu(R x, R alpha, R gamma = 1, R period = 1) {
   if (x > 0) return {gamma * x, gamma};
-  return {gamma * alpha * std::expm1(x / period), gamma * alpha / period * std::exp(x / period)};
+  const R derivative = gamma * alpha / period * std::exp(x / period);
+  return {gamma * alpha * std::expm1(x / period), derivative, {}, derivative / period};
+}
+
+template <class R>
+Exact<R> exact_softplus(R x, R beta) {
+  const Logistic<R> at(beta * x);
+  return {(beta * x > 0 ? x : 0) + std::log1p(at.e) / beta, at.s, {}, beta * at.bell};
+}
+
+// With s = sigmoid(x) and c = 1 - s, e^-softplus(x) is c.
+template <class R>
+Exact<R> exact_mish(R x) {
+  const Logistic<R> at(x);
+  const R divisor = 1 + at.complement * at.complement;
+  const R t = at.s * (1 + at.complement) / divisor;
+  const R rise = 4 * at.complement * at.bell / (divisor * divisor);
+  return {x * t, {t + x * rise, t}, {}, {rise * (2 + x * (at.complement - 2 * t * at.s)), 2 * rise}};
+}
+
+template <class R>
+Exact<R> exact_softsign(R x) {
+  const R q = 1 / (1 + std::abs(x));
+  return {x * q, q * q, {}, std::copysign(2 * q * q * q, -x)};
+}
+
+template <class R>
+Exact<R> exact_exp(R x) {
+  const R y = std::exp(x);
+  return {y, y, {}, y};
+}
+
+template <class R>
+Exact<R> exact_clip(R x, R low, R high) {
+  return {std::clamp(x, low, high), R(x > low && x < high)};
+}
+
+// The derivative follows y as the computing type C holds it, so next to a kink it may be that of either side.
+template <class C, class R>
+Exact<R> exact_hard_sigmoid(R x, R alpha, R beta) {
+  const R line = alpha * x + beta;
+  const R terms = std::max(std::abs(alpha * x), std::abs(beta));
+  const bool at_kink = std::min(std::abs(line), std::abs(line - 1)) <= terms * std::numeric_limits<C>::epsilon();
+  const Truth<R> derivative(line > 0 && line < 1 ? alpha : 0,
+                            at_kink ? std::abs(alpha) * 4 / std::numeric_limits<C>::epsilon() : 0);
+  return {{std::clamp<R>(line, 0, 1), line > -1 && line < 2 ? terms : 0}, derivative};
+}
+
+template <class R>
+Exact<R> exact_hard_swish(R x) {
+  if (std::abs(x) >= 3) return {x > 0 ? x : 0, R(x > 0)};
+  return {x * (x + 3) / 6, (2 * x + 3) / 6, {}, R(1) / 3};
 }
 
 template <class R>
@@ -88,6 +160,31 @@ Exact<R> exact_pow(R x, R e) {
   const bool vanishes = at.y.value == 0 || (x == 0 && e == 0);
   at.dw = x < 0 ? std::numeric_limits<R>::quiet_NaN() : vanishes ? 0 : at.y.value * std::log(std::abs(x));
   return at;
+}
+
+// Softmax or its logarithm of one row `s`, with the gradient by s under dy.
+template <class R>
+std::vector<Exact<R>> exact_softmax(const std::vector<R>& s, const std::vector<R>& dy, bool log) {
+  const auto top = std::max_element(s.begin(), s.end());
+  R rest = 0, lost = 0;
+  for (auto at = s.begin(); at != s.end(); ++at) {
+    const R term = at == top ? 0 : std::exp(*at - *top), sum = rest + term;
+    lost += (std::max(rest, term) - sum) + std::min(rest, term), rest = sum;
+  }
+  rest += lost;
+  const auto p = [&](std::size_t i) { return std::exp(s[i] - *top) / (1 + rest); };
+  R pull = 0, size = 0;
+  for (std::size_t i = 0; i < s.size(); ++i) {
+    const R term = log ? dy[i] : p(i) * dy[i];
+    pull += term, size += std::abs(term);
+  }
+  std::vector<Exact<R>> row;
+  for (std::size_t i = 0; i < s.size(); ++i) {
+    const R share = p(i);
+    row.push_back(log ? Exact<R>{s[i] - *top - std::log1p(rest), {dy[i] - share * pull, std::abs(dy[i]) + share * size}}
+                      : Exact<R>{share, {share * (dy[i] - pull), share * (std::abs(dy[i]) + size)}});
+  }
+  return row;
 }
 
 // The error of `got` in units of T's last place. An infinity stands for the first power of two beyond T's range.

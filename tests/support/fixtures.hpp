@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cfenv>
 #include <numeric>
 
 #include "numbers.hpp"
@@ -11,6 +12,12 @@ namespace test {
 
 using AllTypes = testing::Types<float, double, Eigen::half, Eigen::bfloat16>;
 using WideTypes = testing::Types<float, double>;
+using NarrowTypes = testing::Types<Eigen::half, Eigen::bfloat16>;
+using TypesWithEveryOp = std::conditional_t<kBrief, WideTypes, AllTypes>;
+
+// For a test that needs a reference in a wider type.
+#define SKIP_WITHOUT_WIDER_TYPE(T) \
+  if (sizeof(Wider<T>) == sizeof(T)) GTEST_SKIP() << "this platform has no wider type"
 
 // How often operator new has been called.
 std::size_t allocations();
@@ -39,6 +46,21 @@ testing::AssertionResult refuses(const Call& call, std::initializer_list<const c
     return testing::AssertionSuccess();
   }
   return testing::AssertionFailure() << "nothing was refused";
+}
+
+#ifdef __clang__
+inline constexpr bool kKeepsFlags = false;
+#else
+inline constexpr bool kKeepsFlags = true;
+#endif
+inline constexpr int kTrapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
+
+// Those of `flags` that the call raises.
+template <class Call>
+int raised(int flags, const Call& call) {
+  std::feclearexcept(FE_ALL_EXCEPT);
+  call();
+  return std::fetestexcept(flags);
 }
 
 // An executor that runs the pieces last to first, and counts them.
@@ -133,14 +155,19 @@ Exact<double> at_point(const Op<T>& op, double x, double w = 1) {
 // Checks both passes against the op's definition and bounds, with dy = 1.
 template <class T>
 testing::AssertionResult within_bounds(const Op<T>& op, const std::vector<T>& x, const std::vector<T>& w) {
-  if (kArmv7 && std::is_same_v<T, double>) return testing::AssertionSuccess() << "no wider type";
   const Outputs<T> out(op, x, w, std::vector<T>(x.size(), T(1)));
+  std::vector<T> ddx(x.size());
+  if (op.second_backward) op.second_backward(x, std::vector<T>(x.size(), T(1)), ddx);
   const Bounds bounds = sizeof(T) == 2 ? Bounds{1, 1} : op.bounds;
   for (std::size_t i = 0; i < x.size(); ++i) {
     const auto want = op.exact(static_cast<double>(x[i]), static_cast<double>(w[i]));
     const double errors[] = {ulp_error(out.y[i], want.y), ulp_error(out.dx[i], want.dx),
-                             op.has_w() ? ulp_error(out.dw[i], want.dw) : 0};
-    if (errors[0] <= bounds.value && std::max(errors[1], errors[2]) <= bounds.gradient) continue;
+                             op.has_w()           ? ulp_error(out.dw[i], want.dw)
+                             : op.second_backward ? ulp_error(ddx[i], want.ddx)
+                                                  : 0};
+    if (errors[0] <= bounds.value && errors[1] <= bounds.derivative &&
+        errors[2] <= (op.has_w() ? bounds.derivative : bounds.second_derivative))
+      continue;
     return testing::AssertionFailure() << op.name << " at " << static_cast<double>(x[i]) << ", "
                                        << static_cast<double>(w[i]) << " is off by " << errors[0] << ", " << errors[1]
                                        << ", " << errors[2] << " ULP";

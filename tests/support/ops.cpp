@@ -1,4 +1,4 @@
-// The list of ops, with their bounds. It is compiled once for each ACTMATH_TEST_TYPE.
+// The list of ops, with their definitions. It is compiled once for each ACTMATH_TEST_TYPE.
 #include "ops.hpp"
 
 #include <actmath/actmath.hpp>
@@ -6,13 +6,6 @@
 
 namespace test {
 namespace {
-
-constexpr Bounds kSwishBounds{3, 4};
-constexpr Bounds kSigmoidBounds{3, 4};
-constexpr Bounds kGeluBounds{6, 6};
-constexpr Bounds kCorrectlyRounded{0.5, 0.5};
-template <class T>
-constexpr Bounds kPowBounds{1, std::is_same_v<T, double> ? 4 : 2};
 
 std::string with_parameter(const char* name, double parameter) {
   std::ostringstream text;
@@ -29,11 +22,57 @@ Wider<T> rounded(double parameter) {
 template <class Functor>
 using FromOutputTest = decltype(&Functor::backward_from_output);
 
+// Thirteen elements are a whole register and a part of one, on most back ends.
+template <class T, class Call>
+void by_fixed_vectors(const std::vector<T>& x, std::vector<T>& y, const Call& call) {
+  using Vector = Eigen::Array<T, 13, 1>;
+  for (std::size_t next = 0; next < x.size(); next += 13) {
+    const std::size_t first = std::min(next, x.size() - 13);
+    Vector::Map(&y[first]) = call(Vector::Map(&x[first]));
+  }
+}
+
+template <class Functor, class T = typename Functor::Scalar>
+void add_ways(Op<T>& op, const Functor& f) {
+  using Values = std::vector<T>;
+  using Array = Eigen::Array<T, Eigen::Dynamic, 1>;
+  op.ways.push_back({"unaryExpr", false, [=](const Values& x, Values& y) {
+                       const auto size = static_cast<Eigen::Index>(x.size());
+                       Array::Map(y.data(), size) = Array::Map(x.data(), size).unaryExpr(f);
+                     }});
+  op.ways.push_back(
+      {"number", false, [=](const Values& x, Values& y) { std::transform(x.begin(), x.end(), y.begin(), f); }});
+  if constexpr (std::is_floating_point_v<T>) {
+    op.ways.push_back({"number", true, [=](const Values& x, Values& y) {
+                         std::transform(x.begin(), x.end(), y.begin(), [&](T value) { return f.derivative(value); });
+                       }});
+    op.ways.push_back({"fixed vector", false, [=](const Values& x, Values& y) { by_fixed_vectors(x, y, f); }});
+
+    // One formula for both, since each takes seconds to compile.
+    const auto either = [=] {
+      return actmath::formula<T>([&](auto x, auto order) { return select(order == 0, f(x), f.derivative(x)); });
+    };
+    static constexpr T kOrders[] = {0, 1};
+    for (const T& order : kOrders) {
+      op.ways.push_back({"formula", order == 1, [=, &order](const Values& x, Values& y) {
+                           either().forward(x, {&order, {}}, y);
+                         }});
+      (order == 0 ? op.backward_in_formula : op.second_backward) = [=, &order](auto& x, auto& dy, auto& dx) {
+        either().backward(x, {&order, {}}, dy, dx, actmath::skip);
+      };
+    }
+  }
+}
+
 template <class Functor, class Definition, class T = typename Functor::Scalar>
-Op<T> activation(const std::string& name, Functor f, Bounds bounds, Definition definition) {
+Op<T> activation(const std::string& name, Functor f, Definition definition, Bounds bounds = Functor::kBounds) {
   Op<T> op{name, bounds, [=](auto x, auto) { return definition(x); },
            [=](auto& x, auto&, auto& y, Executor run) { f.forward(x, y, run); },
            [=](auto& x, auto&, auto& dy, auto& dx, auto&, Executor run) { f.backward(x, dy, dx, run); }};
+  op.is_activation = true;
+  if constexpr (kEveryWay || std::is_same_v<Functor, actmath::Gelu<T>> || std::is_same_v<Functor, actmath::Relu<T>>) {
+    add_ways(op, f);
+  }
   if constexpr (actmath::detail::kDetected<FromOutputTest, Functor>) {
     op.backward_from_output = [=](auto& y, auto& dy, auto& dx, Executor run) {
       f.backward_from_output(y, dy, dx, run);
@@ -56,57 +95,123 @@ Op<T> binary(const std::string& name, Functor f, Bounds bounds, Definition defin
 
 // Its bounds are for |up| = 1, since any other product rounds once more.
 template <class Functor, class Definition, class T = typename Functor::Scalar>
-Op<T> gated(const std::string& name, Functor f, Bounds bounds, Definition definition) {
+Op<T> gated(const std::string& name, Functor f, Definition definition) {
   const auto exact = [=](Wider<T> x, Wider<T> up) -> Exact<Wider<T>> {
     const auto at = definition(x);
     return {{at.y.value * up, at.y.scale * std::abs(up)}, {at.dx.value * up, at.dx.scale * std::abs(up)}, at.y};
   };
-  return binary(name, actmath::Gated<Functor>{f}, bounds, exact, Op<T>::Second::kUp);
+  return binary(name, actmath::Gated<Functor>{f}, Functor::kBounds, exact, Op<T>::Second::kUp);
+}
+
+// A fast op's errors count against 1, or the value if that is larger.
+template <class Definition>
+auto against_one(Definition definition) {
+  return [=](double x) {
+    Exact<double> at = definition(x);
+    at.y = {at.y.value, 1}, at.dx = {at.dx.value, 1};
+    return at;
+  };
+}
+
+template <class T>
+std::vector<Op<T>> with_fast_ops(std::vector<Op<T>> list) {
+  if constexpr (!std::is_same_v<T, double>) {
+    list.push_back(activation("fast::Gelu", actmath::fast::Gelu<T>{}, against_one(exact_gelu<double>)));
+    list.push_back(activation("fast::Tanh", actmath::fast::Tanh<T>{}, against_one(exact_tanh<double>)));
+  }
+  return list;
+}
+
+template <class T, class Call>
+void with_functor(const AxisOp<T>& op, const Call& call) {
+  const actmath::Axis axis{op.axis};
+  op.log ? call(actmath::LogSoftmax<T>{axis, op.scale}) : call(actmath::Softmax<T>{axis, op.scale});
 }
 
 }  // namespace
 
 template <class T>
+void AxisOp<T>::forward(In x, const View<T>& y, Executor executor) const {
+  with_functor(*this, [&](const auto& f) { f.forward(x, y, executor); });
+}
+
+template <class T>
+void AxisOp<T>::backward(In x, In dy, const Grad<T>& dx, Executor executor) const {
+  with_functor(*this, [&](const auto& f) { f.backward(x, dy, dx, executor); });
+}
+
+template <class T>
+void AxisOp<T>::backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor) const {
+  with_functor(*this, [&](const auto& f) { f.backward_from_output(y, dy, dx, executor); });
+}
+
+template <class T>
+Bounds AxisOp<T>::bounds() {
+  return sizeof(T) == 2 ? Bounds{1, 1} : actmath::Softmax<T>::kBounds;
+}
+
+template <class T>
 Op<T> Ops<T>::swish(double beta) {
-  return activation(with_parameter("Swish", beta), actmath::Swish<T>{beta}, kSwishBounds,
+  return activation(with_parameter("Swish", beta), actmath::Swish<T>{beta},
                     [=](auto x) { return exact_swish(x, rounded<T>(beta)); });
 }
 
 template <class T>
 Op<T> Ops<T>::elu(double alpha) {
-  return activation(with_parameter("Elu", alpha), actmath::Elu<T>{alpha}, {2, 3},
+  return activation(with_parameter("Elu", alpha), actmath::Elu<T>{alpha},
                     [=](auto x) { return exact_elu(x, rounded<T>(alpha)); });
 }
 
 template <class T>
 Op<T> Ops<T>::selu(double alpha, double gamma) {
-  return activation("Selu", actmath::Selu<T>{alpha, gamma}, {3, 4},
+  return activation("Selu", actmath::Selu<T>{alpha, gamma},
                     [=](auto x) { return exact_elu(x, rounded<T>(alpha), rounded<T>(gamma)); });
 }
 
 template <class T>
 Op<T> Ops<T>::celu(double alpha) {
-  return activation(with_parameter("Celu", alpha), actmath::Celu<T>{alpha}, {3, 3},
+  return activation(with_parameter("Celu", alpha), actmath::Celu<T>{alpha},
                     [=](auto x) { return exact_elu<Wider<T>>(x, rounded<T>(alpha), 1, rounded<T>(alpha)); });
 }
 
 template <class T>
 Op<T> Ops<T>::leaky_relu(double alpha) {
-  return activation(with_parameter("LeakyRelu", alpha), actmath::LeakyRelu<T>{alpha}, kCorrectlyRounded,
+  return activation(with_parameter("LeakyRelu", alpha), actmath::LeakyRelu<T>{alpha},
                     [=](auto x) { return exact_prelu(x, rounded<T>(alpha)); });
+}
+
+template <class T>
+Op<T> Ops<T>::softplus(double beta) {
+  return activation(
+      with_parameter("Softplus", beta), actmath::Softplus<T>{beta},
+      [=](auto x) { return exact_softplus(x, rounded<T>(beta)); },
+      beta == 1 ? actmath::LogSigmoid<T>::kBounds : actmath::Softplus<T>::kBounds);
+}
+
+template <class T>
+Op<T> Ops<T>::hard_sigmoid(double alpha, double beta) {
+  return activation(with_parameter("HardSigmoid", alpha), actmath::HardSigmoid<T>{alpha, beta}, [=](auto x) {
+    return exact_hard_sigmoid<actmath::detail::ComputeOf<T>>(x, rounded<T>(alpha), rounded<T>(beta));
+  });
+}
+
+template <class T>
+Op<T> Ops<T>::clip(double low, double high) {
+  return activation("Clip", actmath::Clip<T>{low, high},
+                    [=](auto x) { return exact_clip(x, rounded<T>(low), rounded<T>(high)); });
 }
 
 template <class T>
 Op<T> Ops<T>::prelu(bool channels_last) {
   const actmath::PRelu<T> f{channels_last ? actmath::Layout::NHWC : actmath::Layout::NCHW};
-  return binary("PRelu", f, kCorrectlyRounded, exact_prelu<Wider<T>>, Op<T>::Second::kSlope);
+  return binary("PRelu", f, actmath::PRelu<T>::kBounds, exact_prelu<Wider<T>>, Op<T>::Second::kSlope);
 }
 
 template <class T>
 Op<T> Ops<T>::pow(double exponent) {
   const actmath::Pow<T> f;
   return {with_parameter("Pow", exponent),
-          kPowBounds<T>,
+          actmath::Pow<T>::kBounds,
           [=](auto x, auto) { return exact_scalar_pow<Wider<T>>(x, exponent); },
           [=](auto& x, auto&, auto& y, Executor run) { f.forward(x, exponent, y, run); },
           [=](auto& x, auto&, auto& dy, auto& dx, auto&, Executor run) { f.backward(x, exponent, dy, dx, run); },
@@ -117,40 +222,57 @@ Op<T> Ops<T>::pow(double exponent) {
 
 template <class T>
 Op<T> Ops<T>::pow_tensor(Index axis) {
-  return binary("Pow", actmath::Pow<T>{actmath::Axis{axis}}, kPowBounds<T>, exact_pow<Wider<T>>,
+  return binary("Pow", actmath::Pow<T>{actmath::Axis{axis}}, actmath::Pow<T>::kBounds, exact_pow<Wider<T>>,
                 Op<T>::Second::kExponent);
 }
 
 template <class T>
 const std::vector<Op<T>>& Ops<T>::all() {
   using R = Wider<T>;
-  static const std::vector<Op<T>> list{
-      swish(1),
-      swish(1.702),
-      elu(1),
-      elu(1.1),
-      selu(actmath::Selu<T>::kAlpha, actmath::Selu<T>::kGamma),
-      celu(0.7),
-      activation("Sigmoid", actmath::Sigmoid<T>{}, kSigmoidBounds, exact_sigmoid<R>),
-      activation("Tanh", actmath::Tanh<T>{}, {4, 4}, exact_tanh<R>),
-      activation("Gelu", actmath::Gelu<T>{}, kGeluBounds, exact_gelu<R>),
-      activation("GeluTanh", actmath::GeluTanh<T>{}, {6, 8}, exact_gelu_tanh<R>),
-      activation("Relu", actmath::Relu<T>{}, kCorrectlyRounded, [](R x) { return exact_prelu<R>(x, 0); }),
-      leaky_relu(0.01),
-      prelu(),
-      pow_tensor(),
-      pow(2.2),
-      pow(2),
-      pow(3),
-      pow(7),
-      pow(-2),
-      pow(0.5),
-      pow(-0.5),
-      gated("SwiGLU", actmath::Swish<T>{}, kSwishBounds, [](R x) { return exact_swish<R>(x, 1); }),
-      gated("GeGLU", actmath::Gelu<T>{}, kGeluBounds, exact_gelu<R>),
-      gated("GLU", actmath::Sigmoid<T>{}, kSigmoidBounds, exact_sigmoid<R>),
-  };
-  return list;
+  if constexpr (kBrief && sizeof(T) == 2) {
+    static const std::vector<Op<T>> list{swish(1), prelu(), pow_tensor()};
+    return list;
+  } else {
+    static const std::vector<Op<T>> list = with_fast_ops<T>({
+        swish(1),
+        swish(1.702),
+        elu(1),
+        elu(1.1),
+        selu(actmath::Selu<T>::kAlpha, actmath::Selu<T>::kGamma),
+        celu(0.7),
+        celu(-0.7),
+        activation("Sigmoid", actmath::Sigmoid<T>{}, exact_sigmoid<R>),
+        activation("Tanh", actmath::Tanh<T>{}, exact_tanh<R>),
+        activation("Gelu", actmath::Gelu<T>{}, exact_gelu<R>),
+        activation("GeluTanh", actmath::GeluTanh<T>{}, exact_gelu_tanh<R>),
+        activation("Relu", actmath::Relu<T>{}, [](R x) { return exact_prelu<R>(x, 0); }),
+        leaky_relu(0.01),
+        activation("Relu6", actmath::Relu6<T>{}, [](R x) { return exact_clip<R>(x, 0, 6); }),
+        clip(-1.25, 2.5),
+        hard_sigmoid(0.2),
+        activation("HardSwish", actmath::HardSwish<T>{}, exact_hard_swish<R>),
+        softplus(1),
+        softplus(1.7),
+        activation("LogSigmoid", actmath::LogSigmoid<T>{}, [](R x) { return exact_softplus<R>(x, -1); }),
+        activation("Mish", actmath::Mish<T>{}, exact_mish<R>),
+        activation("Softsign", actmath::Softsign<T>{}, exact_softsign<R>),
+        activation("Exp", actmath::Exp<T>{}, exact_exp<R>),
+        prelu(),
+        pow_tensor(),
+        pow(2.2),
+        pow(2),
+        pow(3),
+        pow(7),
+        pow(-2),
+        pow(0.5),
+        pow(-0.5),
+        gated("SwiGLU", actmath::Swish<T>{}, [](R x) { return exact_swish<R>(x, 1); }),
+        gated("GeGLU", actmath::Gelu<T>{}, exact_gelu<R>),
+        gated("ReGLU", actmath::Relu<T>{}, [](R x) { return exact_prelu<R>(x, 0); }),
+        gated("GLU", actmath::Sigmoid<T>{}, exact_sigmoid<R>),
+    });
+    return list;
+  }
 }
 
 template <class T>
@@ -161,6 +283,14 @@ const Op<T>& Ops<T>::named(const std::string& name) {
   throw std::out_of_range("no op is named " + name);
 }
 
+template struct AxisOp<ACTMATH_TEST_TYPE>;
+#if defined(ACTMATH_TEST_BRIEF) && defined(ACTMATH_TEST_16_BIT)
+template const Op<ACTMATH_TEST_TYPE>& Ops<ACTMATH_TEST_TYPE>::named(const std::string&);
+template const std::vector<Op<ACTMATH_TEST_TYPE>>& Ops<ACTMATH_TEST_TYPE>::all();
+template Op<ACTMATH_TEST_TYPE> Ops<ACTMATH_TEST_TYPE>::prelu(bool);
+template Op<ACTMATH_TEST_TYPE> Ops<ACTMATH_TEST_TYPE>::pow_tensor(Index);
+#else
 template struct Ops<ACTMATH_TEST_TYPE>;
+#endif
 
 }  // namespace test

@@ -1,6 +1,7 @@
 // Every element-wise op behind one interface, so that a test is written once and each kernel is compiled once.
 #pragma once
 
+#include <actmath/bounds.hpp>
 #include <actmath/executor.hpp>
 #include <actmath/grad.hpp>
 #include <actmath/storage.hpp>
@@ -12,6 +13,7 @@
 
 namespace test {
 
+using actmath::Bounds;
 using actmath::Executor;
 using actmath::Grad;
 using actmath::Index;
@@ -21,9 +23,26 @@ using actmath::View;
 template <class T>
 using Wider = std::conditional_t<std::is_same_v<T, double>, long double, double>;
 
-// The largest errors allowed in float and double, in ULP. Those of the 16-bit types are at most 1.
-struct Bounds {
-  double value, gradient;
+// A brief build has only a few ops in the 16-bit types, which differ from float in their loads and stores alone.
+#ifdef ACTMATH_TEST_BRIEF
+inline constexpr bool kBrief = true;
+#else
+inline constexpr bool kBrief = false;
+#endif
+
+// Whether every activation has the ways below, or only two of them. They take most of the compile time.
+#ifdef ACTMATH_TEST_FEW_WAYS
+inline constexpr bool kEveryWay = false;
+#else
+inline constexpr bool kEveryWay = true;
+#endif
+
+// One way to call an activation without forward(). It gives the value, or the derivative, at each x.
+template <class T>
+struct Way {
+  const char* name;
+  bool derives;
+  std::function<void(const std::vector<T>& x, std::vector<T>& y)> run;
 };
 
 // An op of one input ignores w and dw.
@@ -40,8 +59,30 @@ struct Op {
   std::function<void(In y, In dy, const Grad<T>& dx, Executor)> backward_from_output = nullptr;
   Second second = Second::kNone;
   bool wants_positive_x = false;
+  bool is_activation = false;
+
+  // For activations only. The last two go through a formula, in float and double, and give dy f'(x) and dy f''(x).
+  std::vector<Way<T>> ways = {};
+  std::function<void(In x, In dy, const Grad<T>& dx)> backward_in_formula = nullptr;
+  std::function<void(In x, In dy, const Grad<T>& dx)> second_backward = nullptr;
 
   [[nodiscard]] bool has_w() const { return second != Second::kNone; }
+};
+
+// Softmax or LogSoftmax.
+template <class T>
+struct AxisOp {
+  using In = const View<const T>&;
+  bool log;
+  Index axis = -1;
+  double scale = 1;
+
+  void forward(In x, const View<T>& y, Executor executor = {}) const;
+  void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const;
+  void backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor = {}) const;
+
+  [[nodiscard]] const char* name() const { return log ? "LogSoftmax" : "Softmax"; }
+  static Bounds bounds();
 };
 
 template <class T>
@@ -51,6 +92,9 @@ struct Ops {
   static Op<T> selu(double alpha, double gamma);
   static Op<T> celu(double alpha);
   static Op<T> leaky_relu(double alpha);
+  static Op<T> softplus(double beta);
+  static Op<T> hard_sigmoid(double alpha, double beta = 0.5);
+  static Op<T> clip(double low, double high);
   static Op<T> prelu(bool channels_last = false);
   static Op<T> pow(double exponent);
   static Op<T> pow_tensor(Index axis = -1);

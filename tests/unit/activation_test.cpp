@@ -47,11 +47,11 @@ class Activation : public testing::Test {
     return x;
   }
 };
-TYPED_TEST_SUITE(Activation, AllTypes, );
+TYPED_TEST_SUITE(Activation, TypesWithEveryOp, );
 
 TYPED_TEST(Activation, TakesItsLimitsAtTheInfinities) {
   const auto most = static_cast<double>(std::numeric_limits<TypeParam>::max());
-  for (const char* name : {"Swish(1)", "Swish(1.702)", "Gelu", "GeluTanh", "SwiGLU", "GeGLU"}) {
+  for (const char* name : {"Swish(1)", "Swish(1.702)", "Gelu", "GeluTanh", "Mish", "HardSwish", "SwiGLU", "GeGLU"}) {
     for (const double x : {kInf, most}) {
       this->expect_point(this->op(name), x, x, 1);
       this->expect_point(this->op(name), -x, -0.0, 0);
@@ -71,6 +71,18 @@ TYPED_TEST(Activation, TakesItsLimitsAtTheInfinities) {
   this->expect_point(this->op("Tanh"), -kInf, -1, 0);
   this->expect_point(this->op("Tanh"), kInf, 1, 0);
   this->expect_point(this->op("Relu"), -kInf, 0, 0);
+  this->expect_point(Ops<TypeParam>::celu(-3), -kInf, -kInf, kInf);
+  for (const double sign : {-1.0, 1.0}) {
+    this->expect_point(Ops<TypeParam>::softplus(sign * 2), sign * kInf, sign * kInf, 1);
+    this->expect_point(Ops<TypeParam>::softplus(sign * 2), -sign * kInf, 0, 0);
+    this->expect_point(this->op("Softsign"), sign * kInf, sign, 0);
+    this->expect_point(this->op("Relu6"), sign * kInf, 3 + 3 * sign, 0);
+    this->expect_point(Ops<TypeParam>::hard_sigmoid(7), sign * kInf, (1 + sign) / 2, 0);
+    this->expect_point(Ops<TypeParam>::hard_sigmoid(0, 0.25), sign * kInf, 0.25, 0);
+    this->expect_point(Ops<TypeParam>::clip(-kInf, kInf), sign * kInf, sign * kInf, 0);
+  }
+  this->expect_point(this->op("Exp"), -kInf, 0, 0);
+  this->expect_point(this->op("Exp"), kInf, kInf, kInf);
   this->expect_point(this->op("PRelu"), -kInf, -kInf, 0.5, 0.5);
   this->expect_point(this->op("PRelu"), 3, 3, 1, kInf);
 }
@@ -98,10 +110,10 @@ TYPED_TEST(Activation, GivesNaNForAnyNaN) {
   const std::vector<T> w(nans.size(), T(0.25));
   for (const Op<T>& op : Ops<T>::all()) {
     const Outputs<T> out(op, nans, w, std::vector<T>(nans.size(), T(1)));
-    const T slope = op.name == "PRelu"             ? w[0]
-                    : op.name == "Relu"            ? T(0)
-                    : op.name == "LeakyRelu(0.01)" ? to<T>(0.01)
-                                                   : nans[0];
+    const T slope = op.name == "PRelu"                                                 ? w[0]
+                    : op.bounds.second_derivative == 0 && op.name != "LeakyRelu(0.01)" ? T(0)
+                    : op.name == "LeakyRelu(0.01)"                                     ? to<T>(0.01)
+                                                                                       : nans[0];
     EXPECT_TRUE(same_bits(out.y, nans)) << op.name;
     EXPECT_TRUE(same_bits(out.dx, std::vector<T>(nans.size(), slope))) << op.name;
     EXPECT_TRUE(!op.has_w() || same_bits(out.dw, nans)) << op.name;
@@ -109,10 +121,15 @@ TYPED_TEST(Activation, GivesNaNForAnyNaN) {
 }
 
 TYPED_TEST(Activation, KeepsItsBoundsForEveryParameter) {
+  SKIP_WITHOUT_WIDER_TYPE(TypeParam);
   using T = TypeParam;
   auto sizes = this->extremes();
   for (const double size : sizes) {
-    EXPECT_TRUE(within_bounds(Ops<T>::celu(size), this->inputs(size), this->inputs()));
+    for (const double parameter : {size, -size}) {
+      EXPECT_TRUE(within_bounds(Ops<T>::celu(parameter), this->inputs(size), this->inputs()));
+      EXPECT_TRUE(within_bounds(Ops<T>::softplus(parameter), this->inputs(1 / size), this->inputs()));
+      EXPECT_TRUE(within_bounds(Ops<T>::hard_sigmoid(parameter, -0.3), this->inputs(1 / size), this->inputs()));
+    }
   }
   sizes.insert(sizes.end(), {0, sizes[0] * 0x1p-23, sizes[0] / 3});
   for (const double size : sizes) {
@@ -126,6 +143,7 @@ TYPED_TEST(Activation, KeepsItsBoundsForEveryParameter) {
 
 // Each alpha takes its result to just below a power of two, where the earlier roundings weigh most.
 TYPED_TEST(Activation, EluKeepsItsBoundUnderTheWorstAlphas) {
+  SKIP_WITHOUT_WIDER_TYPE(TypeParam);
   for (const auto& [at, alpha] :
        {std::pair{-0x1.2b87fcp-2, 0x1.f805eap+1}, {-0x1.0a844ee467e65p+0, 0x1.8ae6d3e7564c2p+0}}) {
     const std::vector<TypeParam> x{to<TypeParam>(at)};
@@ -135,6 +153,7 @@ TYPED_TEST(Activation, EluKeepsItsBoundUnderTheWorstAlphas) {
 
 // Here Gelu's derivative is the difference of two terms, and just below a power of two.
 TYPED_TEST(Activation, GeluKeepsItsBoundWhereItsDerivativeIsLowest) {
+  SKIP_WITHOUT_WIDER_TYPE(TypeParam);
   const std::vector<TypeParam> x{to<TypeParam>(-1.2793152151233311)};
   EXPECT_TRUE(within_bounds(this->op("Gelu"), x, x));
 }
@@ -146,13 +165,57 @@ TYPED_TEST(Activation, RefusesParametersThatAreNotFinite) {
   EXPECT_TRUE(refuses(call(Ops<T>::elu(kInf)), {"Elu", "alpha must be finite"}));
   EXPECT_TRUE(refuses(call(Ops<T>::leaky_relu(-kInf)), {"LeakyRelu", "alpha must be finite"}));
   EXPECT_TRUE(refuses(call(Ops<T>::selu(this->extremes().back(), 2)), {"Selu", "alpha * gamma must be finite"}));
-  EXPECT_TRUE(refuses(call(Ops<T>::celu(0)), {"Celu", "alpha must be positive"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::celu(0)), {"Celu", "alpha must not be zero"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::softplus(0)), {"Softplus", "beta must not be zero"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::hard_sigmoid(1, kInf)), {"HardSigmoid", "beta must be finite"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::clip(2, 1)), {"Clip", "low must be at most high"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::clip(kNaN, 1)), {"Clip", "low must be at most high"}));
 }
 
 TYPED_TEST(Activation, AnInfiniteDyAtAPositiveXAddsNothingToDslope) {
   using T = TypeParam;
   const Outputs<T> out(Ops<T>::prelu(), {T(2), T(-3)}, {T(0.5)}, {to<T>(kInf), T(1)});
   EXPECT_TRUE(same_bits(out.dw, {T(-3)}));
+}
+
+TYPED_TEST(Activation, AKinkHasTheDerivativeOfItsConvention) {
+  this->expect_point(this->op("HardSwish"), -3, -0.0, 0);
+  this->expect_point(this->op("HardSwish"), 3, 3, 1);
+  this->expect_point(this->op("Relu6"), -0.0, 0, 0);
+  this->expect_point(this->op("Relu6"), 6, 6, 0);
+  this->expect_point(Ops<TypeParam>::clip(1, 1), 1, 1, 0);
+  this->expect_point(Ops<TypeParam>::hard_sigmoid(0.25), 2, 1, 0);
+}
+
+TYPED_TEST(Activation, AGradientThatDoesNotPassIsZeroWhateverDyHolds) {
+  using T = TypeParam;
+  const std::vector<T> x(3, T(-7)), dy{to<T>(kInf), to<T>(kNaN), T(-3)}, zeros(3, T(0));
+  for (const char* name : {"Relu", "Relu6", "Clip", "HardSigmoid(0.2)", "HardSwish"}) {
+    const Op<T>& op = this->op(name);
+    Outputs<T> out(op, x, x, dy);
+    EXPECT_TRUE(same_bits(out.dx, zeros)) << name;
+    if (op.backward_from_output) op.backward_from_output(out.y, dy, out.dx, {});
+    EXPECT_TRUE(same_bits(out.dx, zeros)) << name;
+    for (const auto& backward : {op.backward_in_formula, op.second_backward}) {
+      if (backward) backward(x, dy, out.dx);
+      EXPECT_TRUE(same_bits(out.dx, zeros)) << name;
+    }
+  }
+  EXPECT_TRUE(same_bits(Outputs<T>(this->op("ReGLU"), x, dy, dy).dx, zeros));
+}
+
+TYPED_TEST(Activation, TanhIsAtMostItsArgumentAndRisesToOne) {
+  using T = TypeParam;
+  std::vector<T> x{to<T>(1.07653823e-5)};
+  for (double size = 1e-12; size < 4; size *= 1.002) x.push_back(to<T>(size));
+  const auto rising_from = x.size();
+  for (double size = 4; size < 25; size *= 1.0001)
+    x.insert(x.end(), {to<T>(size), from_bits<T>(bits_of(to<T>(size)) + 1)});
+  std::sort(x.begin() + static_cast<Index>(rising_from), x.end());
+  const auto y = Outputs<T>(this->op("Tanh"), x, x, x).y;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    ASSERT_TRUE(y[i] <= x[i] && y[i] <= T(1) && (i <= rising_from || y[i] >= y[i - 1])) << static_cast<double>(x[i]);
+  }
 }
 
 template <class T>
@@ -174,6 +237,28 @@ TYPED_TEST(Gate, IsItsActivationTimesUpOnTheHalvesOfOneMatrix) {
     EXPECT_TRUE((y == value * up).all()) << gated;
     EXPECT_TRUE((gradients.leftCols(37) == slope * dy).all()) << gated;
     EXPECT_TRUE((gradients.rightCols(37) == value * dy).all()) << gated;
+  }
+}
+
+// Whichever two factors came first, some of these would overflow or underflow on the way.
+TYPED_TEST(Gate, DgateSurvivesAnyPairOfItsFactors) {
+  using T = TypeParam;
+  SKIP_WITHOUT_WIDER_TYPE(T);
+  using Limits = std::numeric_limits<T>;
+  const Op<T>& op = Ops<T>::named("SwiGLU");
+  const T deep = T(0.9) * std::log(Limits::min());
+  const T sizes[] = {0,       Limits::denorm_min() * 3, Limits::min(), T(1e-13), T(0.25), T(1e13),
+                     T(1e20), Limits::max() / T(1.05)};
+  std::vector<T> gate, up, dy;
+  for (const T x : {deep, T(-3), T(2.5)}) {
+    for (const T a : sizes) {
+      for (const T b : sizes) gate.push_back(x), up.push_back(-a), dy.push_back(b);
+    }
+  }
+  const Outputs<T> out(op, gate, up, dy);
+  for (std::size_t i = 0; i < gate.size(); ++i) {
+    EXPECT_LE(ulp_error(out.dx[i], Truth<Wider<T>>(op.exact(gate[i], up[i]).dx.value * dy[i])), 6)
+        << gate[i] << ", " << up[i] << ", " << dy[i];
   }
 }
 

@@ -42,6 +42,24 @@ TEST_F(Expression, MayBeTheSecondOperandToo) {
   EXPECT_EQ(actmath::MatrixPower<float>{3}(w + w), 8 * w * w * w);
 }
 
+TEST_F(Expression, MayGoThroughSoftmax) {
+  EXPECT_EQ(actmath::Softmax<float>{actmath::Axis{0}}(x.replicate(1, 2).transpose()), Eigen::Matrix2f::Constant(0.5F));
+}
+
+TEST_F(Expression, HasADerivative) {
+  const actmath::LeakyRelu<float> op{0.5};
+  EXPECT_EQ(op.derivative(w + w), (Eigen::Matrix2f{{1, 0.5F}, {1, 1}}));
+  EXPECT_EQ(op.derivative(-Eigen::MatrixXf(w)), (Eigen::Matrix2f{{0.5F, 1}, {0.5F, 0.5F}}));
+}
+
+TEST_F(Expression, OfATensorTakesAnOpLazily) {
+  constexpr actmath::Swish<float> kOp{1.5};
+  Eigen::Tensor<float, 2> t(5, 23);
+  t.setRandom();
+  const Eigen::Tensor<float, 2> lazy = (t - 0.5F).unaryExpr(kOp), eager = kOp(t - 0.5F);
+  EXPECT_TRUE(std::equal(lazy.data(), lazy.data() + lazy.size(), eager.data()));
+}
+
 TEST(Defaults, AreThoseOfOnnx) {
   const Eigen::Array<float, 1, 1> x(-1);
   EXPECT_EQ(actmath::LeakyRelu<float>{}(x)(0), -0.01F);

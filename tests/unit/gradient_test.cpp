@@ -58,24 +58,36 @@ TEST(Gradient, OfPowMatchesUnderEveryBroadcast) {
 
 template <class T>
 class FromOutput : public testing::Test {};
-TYPED_TEST_SUITE(FromOutput, AllTypes, );
+TYPED_TEST_SUITE(FromOutput, TypesWithEveryOp, );
 
-// The rounding of y moves these derivatives by a few units of 1 or of their own size.
-TYPED_TEST(FromOutput, AgreesWithTheGradientFromX) {
+// y is off by its bound, which moves the derivative by that times f'' / f'. A kink may move it to the other side.
+TYPED_TEST(FromOutput, IsAsAccurateAsYAllows) {
   using T = TypeParam;
   for (const Op<T>& op : Ops<T>::all()) {
     if (!op.backward_from_output) continue;
     Random random(7);
     auto x = random.mixed<T>(150, op.wants_positive_x, 0);
-    for (T& value : x) value = op.wants_positive_x ? value * T(0.25) + T(0.5) : value;
+    for (T& value : x) value = op.wants_positive_x ? value * T(0.25) + T(0.5) : value * T(1.5);
     const auto dy = random.mixed<T>(150, false, 0);
-    const Outputs<T> want(op, x, x, dy);
+    const Outputs<T> out(op, x, x, dy);
     std::vector<T> dx = dy;
-    op.backward_from_output(want.y, dx, dx, {});
+    op.backward_from_output(out.y, dx, dx, {});
     for (std::size_t i = 0; i < x.size(); ++i) {
-      const double size = std::abs(static_cast<double>(want.dx[i])) + std::abs(static_cast<double>(dy[i]));
-      ASSERT_NEAR(static_cast<double>(dx[i]), static_cast<double>(want.dx[i]), 8 * size * epsilon_of<T>())
-          << op.name << " at " << static_cast<double>(x[i]);
+      const auto at = static_cast<double>(x[i]);
+      const auto want = op.exact(at, 0);
+      const auto derivative = static_cast<double>(want.dx.value);
+      const auto y = static_cast<double>(want.y.value);
+      if (op.name == "HardSigmoid(0.2)" && y != 1 && static_cast<double>(out.y[i]) == 1) continue;
+      const double second =
+          op.wants_positive_x ? derivative * (derivative / y - 1 / at) : static_cast<double>(want.ddx.value);
+      const double y_error = (sizeof(T) == 2 ? 1 : op.bounds.value) * epsilon_of<T>() *
+                             std::max(std::abs(y), static_cast<double>(std::numeric_limits<T>::min()));
+      const double allowed =
+          derivative == 0 ? 0 : std::abs(second / derivative) * y_error + 3 * epsilon_of<T>() * std::abs(derivative);
+      const auto seed = static_cast<double>(dy[i]);
+      ASSERT_NEAR(static_cast<double>(dx[i]), derivative * seed,
+                  allowed * std::abs(seed) + static_cast<double>(std::numeric_limits<T>::denorm_min()))
+          << op.name << " at " << at;
     }
   }
 }
@@ -87,6 +99,7 @@ TYPED_TEST(FromOutput, RefusesParametersThatHideTheDerivative) {
   EXPECT_TRUE(refuses(call(Ops<T>::elu(0)), {"Elu", "alpha > 0"}));
   EXPECT_TRUE(refuses(call(Ops<T>::elu(-1)), {"Elu", "alpha > 0"}));
   EXPECT_TRUE(refuses(call(Ops<T>::selu(-1, -1)), {"Selu", "gamma > 0"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::leaky_relu(-1)), {"LeakyRelu", "alpha > 0"}));
   EXPECT_TRUE(refuses(call(Ops<T>::pow(0)), {"Pow", "e != 0"}));
 }
 

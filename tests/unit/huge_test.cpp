@@ -10,7 +10,7 @@ TEST(Huge, DISABLED_CountsAre64Bit) {
   std::vector<bfloat16> x(static_cast<std::size_t>(kRows * kChannels), bfloat16(-8));
   x.back() = bfloat16(3);
 
-  Ops<bfloat16>::leaky_relu(0.5).forward(x, x, x, {});
+  Ops<bfloat16>::prelu().forward(x, std::vector{bfloat16(0.5)}, x, {});
   const View<bfloat16> rows(x.data(), {kRows, kChannels});
   const std::vector<bfloat16> slope(kChannels, bfloat16(0.25));
   std::vector<bfloat16> dslope(kChannels);

@@ -222,6 +222,113 @@ TYPED_TEST(Matrices, TinyMultiplesOfTheIdentityInvert) {
   }
 }
 
+// The inverse by the textbook's LU with partial pivoting, in the matrix's own type.
+template <class T>
+std::vector<T> inverse_by_lu(const std::vector<T>& values, Index m) {
+  Square<T> a{m, values};
+  Square<T> x = a.power(0);
+  for (Index k = 0; k < m; ++k) {
+    Index pivot = k;
+    for (Index i = k; i < m; ++i) pivot = std::abs(a(i, k)) > std::abs(a(pivot, k)) ? i : pivot;
+    for (Index j = 0; j < m; ++j) std::swap(a(k, j), a(pivot, j)), std::swap(x(k, j), x(pivot, j));
+    for (Index i = k + 1; i < m; ++i) {
+      const T factor = a(i, k) / a(k, k);
+      for (Index j = 0; j < m; ++j) a(i, j) -= factor * a(k, j), x(i, j) -= factor * x(k, j);
+    }
+  }
+  for (Index i = m - 1; i >= 0; --i) {
+    for (Index j = 0; j < m; ++j) {
+      for (Index k = i + 1; k < m; ++k) x(i, j) -= a(i, k) * x(k, j);
+      x(i, j) /= a(i, i);
+    }
+  }
+  return x.values;
+}
+
+TYPED_TEST(Matrices, AnIllConditionedInverseHasTheResidualsOfLu) {
+  using T = TypeParam;
+  using W = Wider<T>;
+  SKIP_WITHOUT_WIDER_TYPE(T);
+  const double condition = std::is_same_v<T, float> ? 1e5 : 1e10;
+  for (const auto& [batch, m] : {std::pair<Index, Index>{16, 9}, {1, 7}, {1, 17}, {1, 24}, {1, 50}}) {
+    Square<W> a{m};
+    for (Index i = 0; i < m; ++i) a(i, i) = std::pow(condition, -static_cast<double>(i) / static_cast<double>(m - 1));
+    for (Index turn = 0; turn < 12 * m; ++turn) {  // plane rotations, from the left and the right in turn
+      const Index i = this->random.below(static_cast<int>(m)),
+                  j = (i + 1 + this->random.below(static_cast<int>(m - 1))) % m;
+      const W angle = this->random.within(3), c = std::cos(angle), s = std::sin(angle);
+      for (Index k = 0; k < m; ++k) {
+        W &u = turn % 2 == 0 ? a(i, k) : a(k, i), &v = turn % 2 == 0 ? a(j, k) : a(k, j);
+        v = s * std::exchange(u, c * u - s * v) + c * v;
+      }
+    }
+    const std::vector<T> x(a.values.begin(), a.values.end());
+    const auto residuals = [&, m = m](const std::vector<T>& inverse) {
+      const auto norm = [m](Square<W> product) {
+        for (Index i = 0; i < m; ++i) product(i, i) -= 1;
+        return std::sqrt(
+            std::inner_product(product.values.begin(), product.values.end(), product.values.begin(), W(0)));
+      };
+      const auto given = this->matrix(x, 0, m), found = this->matrix(inverse, 0, m);
+      return std::pair<W, W>(std::minmax({norm(given * found), norm(found * given)}));
+    };
+    const auto got = residuals(this->forward(-1, {batch, m, m}, x)), want = residuals(inverse_by_lu(x, m));
+    const W floor = condition * std::numeric_limits<T>::epsilon();
+    EXPECT_LE(got.first, std::max(30 * want.first, floor)) << "M = " << m;
+    EXPECT_LE(got.second, std::max(30 * want.second, floor)) << "M = " << m;
+  }
+}
+
+TYPED_TEST(Matrices, BadlyScaledRowsInvertInABatchOfAnySize) {
+  using T = TypeParam;
+  const T large = std::sqrt(std::numeric_limits<T>::max()) * 8, tiny = 1 / large;
+  for (const Index batch : {1, 3, 16}) {
+    const auto y = this->forward(-1, {batch, 2, 2}, {tiny, large, 0, large});
+    const T want[] = {large, -large, 0, tiny};
+    for (std::size_t i = 0; i < y.size(); ++i)
+      ASSERT_NEAR(y[i], want[i % 4], std::abs(want[i % 4]) * 4 * epsilon_of<T>());
+  }
+}
+
+TYPED_TEST(Matrices, PaddingRaisesNoFlag) {
+  if (!kKeepsFlags) GTEST_SKIP() << "Clang takes the flags for unobserved";
+  for (const Shape& shape : {Shape{3, 2, 2}, Shape{1, 3, 3}, Shape{17, 5, 5}, Shape{1, 19, 19}}) {
+    const auto x = this->matrices(shape[0], shape[1]);
+    EXPECT_EQ(raised(kTrapped, [&] { this->forward(-2, shape, x), this->backward(-1, shape, x, x); }), 0);
+  }
+}
+
+TYPED_TEST(Matrices, TheZerothAndFirstPowerNeedNoScratch) {
+  using T = TypeParam;
+  const std::vector<T> x{1, 2, 3, 4};
+  std::vector<T> identity(4), copy(4), dx(4, 7);
+  const View<const T> in(x.data(), {2, 2});
+  const std::size_t before = allocations();
+  actmath::MatrixPower<T>{0}.forward(in, {identity.data(), {2, 2}}, {nullptr, 0});
+  actmath::MatrixPower<T>{1}.forward(in, {copy.data(), {2, 2}, {1, 2}});
+  actmath::MatrixPower<T>{1}.backward(in, in, actmath::add_to<T>({dx.data(), {2, 2}}));
+  EXPECT_EQ(allocations(), before);
+  EXPECT_EQ(identity, (std::vector<T>{1, 0, 0, 1}));
+  EXPECT_EQ(copy, (std::vector<T>{1, 3, 2, 4}));
+  EXPECT_EQ(dx, (std::vector<T>{8, 9, 10, 11}));
+}
+
+TYPED_TEST(Matrices, ForwardAddsToItsOutputIfAsked) {
+  using T = TypeParam;
+  for (const Shape& shape : {Shape{32, 2, 2}, Shape{1, 18, 18}}) {
+    for (const std::int64_t n : {0, 1, 3, -1}) {
+      const auto x = this->matrices(shape[0], shape[1]);
+      auto y = x, want = this->forward(n, shape, x);
+      actmath::MatrixPower<T>{n}.forward({x.data(), shape}, actmath::add_to<T>({y.data(), shape}));
+      std::transform(want.begin(), want.end(), x.begin(), want.begin(), std::plus<>());
+      EXPECT_EQ(y, want);
+    }
+  }
+  std::vector<T> one(1);
+  actmath::MatrixPower<T>{2}.forward(Eigen::Matrix<T, 1, 1>(3), one);
+  EXPECT_EQ(one[0], 9);
+}
+
 TYPED_TEST(Matrices, TheFirstSingularMatrixIsReportedAndTheOthersAreComputed) {
   using T = TypeParam;
   for (const auto& [batch, m] : {std::pair<Index, Index>{6000, 6}, {40, 2}, {4, 7}, {40, 37}}) {

@@ -64,14 +64,12 @@ void expect_integer_powers() {
   op.forward(x, e, y);
   op.backward(x, e, std::vector<T>(x.size(), 1), dx);
   for (std::size_t i = 0; i < x.size(); ++i) {
-    const bool exact_reference = std::numeric_limits<R>::digits >= 64 || std::abs(static_cast<R>(e[i])) < 0x1p53;
-    if (!exact_reference || (kArmv7 && std::is_same_v<T, double>)) continue;
     auto want = exact_scalar_pow<R>(std::abs(x[i]), static_cast<R>(e[i]));
     if (std::isinf(x[i]) && e[i] < 0) want = {};  // glibc's powl gives inf at the lowest exponent
     if (std::signbit(x[i])) (e[i] % 2 != 0 ? want.y : want.dx).value *= -1;
     EXPECT_LE(ulp_error(y[i], want.y), Ops<T>::pow_tensor().bounds.value) << x[i] << " ^ " << e[i];
     EXPECT_EQ(std::signbit(y[i]), std::signbit(x[i]) && e[i] % 2 != 0) << x[i] << " ^ " << e[i];
-    EXPECT_LE(ulp_error(dx[i], want.dx), Ops<T>::pow_tensor().bounds.gradient) << x[i] << " ^ " << e[i];
+    EXPECT_LE(ulp_error(dx[i], want.dx), Ops<T>::pow_tensor().bounds.derivative) << x[i] << " ^ " << e[i];
   }
 
   const E odd = Limits::max();
@@ -81,6 +79,7 @@ void expect_integer_powers() {
 }
 
 TEST(MixedTypes, AnIntegerExponentKeepsItsValueAndParity) {
+  SKIP_WITHOUT_WIDER_TYPE(double);
   expect_integer_powers<float, std::int32_t>();
   expect_integer_powers<float, std::uint64_t>();
   expect_integer_powers<double, std::int64_t>();

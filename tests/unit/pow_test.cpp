@@ -34,7 +34,7 @@ class Power : public testing::Test {
     }
   }
 };
-TYPED_TEST_SUITE(Power, AllTypes, );
+TYPED_TEST_SUITE(Power, TypesWithEveryOp, );
 
 TYPED_TEST(Power, HasTheSpecialValuesOfC) {
   using T = TypeParam;
@@ -53,6 +53,7 @@ TYPED_TEST(Power, DoesNotRoundAScalarExponent) {
 }
 
 TYPED_TEST(Power, KeepsItsBoundsForEveryScalarExponent) {
+  SKIP_WITHOUT_WIDER_TYPE(TypeParam);
   using T = TypeParam;
   Random random(10);
   for (const double e :
@@ -113,6 +114,7 @@ TYPED_TEST(Power, IsExactWhereTheResultIsRepresentable) {
 }
 
 TYPED_TEST(Power, GradientsSurviveAPowerThatLeavesTheRange) {
+  SKIP_WITHOUT_WIDER_TYPE(TypeParam);
   using T = TypeParam;
   using Limits = std::numeric_limits<T>;
   const T tiny = Limits::denorm_min();

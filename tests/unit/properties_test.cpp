@@ -100,7 +100,8 @@ TYPED_TEST(Property, DyMayHaveZeroStride) {
 TYPED_TEST(Property, BitsDoNotDependOnTheExecutor) {
   using T = TypeParam;
   for (const Op<T>& op : Ops<T>::all()) {
-    const bool cheap = op.name.find("Relu") != std::string::npos || op.name == "Pow(2)";
+    const bool cheap =
+        op.bounds.second_derivative == 0 || op.name == "PRelu" || op.name == "HardSwish" || op.name == "Pow(2)";
     const Sample<T> s(op, cheap ? 131077 : 32773);
     std::vector<T> y(s.x.size()), dx(s.x.size()), dw(s.x.size(), T(0));
     Backwards executor;
@@ -248,8 +249,43 @@ TYPED_TEST(Property, RankZeroHasOneElementAndEmptyTensorsNone) {
   });
 }
 
-// One rounding: a 16-bit result is the float result, rounded.
-TYPED_TEST(Property, ResultsAreThoseOfTheComputingTypeRoundedOnce) {
+TYPED_TEST(Property, EveryWayOfCallingHasTheBitsOfForward) {
+  using T = TypeParam;
+  this->for_each_op(611, [](const Op<T>& op, const Sample<T>& s) {
+    const Outputs<T> want(op, s.x, s.w, std::vector<T>(s.x.size(), T(1)));
+    std::vector<T> got(s.x.size());
+    for (const Way<T>& way : op.ways) {
+      const std::size_t before = allocations();
+      way.run(s.x, got);
+      EXPECT_EQ(allocations(), before) << way.name;
+      EXPECT_TRUE(same_bits(got, way.derives ? want.dx : want.y)) << way.name;
+    }
+    if (!op.backward_in_formula) return;
+    op.backward_in_formula(s.x, s.dy, got);
+    auto dx = s.want.dx;
+    for (T& value : dx) value = value + T(0);  // the branch that is not taken adds +0
+    EXPECT_TRUE(same_bits(got, dx));
+  });
+}
+
+TYPED_TEST(Property, ForwardAddsToItsOutputIfAsked) {
+  using T = TypeParam;
+  this->for_each_op(70, [](const Op<T>& op, const Sample<T>& s) {
+    using Compute = actmath::detail::ComputeOf<T>;
+    const auto wide = [](const std::vector<T>& values) { return std::vector<Compute>(values.begin(), values.end()); };
+    const Outputs<Compute> unrounded(Ops<Compute>::named(op.name), wide(s.x), wide(s.w), wide(s.dy));
+    auto y = s.dy, want = s.dy;
+    for (std::size_t i = 0; i < y.size(); ++i) want[i] = T(static_cast<Compute>(y[i]) + unrounded.y[i]);
+    op.forward(s.x, s.w, actmath::add_to(y), {});
+    EXPECT_TRUE(same_bits(y, want));
+  });
+}
+
+template <class T>
+class NarrowProperty : public Property<T> {};
+TYPED_TEST_SUITE(NarrowProperty, NarrowTypes, );
+
+TYPED_TEST(NarrowProperty, ResultsAreThoseOfFloatRoundedOnce) {
   using T = TypeParam;
   using Compute = actmath::detail::ComputeOf<T>;
   this->for_each_op(2000, [](const Op<T>& op, const Sample<T>& s) {

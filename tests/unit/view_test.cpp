@@ -104,6 +104,15 @@ TEST(Checks, ATransposeInPlaceIsRefused) {
   EXPECT_TRUE(refuses([&] { Ops<float>::swish(1).forward(m.transpose(), m, m, {}); }, {"overlaps x"}));
 }
 
+TEST(Checks, RangesThatOnlyMeetAreNotCalledAnOverlap) {
+  float p[20] = {};
+  EXPECT_TRUE(refuses(
+      [&] {
+        Ops<float>::swish(1).forward({p, {5}, {4}}, {p, {}}, {p + 1, {5}, {2}}, {});
+      },
+      {"address ranges that meet"}));
+}
+
 TEST(Checks, ViewsWithEqualStridesAreRefusedExactlyIfTheyShareAnElement) {
   Random random(12);
   std::vector<float> memory(4000, 1);

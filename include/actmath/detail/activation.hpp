@@ -1,6 +1,8 @@
 // The calls that all one-input activations share.
 #pragma once
 
+#include "../bounds.hpp"
+#include "engine/few.hpp"
 #include "expressions.hpp"
 #include "formulas/activation.hpp"
 #include "launch.hpp"
@@ -9,11 +11,32 @@ ACTMATH_BEGIN_DETAIL
 
 // A parameter of an op on T, in the computing type.
 template <class T>
-ComputeOf<T> finite_parameter(const char* op, const char* name, double value) {
+ACTMATH_FORCE_INLINE ComputeOf<T> finite_parameter(const char* op, const char* name, double value) {
   const auto rounded = static_cast<ComputeOf<T>>(value);
-  if (!is_finite(rounded)) refuse(op, name, " must be finite in the computing type, but is ", value);
+  if (!is_finite(rounded)) refuse(op, +name, " must be finite in the computing type, but is ", +value);
   return rounded;
 }
+
+// A value inside a user's formula (see trace/value.hpp).
+template <class S>
+using TracedTest = typename S::TracedScalar;
+
+// The most elements of a fixed-size object that run inline.
+inline constexpr int kMostInline = 128;
+
+template <class S>
+using FewTest = std::enable_if_t<(S::SizeAtCompileTime > 0 && S::SizeAtCompileTime <= kMostInline)>;
+
+// A pass of one input, as forward_to_plain wants it.
+template <class T, class Pass>
+struct OneInputCall {
+  const char* name;
+  Pass pass;
+
+  void forward(const View<const T>& x, const View<T>& y, Executor executor) const {
+    run_forward(name, OneToOne<T>::routine(pass), x, y, executor);
+  }
+};
 
 ACTMATH_END_DETAIL
 
@@ -44,10 +67,36 @@ class Activation {
     run_backward(Op::kName, TwoToOne<T>::routine(pass<Backward>()), "x", x, dy, dx, executor);
   }
 
-  /// f(x) for any Eigen expression, as a plain object of the same kind.
-  template <class Expression>
+  /// f(x) and f'(x) for a number.
+  [[nodiscard]] ACTMATH_FORCE_INLINE T operator()(T x) const {
+    run_few<1>(pass<Forward>(), &x);
+    return x;
+  }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T derivative(T x) const {
+    run_few<1>(pass<Derivative>(), &x);
+    return x;
+  }
+
+  /// The same for any Eigen expression, as a plain object of the same kind, and for a value inside a formula.
+  template <class Expression,
+            std::enable_if_t<!std::is_arithmetic_v<Expression> && !std::is_same_v<Expression, T>, int> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, Executor executor = {}) const {
-    return forward_to_plain<T>(*this, x, executor);
+    return evaluate(pass<Forward>(), x, executor);
+  }
+  template <class Expression,
+            std::enable_if_t<!std::is_arithmetic_v<Expression> && !std::is_same_v<Expression, T>, int> = 0>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto derivative(const Expression& x, Executor executor = {}) const {
+    return evaluate(pass<Derivative>(), x, executor);
+  }
+
+  /// For Eigen's unaryExpr.
+  template <class Packet>
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x) const {  // NOLINT(readability-identifier-naming)
+    constexpr int kCount = Eigen::internal::unpacket_traits<Packet>::size;
+    T values[kCount];
+    Eigen::internal::pstoreu(values, x);
+    run_few<kCount>(pass<Forward>(), values);
+    return Eigen::internal::ploadu<Packet>(values);
   }
 
  protected:
@@ -63,6 +112,23 @@ class Activation {
   friend class ACTMATH_NAMESPACE::Gated;
 
   char not_empty_ = 0;  // as in PassDefaults
+
+ private:
+  template <class Pass, class Expression>
+  static ACTMATH_FORCE_INLINE auto evaluate(const Pass& pass, const Expression& x, Executor executor) {
+    if constexpr (kDetected<TracedTest, Expression>) {
+      return x.template through<ComputeOf<T>>(pass);
+    } else if constexpr (kDetected<FewTest, Expression>) {
+      static_assert(std::is_same_v<typename Expression::Scalar, T>,
+                    "actmath: the operand's scalar type is not the op's");
+      auto y = evaluated(x);
+      if constexpr (std::is_same_v<typename Expression::Scalar, T>)
+        run_few<Expression::SizeAtCompileTime>(pass, y.data());
+      return y;
+    } else {
+      return forward_to_plain<T>(OneInputCall<T, Pass>{Op::kName, pass}, x, executor);
+    }
+  }
 };
 
 // An activation whose derivative follows from its output.
@@ -78,6 +144,16 @@ class InvertibleActivation : public Activation<Op, T> {
   }
 };
 
+// What Eigen asks of a functor. Packets pay only where the formula is inlined on vectors.
+struct EigenFunctorTraits {
+  enum { Cost = 20, PacketAccess = ACTMATH_BIT(ACTMATH_FMA_BY_FLAGS), IsRepeatable = 1 };
+};
+
 }  // namespace detail
 
 ACTMATH_END
+
+// Lets unaryExpr use the packetOp of the activation template `Op`. It stands outside every namespace.
+#define ACTMATH_VECTORISES(Op) \
+  template <class T>           \
+  struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::Op<T>> : ACTMATH_NAMESPACE::detail::EigenFunctorTraits {}

@@ -17,10 +17,11 @@
 // ACTMATH_PORTABLE leaves only standard C++, which is what compilers other than GCC and Clang get.
 #if defined(__GNUC__) && !defined(ACTMATH_PORTABLE)
 #define ACTMATH_GNU 1
-#define ACTMATH_FORCE_INLINE __attribute__((always_inline)) inline
+#define ACTMATH_ALWAYS_INLINE __attribute__((always_inline))
 #define ACTMATH_COLD __attribute__((cold, noinline)) inline
 #define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
 #define ACTMATH_UNROLL _Pragma("GCC unroll 16")
+#define ACTMATH_UNROLL_4 _Pragma("GCC unroll 4")
 #define ACTMATH_RESTRICT __restrict
 #define ACTMATH_FLATTEN __attribute__((flatten, noinline))
 #if defined(__x86_64__)
@@ -43,14 +44,21 @@
 #elif defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN)
 #define ACTMATH_HAS_NEON 1
 #endif
+#if defined(ACTMATH_AVX512_BY_FLAGS) || defined(ACTMATH_AVX2_BY_FLAGS) || \
+    (defined(ACTMATH_HAS_NEON) && defined(__aarch64__))
+#define ACTMATH_FMA_BY_FLAGS 1
+#endif
 #else
-#define ACTMATH_FORCE_INLINE inline
+#define ACTMATH_ALWAYS_INLINE
 #define ACTMATH_COLD inline
 #define ACTMATH_LIKELY(condition) (condition)
 #define ACTMATH_UNROLL
+#define ACTMATH_UNROLL_4
 #define ACTMATH_RESTRICT
 #define ACTMATH_FLATTEN
 #endif
+
+#define ACTMATH_FORCE_INLINE ACTMATH_ALWAYS_INLINE inline
 
 // Whether the compiler may regroup arithmetic. Clang has no macro for the parts of -ffast-math, so it always might.
 #if defined(__clang__) || defined(__FAST_MATH__) || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0) || \
@@ -61,8 +69,10 @@
 // Code on vectors is inlined into its kernel. Without optimisation that would take megabytes of stack.
 #ifdef __OPTIMIZE__
 #define ACTMATH_INLINE ACTMATH_FORCE_INLINE
+#define ACTMATH_INLINE_LAMBDA ACTMATH_ALWAYS_INLINE
 #else
 #define ACTMATH_INLINE inline
+#define ACTMATH_INLINE_LAMBDA
 #endif
 
 // ACTMATH_BIT(M) is 1 where the macro M is defined as 1, and 0 where it is not defined.

@@ -37,6 +37,18 @@ ACTMATH_FORCE_INLINE decltype(auto) stored(const Source& x) {
   }
 }
 
+// A plain object of x's kind and shape with the scalar Y, not yet filled.
+template <class Y, class Source>
+ACTMATH_FORCE_INLINE auto plain_like(const Source& x) {
+  decltype(evaluated(x.template cast<Y>())) y;
+  if constexpr (kIsDense<Source>) {
+    y.resize(x.rows(), x.cols());
+  } else {
+    y.resize(x.dimensions());
+  }
+  return y;
+}
+
 // Returns y, a plain object of x's kind and shape, from `op.forward(x, between..., y, executor)`.
 template <class T, class Op, class Expression, class... Between>
 auto forward_to_plain(const Op& op, const Expression& x, Executor executor, const Between&... between) {

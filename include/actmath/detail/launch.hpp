@@ -5,6 +5,7 @@
 #include "loop/dense.hpp"
 #include "loop/run.hpp"
 #include "loop/sums.hpp"
+#include "simd/dispatch.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

@@ -3,6 +3,7 @@
 
 #include "formulas/pow_scalar.hpp"
 #include "launch.hpp"
+#include "loop/broadcast.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -18,13 +19,9 @@ struct Broadcast {
     const int rank = larger(x.rank(), e.rank());
     x_axis = rank - x.rank();
     e_axis = axis == -1 ? rank - e.rank() : static_cast<int>(axis);
-    for (int along = 0; along < rank; ++along) {
-      const Index a = along >= x_axis ? x[along - x_axis] : 1;
-      const Index b = along >= e_axis && along < e_axis + e.rank() ? e[along - e_axis] : 1;
-      if (a != b && a != 1 && b != 1) {
-        refuse("Pow", "x of shape ", x, " and e of shape ", e, " do not broadcast with Axis{", axis, "}");
-      }
-      shape.push_back(a == 1 ? b : a);
+    shape = ones(rank);
+    if (!widen(shape, x, x_axis) || !widen(shape, e, e_axis)) {
+      refuse("Pow", "x of shape ", x, " and e of shape ", e, " do not broadcast with Axis{", axis, "}");
     }
   }
 };

@@ -49,7 +49,7 @@ ACTMATH_INLINE auto read(const Stream& in, Index row, const Block<V>& block) {
   if constexpr (std::is_integral_v<S>) {
     using D = Doubles<V>;
     using Raw = std::conditional_t<sizeof(S) == 4, std::int32_t, double>;
-    if (in.constant) return Integers<S, D>{portable::Simd<double>::load(in.row(row), static_cast<Raw*>(nullptr))};
+    if (in.constant) return Integers<S, D>{scalar::Simd<double>::load(in.row(row), static_cast<Raw*>(nullptr))};
     return Integers<S, D>{D::template load<Raw>(in.row(row), block)};
   } else {
     if (ACTMATH_LIKELY(!in.constant)) return V::template load<S>(in.row(row), block);
@@ -60,13 +60,13 @@ ACTMATH_INLINE auto read(const Stream& in, Index row, const Block<V>& block) {
 // A result that is to be summed goes to `terms`.
 template <class S, bool kSums, class V>
 ACTMATH_INLINE void write(const Stream& out, Index row, const Block<V>& block, const V& result, V& terms) {
-  if (ACTMATH_LIKELY(out.access == Access::kWrite)) {
-    result.template store<S>(out.row(row), block);
-  } else if (kSums && out.access > Access::kAdd) {
-    terms = result;
-  } else if (out.access == Access::kAdd) {
-    (V::template load<S>(out.row(row), block) + result).template store<S>(out.row(row), block);
+  V value = result;
+  if (!ACTMATH_LIKELY(out.access == Access::kWrite)) {
+    if (kSums && out.access > Access::kAdd) terms = result;
+    if (out.access != Access::kAdd) return;
+    value = V::template load<S>(out.row(row), block) + result;
   }
+  value.template store<S>(out.row(row), block);
 }
 
 // One register at a time, since the registers of a short block overlap.

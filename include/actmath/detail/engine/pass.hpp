@@ -28,9 +28,6 @@ struct PassDefaults {
   static constexpr bool kFitsArmv7 = false;
   using Patterns = Types<>;
 
-  // Refuses parameters under which y does not tell the derivative.
-  static void check_invertible(const char* /*op*/) {}
-
   // On AArch64, GCC prints a note about its ABI wherever floats with an empty base are passed by value.
   char not_empty = 0;
 };

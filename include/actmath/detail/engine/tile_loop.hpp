@@ -86,12 +86,15 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
       : pass_(pass),
         in_{stream(pattern, ports, kIn, kInputs, kCount)...},
         out_{stream(pattern, ports, kInputs + kOut, kInputs, kCount)...},
-        sum_(summed_output()) {}
+        sum_(stream(pattern, ports, summed_port(pattern, ports), kInputs, kCount)) {}
 
-  // At most one output is a sum.
-  [[nodiscard]] ACTMATH_INLINE Stream summed_output() const {
-    Stream found = out_[sizeof...(Out) - 1];
-    ((found = out_[kOut].access > Access::kAdd ? out_[kOut] : found), ...);
+  // At most one output is a sum. A pattern has it last.
+  template <class Which>
+  static ACTMATH_INLINE int summed_port(Which /*unused*/, const Port* ports) {
+    int found = kCount - 1;
+    if constexpr (Pass::kSums && std::is_same_v<Which, AnyPattern>) {
+      ((found = ports[kInputs + kOut].access > Access::kAdd ? kInputs + kOut : found), ...);
+    }
     return found;
   }
 

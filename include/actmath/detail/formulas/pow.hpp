@@ -1,8 +1,8 @@
 // The passes of Pow with a tensor of exponents.
 #pragma once
 
+#include "../engine/pass.hpp"
 #include "../math/pow.hpp"
-#include "activation.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -88,7 +88,7 @@ struct PowBlock : Exponents<V, Operand> {
 // a^e for a magnitude a that is 0, inf or NaN. It is 1 at e = 0, even for NaN.
 template <class V>
 ACTMATH_INLINE V irregular_power(const V& a, const V& e) {
-  return select(e > 0, a, select(e < 0, 1 / a, e + 1));
+  return select(e > 0, a, select(e < 0, irregular_reciprocal(a), e + 1));
 }
 
 template <class V, class Operand>
@@ -120,7 +120,8 @@ ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Op
     if (p.kTwoPart) residual = fma(p.bounded.low, kLift, residual);
     dx = p.y.times(ratio, residual * reciprocal, -(Format<T>::kFractionBits + 1) - p.base.exponent - base.exponent);
     if (!ACTMATH_LIKELY(p.usual)) {
-      dx = select(a == 1, p.exact.high, select(is_regular(a), dx, e * irregular_power(a, e - 1)));
+      dx = select(a == 1, p.exact.high,
+                  select(is_regular(a), dx, e * zero_where(is_regular(a) | (e == 0), irregular_power(a, e - 1))));
       dx = select(e == 0, 0, with_sign(dx, x, 1 - p.parity(e)));
     }
   }

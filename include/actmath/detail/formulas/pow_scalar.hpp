@@ -16,11 +16,11 @@ struct PowerLaw {
   static PowerLaw value(double e) {
     if (is_nan(e)) return {1, quiet_nan<double>(), 0, 0.5};
     const double high = smaller(larger(e, -DBL_MAX), DBL_MAX);
-    return {1, high, 0, parity_of(portable::Vec<double, 1>(high)).r[0]};
+    return {1, high, 0, parity_of(RegistersOf<portable::Backend, double, 1>(high)).largest()};
   }
 
   // e x^(e - 1), and 0 for e = 0.
-  static PowerLaw slope(double e) {
+  static PowerLaw derivative(double e) {
     if (e == 0) return {0, 0, 0, 0};
     PowerLaw law = value(e);
     add_compensated(law.high, law.low, -1.0);
@@ -28,7 +28,7 @@ struct PowerLaw {
   }
 
   // The same from y = x^e, for x >= 0: e y^(1 - 1/e).
-  static PowerLaw slope_from_output(double e) {
+  static PowerLaw derivative_from_output(double e) {
     if (e == 0) refuse("Pow", "backward_from_output needs e != 0, since y = 1 tells nothing about x");
     const double reciprocal = 1 / e;
     PowerLaw law = value(-reciprocal);
@@ -55,7 +55,7 @@ struct GeneralPower : PassDefaults {
   T factor, factor_rest, shift;    // the factor is (factor + factor_rest) * 2^shift
   bool ordinary;                   // whether the exponent is neither NaN nor huge
 
-  explicit GeneralPower(const PowerLaw& law) : parity(static_cast<T>(law.parity)), at_one(static_cast<T>(law.factor)) {
+  explicit GeneralPower(const PowerLaw& law) : parity(static_cast<T>(law.parity)) {
     constexpr double kHuge = kHugeExponent<T>;
     ordinary = !is_nan(law.high) && std::fabs(law.high) <= kHuge && is_finite(law.factor);
     const double bounded = smaller(larger(law.high, -kHuge), kHuge);
@@ -64,6 +64,7 @@ struct GeneralPower : PassDefaults {
 
     const T zero = static_cast<T>(std::copysign(0.0, law.factor));
     const T infinite = static_cast<T>(std::copysign(inf<double>(), law.factor));
+    at_one = std::fabs(law.factor) > double{Format<T>::kMax} ? infinite : static_cast<T>(law.factor);
     at_zero = is_nan(law.high) ? high : law.high > 0 ? zero : infinite;
     at_infinity = is_nan(law.high) ? high : law.high > 0 ? infinite : zero;
 

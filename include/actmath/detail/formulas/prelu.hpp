@@ -1,9 +1,16 @@
-// The passes of PRelu, and the formulas of LeakyRelu and Relu.
+// PRelu and LeakyRelu: y = x for x > 0, and slope x elsewhere.
 #pragma once
 
+#include "../refuse.hpp"
 #include "activation.hpp"
 
 ACTMATH_BEGIN_DETAIL
+
+// The factor comes first, so that a slope does not overflow the lanes that it does not apply to.
+template <class V>
+ACTMATH_INLINE V leak_factor(const V& x, const V& slope) {
+  return select(x > 0, 1, slope);
+}
 
 struct PReluForward : PassDefaults {
   static constexpr Cost kCost = Cost::kCopy;
@@ -16,41 +23,37 @@ struct PReluBackward : PReluForward {
   using Patterns = Types<Pattern<0b10, Access::kSumRows>, Pattern<0, Access::kSumColumns>>;
 };
 
-struct ReluFormula : PassDefaults {
-  static constexpr Cost kCost = Cost::kCopy;
-  using Patterns = Types<Pattern<0>>;
-};
-
-template <class T>
-struct LeakyReluFormula : ReluFormula {
-  T alpha;
-};
-
-// `positive` where x > 0, and slope * positive elsewhere: the value from x, and the gradient from dy.
-template <class V>
-ACTMATH_INLINE V leak(const V& x, const V& slope, const V& positive) {
-  return select(x > 0, positive, slope * positive);
-}
-
 template <class V>
 ACTMATH_INLINE Results<V, 1> apply(const PReluForward& /*unused*/, const V& x, const V& slope) {
-  return {{leak(x, slope, x)}};
+  return {{x * leak_factor(x, slope)}};
 }
 
 template <class V>
 ACTMATH_INLINE Results<V, 2> apply(const PReluBackward& /*unused*/, const V& x, const V& slope, const V& dy) {
-  return {{leak(x, slope, dy), select(x > 0, 0, x * dy)}};
+  return {{dy * leak_factor(x, slope), zero_where(x > 0, zero_where(x > 0, x) * dy)}};
 }
 
-template <class T, class V>
-ACTMATH_INLINE Point<V> evaluate(const LeakyReluFormula<T>& f, const V& x) {
-  return {leak(x, V(f.alpha), x), leak(x, V(f.alpha), V(1))};
-}
+template <class T>
+struct LeakyReluFormula : PiecewiseLinear<LeakyReluFormula<T>> {
+  static constexpr bool kHasFlats = false;
+  T alpha;
 
-// Not a slope of 0, which would give NaN at -inf.
-template <class V>
-ACTMATH_INLINE Point<V> evaluate(const ReluFormula& /*unused*/, const V& x) {
-  return {select(x <= 0, 0, x), leak(x, V(0), V(1))};
-}
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
+    return x * derivative(x);
+  }
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {
+    return leak_factor(x, V(alpha));
+  }
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V derivative_from_output(const V& y) const {
+    return derivative(y);
+  }
+
+  void check_invertible(const char* op) const {
+    if (alpha <= 0) refuse(op, "backward_from_output needs alpha > 0, or else y does not tell the sign of x");
+  }
+};
 
 ACTMATH_END_DETAIL

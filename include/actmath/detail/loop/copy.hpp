@@ -1,9 +1,12 @@
-// Moves elements between tiles of any strides.
+// Moves elements between tiles of any strides, and touches nothing between them.
 #pragma once
 
+#include "../numbers/indices.hpp"
 #include "tile.hpp"
 
 ACTMATH_BEGIN_DETAIL
+
+using CopyTile = void (*)(const Tile& to, const Tile& from);
 
 template <int kSize>
 ACTMATH_FORCE_INLINE void copy_cells(const Tile& given_to, const Tile& given_from) {
@@ -11,13 +14,133 @@ ACTMATH_FORCE_INLINE void copy_cells(const Tile& given_to, const Tile& given_fro
   const Tile to = swapped ? given_to.transposed() : given_to;
   const Tile from = swapped ? given_from.transposed() : given_from;
   for (Index row = 0; row < to.rows; ++row) {
+    ACTMATH_UNROLL_4
     for (Index col = 0; col < to.cols; ++col) std::memcpy(to.at(row, col), from.at(row, col), kSize);
   }
 }
 
-// Gathers or scatters elements of kSize bytes.
+// Rows of kPiece to 2 kPiece bytes, or with kLong of any more. The last piece overlaps the one before it.
+template <int kPiece, bool kLong = false>
+ACTMATH_FORCE_INLINE void copy_pieces(Tile to, Tile from, Index bytes) {
+  for (Index row = 0; row < to.rows; ++row, to.data += to.row_stride, from.data += from.row_stride) {
+    Index at = 0;
+    do {
+      std::memcpy(to.data + at, from.data + at, kPiece);
+    } while (kLong && (at += kPiece) < bytes - kPiece);
+    std::memcpy(to.data + bytes - kPiece, from.data + bytes - kPiece, kPiece);
+  }
+}
+
+// For tiles whose elements are neighbours along the rows, which have 4 bytes or more.
+inline void copy_short_rows(const Tile& to, const Tile& from) {
+  const Index bytes = to.cols * to.col_stride;
+  if (bytes > 64) return copy_pieces<32, true>(to, from, bytes);
+  if (bytes > 32) return copy_pieces<32>(to, from, bytes);
+  if (bytes > 16) return copy_pieces<16>(to, from, bytes);
+  bytes > 8 ? copy_pieces<8>(to, from, bytes) : copy_pieces<4>(to, from, bytes);
+}
+
+#ifdef ACTMATH_GNU
+// Moves by vectors of 16 bytes, which every CPU has, so they need no back end. Each wants the elements of a row of `to`
+// to be neighbours, and at least a vector of them. Tiles come by value, since a store could alias them.
+template <int kSize, class Lanes = MakeIndices<16 / kSize>>
+struct VectorMoves;
+
+template <int kSize, int... K>
+struct VectorMoves<kSize, Indices<K...>> {
+  using Word =
+      std::conditional_t<kSize == 2, std::uint16_t, std::conditional_t<kSize == 4, std::uint32_t, std::uint64_t>>;
+  using Vector = Vector16<Word>;
+  static constexpr int kLanes = sizeof...(K);
+
+  template <class Value>
+  static ACTMATH_FORCE_INLINE Value load(const Byte* p) {
+    Value value;
+    std::memcpy(&value, p, sizeof value);
+    return value;
+  }
+
+  // Stores `make(p)` for the element p of `from` at which each vector starts.
+  template <class Make>
+  static ACTMATH_FORCE_INLINE void by_vectors(Tile to, Tile from, const Make& make) {
+    const Index last = to.cols - kLanes;
+    for (Index row = 0; row < to.rows; ++row, to.data += to.row_stride, from.data += from.row_stride) {
+      const auto move = [&](Index col) ACTMATH_ALWAYS_INLINE {
+        const Vector lanes = make(from.data + col * from.col_stride);
+        std::memcpy(to.data + col * kSize, &lanes, sizeof lanes);
+      };
+      for (Index col = 0; col < last; col += kLanes) move(col);
+      move(last);
+    }
+  }
+
+  static void gather(const Tile& to, const Tile& from) {
+    const Index step = from.col_stride;
+    if (step == 0) {
+      by_vectors(to, from, [](const Byte* p) { return Vector{(static_cast<void>(K), load<Word>(p))...}; });
+    } else if (step == -kSize) {
+      by_vectors(to, from, [](const Byte* p) {
+        const auto backwards = load<Vector>(p - (kLanes - 1) * kSize);
+        return Vector{backwards[kLanes - 1 - K]...};
+      });
+    } else {
+      by_vectors(to, from, [step](const Byte* p) { return Vector{load<Word>(p + K * step)...}; });
+    }
+  }
+
+  template <int kFrom>
+  static ACTMATH_FORCE_INLINE Vector zip(Vector a, Vector b) {
+    return Vector{(K % 2 == 0 ? a : b)[kFrom + K / 2]...};
+  }
+
+  // A perfect shuffle for each halving of the side transposes a square.
+  template <int kSide, class... Rows>
+  static ACTMATH_FORCE_INLINE void store_transposed(Byte* to, Index stride, Rows... rows) {
+    const Vector a[] = {rows...};
+    if constexpr (kSide == 1) {
+      (std::memcpy(to + K * stride, &a[K], sizeof(Vector)), ...);
+    } else {
+      store_transposed<kSide / 2>(to, stride, zip<K % 2 * kLanes / 2>(a[K / 2], a[(K + kLanes) / 2])...);
+    }
+  }
+
+  // The elements of a column of `from` are neighbours, and at least a vector of them.
+  static void transpose(Tile to, Tile from) {
+    const auto square = [&](Index row, Index col) ACTMATH_ALWAYS_INLINE {
+      const Byte* const p = from.data + row * kSize + col * from.col_stride;
+      store_transposed<kLanes>(to.data + row * to.row_stride + col * kSize, to.row_stride,
+                               load<Vector>(p + K * from.col_stride)...);
+    };
+    const Index last_row = to.rows - kLanes;
+    const Index last_col = to.cols - kLanes;
+    // The inner loop follows the tile with the longer stride, whose cache lines may not stay for a second visit.
+    if (magnitude(to.row_stride) >= magnitude(from.col_stride)) {
+      for (Index row = 0; row < to.rows; row += kLanes) {
+        for (Index col = 0; col < to.cols; col += kLanes) square(smaller(row, last_row), smaller(col, last_col));
+      }
+    } else {
+      for (Index col = 0; col < to.cols; col += kLanes) {
+        for (Index row = 0; row < to.rows; row += kLanes) square(smaller(row, last_row), smaller(col, last_col));
+      }
+    }
+  }
+};
+#endif
+
+// Copies elements of kSize bytes between tiles that do not overlap.
 template <int kSize>
-void copy_tile(const Tile& to, const Tile& from) {
+void copy_tile(const Tile& given_to, const Tile& given_from) {
+  const bool swapped = given_to.rows > 1 && given_to.row_stride == kSize;
+  const Tile to = swapped ? given_to.transposed() : given_to;
+  const Tile from = swapped ? given_from.transposed() : given_from;
+  if (to.col_stride == kSize && from.col_stride == kSize && to.cols > 1) return copy_short_rows(to, from);
+#ifdef ACTMATH_GNU
+  using Moves = VectorMoves<kSize>;
+  if (to.col_stride == kSize && to.cols >= Moves::kLanes) {
+    const bool transposes = from.row_stride == kSize && from.col_stride != 0 && to.rows >= Moves::kLanes;
+    return transposes ? Moves::transpose(to, from) : Moves::gather(to, from);
+  }
+#endif
   copy_cells<kSize>(to, from);
 }
 

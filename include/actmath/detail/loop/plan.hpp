@@ -1,11 +1,9 @@
 // Turns shapes and strides into tiles. The cuts follow from the shapes alone, never from the thread count.
 #pragma once
 
-#include "operand.hpp"
+#include "axes.hpp"
 
 ACTMATH_BEGIN_DETAIL
-
-using CopyTile = void (*)(const Tile& to, const Tile& from);
 
 // One element-wise pass over checked operands.
 struct Job {
@@ -26,11 +24,7 @@ inline constexpr Index kBlockCols = 64;
 
 class Plan {
  public:
-  struct Axis {
-    Index extent;
-    Index step;                  // the tile's extent along it
-    Index stride[kMaxOperands];  // in bytes; 0 where the operand is broadcast
-  };
+  using Axis = LoopAxis;
 
   struct Place {
     Index rows, cols;
@@ -39,7 +33,7 @@ class Plan {
 
   // `summed` is the output to add up along the axes where it is broadcast, or -1.
   Plan(const Job& job, int summed) : job_(job), summed_(summed) {
-    sort_and_merge_axes();
+    order_axes();
     choose_tile();
     for (int a = 0; a < rank_; ++a) {
       steps_[a] = axes_[a].step == axes_[a].extent ? 1 : ceil_div(axes_[a].extent, axes_[a].step);
@@ -88,36 +82,8 @@ class Plan {
  private:
   [[nodiscard]] bool is_flat(int i) const { return rows().stride[i] == cols().extent * cols().stride[i]; }
 
-  // Innermost first, by the operands' total stride.
-  void sort_and_merge_axes() {
-    Index keys[kMaxRank];
-    int sorted = 0;
-    for (int along = job_.shape.rank() - 1; along >= 0; --along) {
-      if (job_.shape[along] == 1) continue;
-      Axis axis{job_.shape[along], 1, {}};
-      Index key = 0;
-      for (int i = 0; i < job_.count; ++i) {
-        const Operand& operand = job_.operands[i];
-        const int own = along - operand.first_axis;
-        if (operand.skipped() || own < 0 || own >= operand.shape.rank() || operand.shape[own] == 1) continue;
-        axis.stride[i] = operand.strides[own] * operand.size;
-        key += magnitude(operand.strides[own]);
-      }
-      int at = sorted++;
-      for (; at > 0 && keys[at - 1] > key; --at) axes_[at] = axes_[at - 1], keys[at] = keys[at - 1];
-      axes_[at] = axis, keys[at] = key;
-    }
-    for (int a = 0; a < sorted; ++a) {
-      bool merges = rank_ > 0;
-      for (int i = 0; merges && i < job_.count; ++i) {
-        merges = axes_[a].stride[i] == axes_[rank_ - 1].stride[i] * axes_[rank_ - 1].extent;
-      }
-      if (merges) {
-        axes_[rank_ - 1].extent *= axes_[a].extent;
-      } else {
-        axes_[rank_++] = axes_[a];
-      }
-    }
+  void order_axes() {
+    rank_ = sort_and_merge_axes(job_.shape, job_.operands, job_.count, axes_);
     for (; rank_ < 2; ++rank_) axes_[rank_] = {1, 1, {}};
     if (cols().extent == 1) {
       for (int i = 0; i < job_.count; ++i) axes_[0].stride[i] = job_.operands[i].skipped() ? 0 : job_.operands[i].size;

@@ -48,7 +48,7 @@ class Totals {
         double sum = *total;
         if constexpr (kParts == 2) sum += is_finite(sum) ? total[kLowParts] : 0;
         if (access == Access::kAdd) sum += double{load_scalar<S>(element)};
-        store_scalar<S>(element, static_cast<Compute>(sum));
+        store_rounded<S>(element, static_cast<Compute>(sum));
       }
     }
   }

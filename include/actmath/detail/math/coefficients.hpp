@@ -10,17 +10,28 @@ struct Coefficients;
 
 template <>
 struct Coefficients<float> {
-  // Relative error 2^-25.2
+  // Error 2^-25.2
   static constexpr float kExp2[] = {0x1.62e432p-1f, 0x1.ec0c34p-3f, 0x1.c68e08p-5f};
-  // Relative error 2^-26.1
+  // Error 2^-26.1
   static constexpr float kExpm1[] = {0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.55571ap-5f, 0x1.12279ep-7f, 0x1.6b6edep-10f};
-  // Relative error 2^-24.3
+  // Error 2^-24.3
   static constexpr float kNormalTail[] = {0x1.3d4522p+5f, 0x1.9ec562p+4f, 0x1.e85948p+2f};
   static constexpr float kNormalTailDivisor[] = {0x1.5c522ep+6f, 0x1.4c277ep+6f, 0x1.28c296p+5f, 0x1.1c3f42p+3f};
-  // Relative error 2^-37.2
+  // Error 2^-37.2
   static constexpr float kAtanhTail[] = {0x1.555552p-2f, 0x1.99fa04p-3f};
-  // Relative error 2^-32.3
+  // Error 2^-32.3
   static constexpr float kExpOfTwice[] = {0x1p+1f, 0x1p+1f, 0x1.555cc2p+0f, 0x1.555a8p-1f};
+  // Error 2^-27.7
+  static constexpr float kLog1p[] = {0x1.5555p-1f, 0x1.99d2ap-2f, 0x1.1eb36ep-2f, 0x1.1f06bap-2f};
+  // Error 2^-18.2
+  static constexpr float kFastTail[] = {0x1.39014cp-3f, 0x1.4ec136p-7f, -0x1.d2bf9ap-9f, -0x1.a4db1p-11f,
+                                        0x1.a3211p-13f};
+  // Error 2^-18.7
+  static constexpr float kFastSlope[] = {0x1.ffff62p-1f,  -0x1.986f9p-1f, -0x1.4653cap-1f,
+                                         -0x1.bb5826p-4f, 0x1.45e46cp-6f, -0x1.b9762ap-10f};
+  // Error 2^-20.1
+  static constexpr float kFastTanh[] = {0x1.b70e98p+12f, 0x1.b01c42p+9f, 0x1.ffdc7ap+3f, 0x1.c45362p-6f};
+  static constexpr float kFastTanhDivisor[] = {0x1.b70f14p+12f, 0x1.90b872p+11f, 0x1.280faep+7f};
   // The bits of 2^(j/8), less j/8 of a binade
   static constexpr float kSteps[] = {0x1p+0f,        0x1.f72b84p-1f, 0x1.f06fep-1f,  0x1.ebfdaep-1f,
                                      0x1.ea09e6p-1f, 0x1.eace54p-1f, 0x1.ee89fap-1f, 0x1.f5818ep-1f};
@@ -38,26 +49,30 @@ struct Coefficients<float> {
 
 template <>
 struct Coefficients<double> {
-  // Relative error 2^-58.2
+  // Error 2^-58.2
   static constexpr double kExp2[] = {0x1.62e42fefa39efp-1, 0x1.ebfbdff82c79p-3,   0x1.c6b08d704b05p-5,
                                      0x1.3b2ab6ef6079fp-7, 0x1.5d87fe4923c82p-10, 0x1.430e62cea8d92p-13,
                                      0x1.ffdad61f8fef7p-17};
-  // Relative error 2^-55.5
+  // Error 2^-55.5
   static constexpr double kExpm1[] = {0x1.0000000000005p-1,  0x1.5555555555541p-3,  0x1.5555555552112p-5,
                                       0x1.1111111116ffap-7,  0x1.6c16c17f2e5acp-10, 0x1.a01a01802c8bcp-13,
                                       0x1.a019a6a05b25ep-16, 0x1.71de6e9ea76a5p-19, 0x1.28a29381f77bfp-22,
                                       0x1.ae94ab5bc2e88p-26};
-  // Relative error 2^-57.6
+  // Error 2^-57.6
   static constexpr double kNormalTail[] = {0x1.83b1093ba0c7ap+19, 0x1.0e2794dd49b71p+20, 0x1.7578c467e05d9p+19,
                                            0x1.4997e8e2382cep+18, 0x1.9584a35f08e07p+16, 0x1.673bc6d531abbp+14,
                                            0x1.ca2235485291bp+11, 0x1.96d7d675f9467p+8,  0x1.cbfefea6eadfep+4};
   static constexpr double kNormalTailDivisor[] = {
       0x1.a9a2004a685a5p+20, 0x1.686f10f8a704p+21,  0x1.2dee51a3b5b8cp+21, 0x1.43e85d4213d73p+20, 0x1.e89bc9dc923dp+18,
       0x1.0da5ec4e3f6ccp+17, 0x1.b8b0daccc2381p+14, 0x1.07b97e3661e29p+12, 0x1.bc72466063ap+8,    0x1.e00c91c6d9f14p+4};
-  // Relative error 2^-73.5
+  // Error 2^-73.5
   static constexpr double kLogTail[] = {0x1.9999999999996p-2, 0x1.2492492492f4ep-2, 0x1.c71c71c5970fdp-3,
                                         0x1.745d182912806p-3, 0x1.3b1364dbc355p-3,  0x1.11206c73b7cb8p-3,
                                         0x1.de3ddb5ad7611p-4, 0x1.eac26db147206p-4};
+  // Error 2^-59.4
+  static constexpr double kLog1p[] = {
+      0x1.5555555555534p-1, 0x1.99999999a09ebp-2, 0x1.2492492078f59p-2, 0x1.c71c742574d93p-3, 0x1.745cb2ce26ab1p-3,
+      0x1.3b1df41e14e24p-3, 0x1.106689fd2967dp-3, 0x1.efeb4c3f4013p-4,  0x1.555fd2155563dp-4, 0x1.5cc2ba7eab4e7p-3};
   // The bits of 2^(j/8), less j/8 of a binade
   static constexpr double kSteps[] = {0x1p+0,
                                       0x1.f72b83c7d517bp-1,

@@ -57,4 +57,31 @@ ACTMATH_INLINE TwoPart<V> log_of_double(const Split<V>& x) {
   return {sum.high, fma(x.exponent, kLn2Rest, (leading.low + sum.low) + fma(s_error, derivative, higher.low))};
 }
 
+// ln(x) for any x, within 1 ULP.
+template <class V>
+ACTMATH_INLINE V logarithm(const V& x) {
+  using T = typename V::Lane;
+  const bool usual = all_usual(x);
+  const Split<V> parts = ACTMATH_LIKELY(usual) ? split_usual(x) : split(x);
+  V y(0);
+  if constexpr (Format<T>::kSingle) {
+    const TwoPart<V> half = half_log_of_float(parts);
+    y = (half.high + half.low) * 2;
+  } else {
+    const TwoPart<V> whole = log_of_double(parts);
+    y = whole.high + whole.low;
+  }
+  if (ACTMATH_LIKELY(usual)) return y;
+  return select(is_regular(x), y, select(x == 0, -inf<T>(), select(x < 0, quiet_nan<T>(), x)));
+}
+
+// ln(1 + e) for e in [0, 1]. With s = e / (2 + e) it is 2 atanh(s) = 2 s + s^3 P(s^2), and 2 s = e - s e, which leaves
+// the rounding of s in the smaller term.
+template <class V>
+ACTMATH_INLINE V log1p_of_fraction(const V& e) {
+  const V s = e / (e + 2);
+  const V square = floored_square(s);
+  return fma(s, fma(square, polynomial(square, Coefficients<typename V::Lane>::kLog1p), -e), e);
+}
+
 ACTMATH_END_DETAIL

@@ -75,10 +75,8 @@ ACTMATH_INLINE Power<V> power_of_double(const Split<V>& x, const TwoPart<V>& e) 
   const V r_high = fma(n, -kLn2Short, z.high);
   const V r_low = fma(n, -kLn2Rest, z.low);
   const V r = r_high + r_low;
-  const V square = r * r;
   const TwoPart<V> linear = ordered_sum(V(1), r_high);
-  return {
-      {linear.high, linear.low + fma(square, expm1_tail(r, square), r_low)}, n, in_range, shifted, log.high + log.low};
+  return {{linear.high, linear.low + fma(r * r, expm1_tail(r), r_low)}, n, in_range, shifted, log.high + log.low};
 }
 
 // For |e| <= kHugeExponent, or NaN. e.low counts only if kTwoPart.
@@ -119,12 +117,21 @@ ACTMATH_INLINE auto by_squaring(const D& base, int count, int top) {
   }
 }
 
+// 1 / a for a magnitude that is 0, inf or NaN, without a division and its flags.
+template <class V>
+ACTMATH_INLINE V irregular_reciprocal(const V& a) {
+  using T = typename V::Lane;
+  return select(a == 0, inf<T>(), zero_where(a > Format<T>::kMax, a));
+}
+
 // factor * x^n for 2 <= |n| <= 64. `top` is top_bit(|n|).
 template <bool kScaled, class V>
 ACTMATH_INLINE V integer_power(const V& x, int n, int top, double factor) {
   const int count = n < 0 ? -n : n;
   if constexpr (Format<typename V::Lane>::kSingle) {
-    Doubles<V> p = by_squaring<float>(to_double(x), count, top);
+    // A negative power of a large x is 0 long before the positive one overflows a double.
+    const float bound = n < -7 ? bit_cast<float>(static_cast<std::uint32_t>(127 + 500 / top) << 23) : 0;
+    Doubles<V> p = by_squaring<float>(to_double(n < -7 ? clamp(x, -bound, bound) : x), count, top);
     if (n < 0) return from_double<V>(factor / p);
     return from_double<V>(kScaled ? factor * p : p);
   } else {
@@ -137,7 +144,8 @@ ACTMATH_INLINE V integer_power(const V& x, int n, int top, double factor) {
     if (kScaled) p = product(p, V(factor));
     const V a = abs(x);
     if (ACTMATH_LIKELY(all(is_regular(a)))) return scaled(p.high + p.low, parts.exponent * n);
-    return select(is_regular(a), scaled(p.high + p.low, parts.exponent * n), p.high * (n > 0 ? a : 1 / a));
+    return select(is_regular(a), scaled(p.high + p.low, parts.exponent * n),
+                  p.high * select(is_regular(a), 0, n > 0 ? a : irregular_reciprocal(a)));
   }
 }
 

@@ -83,15 +83,71 @@ ACTMATH_INLINE typename V::Mask is_regular(const V& a) {
   return (a > 0) & (a <= Format<typename V::Lane>::kMax);
 }
 
+// Of a positive and finite x, which may be subnormal.
+template <class V>
+ACTMATH_INLINE Split<V> split_positive(const V& x) {
+  using T = typename V::Lane;
+  const auto tiny = x < Format<T>::kMin;
+  const Split<V> parts = split_normal(x * select(tiny, T(0x1p60), 1));
+  return {parts.mantissa, select(tiny, parts.exponent - 60, parts.exponent)};
+}
+
 // Of |x|, for any x. Lanes that are not regular count as 1.
 template <class V>
 ACTMATH_INLINE Split<V> split(const V& x) {
-  using T = typename V::Lane;
   const V a = select(is_regular(abs(x)), abs(x), 1);
-  if (ACTMATH_LIKELY(all_usual(a))) return split_usual(a);
-  const auto tiny = a < Format<T>::kMin;
-  const Split<V> parts = split_normal(select(tiny, a * T(0x1p60), a));
-  return {parts.mantissa, select(tiny, parts.exponent - 60, parts.exponent)};
+  return ACTMATH_LIKELY(all_usual(a)) ? split_usual(a) : split_positive(a);
+}
+
+// (a * b) * c, without the overflow or underflow that a * b alone may have.
+template <class V>
+ACTMATH_INLINE V product_of_three(const V& a, const V& b, const V& c) {
+  using T = typename V::Lane;
+  using Word = typename V::Word;
+  // Each factor is tested for a window of a quarter of all exponents: [2^-48, 2^16) and [2^-32, 2^32) in float.
+  constexpr Word kWindow = Format<T>::kSign / 4;
+  const auto one = bit_cast<Word>(T(1));
+  const auto offsets = (bits(a) + (kWindow / 4 * 3 - one)) | (bits(b) + (kWindow / 2 - one));
+  if (ACTMATH_LIKELY(none_has(offsets, 3 * kWindow))) return a * b * c;
+
+  // The power of two that a * b cannot hold moves over to c.
+  const auto regular = is_regular(abs(a)) & is_regular(abs(b));
+  const Split<V> left = split_positive(select(regular, abs(a), 1));
+  const Split<V> right = split_positive(select(regular, abs(b), 1));
+  const V mantissa = select(regular, flip_sign(left.mantissa, a), a) * select(regular, flip_sign(right.mantissa, b), b);
+  const V exponent = left.exponent + right.exponent;
+  const V kept = clamp(exponent, 2 - Format<T>::kBias, Format<T>::kBias - 2);
+  return mantissa * pow2(kept) * scaled(c, exponent - kept);
+}
+
+// A number that may lie beyond the range, as one within it and the distance between their exponents. A formula works
+// with the first, and applies the excess last.
+template <class V>
+struct Pinned {
+  V value;
+  typename V::Bits excess;  // in the place of the exponent field
+
+  // Gives the lanes of `beyond` the exponent of `power`. That of `word` may have wrapped around.
+  ACTMATH_INLINE Pinned(const typename V::Bits& word, const typename V::Mask& beyond, typename V::Lane power)
+      : value(
+            select(beyond, from_bits((word & Format<typename V::Lane>::kFraction) | bits(V(power))), from_bits(word))),
+        excess(power > 1 ? word - bits(value) : bits(value) - word) {}
+};
+
+// a / 2^excess, rounded once. An operation with a subnormal result costs Intel CPUs some 150 cycles, so a sum rounds at
+// the right bit while the number is still normal, and integers take it from there.
+template <class V>
+ACTMATH_INLINE V shrunk(const V& a, const typename V::Bits& excess) {
+  const auto least_normal = excess + (Format<typename V::Lane>::kFraction + 1);
+  const V subnormal = from_bits(bits(a + flip_sign(from_bits(least_normal), a)) - least_normal);
+  return select(abs(a) < from_bits(least_normal), subnormal, from_bits(bits(a) - excess));
+}
+
+// x^2, plus far less than the last bit of 1, so that a tiny x does not make it subnormal.
+template <class V>
+ACTMATH_INLINE V floored_square(const V& x) {
+  using T = typename V::Lane;
+  return fma(x, x, static_cast<T>(Format<T>::kSingle ? 0x1p-40 : 0x1p-80));
 }
 
 ACTMATH_END_DETAIL

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "../loop/copy.hpp"
-#include "../simd/vec.hpp"
+#include "../simd/dispatch.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

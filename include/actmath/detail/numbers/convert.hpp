@@ -58,4 +58,18 @@ ACTMATH_FORCE_INLINE void store_scalar(void* address, ComputeOf<S> x) {
   std::memcpy(address, &raw, sizeof raw);
 }
 
+// Stores a float or a double, rounded once. On its way to 16 bits, a double goes to the neighbouring float that is odd.
+template <class S, class T>
+ACTMATH_FORCE_INLINE void store_rounded(void* address, T x) {
+  auto nearest = static_cast<ComputeOf<S>>(x);
+  if constexpr (kIs16Bit<S> && std::is_same_v<T, double>) {
+    if (is_finite(nearest) && double{nearest} != x) {
+      const std::uint32_t truncated =
+          bit_cast<std::uint32_t>(nearest) - (std::fabs(double{nearest}) > std::fabs(x) ? 1 : 0);
+      nearest = bit_cast<float>(truncated | 1U);
+    }
+  }
+  store_scalar<S>(address, nearest);
+}
+
 ACTMATH_END_DETAIL

@@ -57,4 +57,7 @@ ACTMATH_FORCE_INLINE bool is_nan(T x) {
   return (bit_cast<typename Format<T>::Word>(x) & ~Format<T>::kSign) > Format<T>::kInfinity;
 }
 
+inline float fused(float a, float b, float c) { return ::fmaf(a, b, c); }
+inline double fused(double a, double b, double c) { return std::fma(a, b, c); }
+
 ACTMATH_END_DETAIL

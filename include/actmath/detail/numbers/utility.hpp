@@ -7,6 +7,16 @@
 
 ACTMATH_BEGIN_DETAIL
 
+#ifdef ACTMATH_GNU
+// The compiler's vector of 16 bytes. GCC drops the attribute from an alias of a template's parameter.
+template <class T>
+struct Vector16Of {
+  typedef T Type __attribute__((vector_size(16)));  // NOLINT(modernize-use-using)
+};
+template <class T>
+using Vector16 = typename Vector16Of<T>::Type;
+#endif
+
 template <class To, class From>
 ACTMATH_FORCE_INLINE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));

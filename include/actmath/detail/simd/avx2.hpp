@@ -1,4 +1,4 @@
-// The back end for AVX2 with FMA and F16C. portable.hpp describes the operations.
+// The back end for AVX2 with FMA and F16C. scalar.hpp describes the operations.
 #pragma once
 
 #include <immintrin.h>
@@ -66,6 +66,7 @@ struct Simd<float> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LT_OQ)); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LE_OQ)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_EQ_OQ)); }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_ps(b, a, Reg(m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_ps(b, a, s); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
@@ -106,6 +107,7 @@ struct Simd<double> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_pd(b, a, Reg(m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_pd(b, a, s); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }

@@ -1,4 +1,4 @@
-// The back end for AVX-512 F, BW, DQ and VL. portable.hpp describes the operations.
+// The back end for AVX-512 F, BW, DQ and VL. scalar.hpp describes the operations.
 //
 // GCC 12 warns of an uninitialised variable inside many unmasked intrinsics, so their zero-masking forms stand here
 // with a full mask, which gives the same instructions.
@@ -81,6 +81,7 @@ struct Simd<float> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return _mm512_cmpeq_epi32_mask(__m512i(a), __m512i(b)); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_ps(b, m, a); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return Reg(choose_bits(_mm512_maskz_srai_epi32(kAll, __m512i(s), 31), __m512i(a), __m512i(b)));
@@ -138,6 +139,7 @@ struct Simd<double> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return _mm512_cmpeq_epi64_mask(__m512i(a), __m512i(b)); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_pd(b, m, a); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return Reg(choose_bits(_mm512_maskz_srai_epi64(kAll, __m512i(s), 63), __m512i(a), __m512i(b)));

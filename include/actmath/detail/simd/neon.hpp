@@ -1,4 +1,4 @@
-// The NEON back end: complete on AArch64, and what PRelu needs on ARMv7. portable.hpp describes the operations.
+// The NEON back end: complete on AArch64, and what PRelu needs on ARMv7. scalar.hpp describes the operations.
 #pragma once
 
 #include <arm_neon.h>
@@ -9,11 +9,11 @@ ACTMATH_BEGIN_DETAIL
 namespace neon {
 
 #ifdef __aarch64__
-inline constexpr bool kComplete = true;
+inline constexpr bool kHasFma = true;
 inline constexpr int kRegisters = 32;
 using Floats = float32x4_t;
 #else
-inline constexpr bool kComplete = false;
+inline constexpr bool kHasFma = false;
 inline constexpr int kRegisters = 16;
 
 // On ARMv7, GCC turns the operators of float32x4_t into scalar code; only the intrinsics give NEON.
@@ -26,7 +26,6 @@ struct Floats {
   float32x4_t lanes;
 };
 #endif
-inline constexpr bool kHasFma = kComplete;
 inline constexpr bool kHasLdexp = false;
 
 template <class Reg>
@@ -34,6 +33,9 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
   asm("" : "+w"(a));
   return a;
 }
+#ifndef __aarch64__
+ACTMATH_NATIVE Floats opaque(Floats a) { return opaque(a.lanes); }  // Clang gives no register to a struct
+#endif
 
 // Bytes may alias a host's own 16-bit type.
 ACTMATH_NATIVE uint8x8_t load_64(const void* p) { return vld1_u8(static_cast<const std::uint8_t*>(p)); }
@@ -84,6 +86,7 @@ struct Simd<float> {
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return select(vcltzq_s32(vreinterpretq_s32_f32(s)), a, b);
   }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return vmaxq_u32(a, b); }
   static ACTMATH_NATIVE bool all(Mask m) { return vminvq_u32(m) != 0; }
 
@@ -131,6 +134,7 @@ struct Simd<double> {
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return select(vcltzq_s64(vreinterpretq_s64_f64(s)), a, b);
   }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(vmaxq_u32(uint32x4_t(a), uint32x4_t(b))); }
   static ACTMATH_NATIVE bool all(Mask m) { return Simd<float>::all(vreinterpretq_u32_u64(m)); }
 
@@ -156,7 +160,7 @@ struct Simd<double> {
 #else
 // ARMv7 has no double vectors: sums finish in scalar registers.
 template <>
-struct Simd<double> : portable::Simd<double> {
+struct Simd<double> : scalar::Simd<double> {
   static ACTMATH_NATIVE Reg widen(Floats a, int part) { return a.lanes[part]; }
 };
 #endif

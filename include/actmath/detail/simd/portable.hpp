@@ -1,5 +1,18 @@
-// The back end in standard C++: a register is one number. It also documents what every back end provides.
+// The back end for any CPU: the compiler's vectors of 16 bytes on x86 and WebAssembly, and single numbers elsewhere.
+// scalar.hpp describes the operations.
 #pragma once
+
+#include "../numbers/indices.hpp"
+#include "scalar.hpp"
+
+#if defined(ACTMATH_GNU) && (defined(__x86_64__) || defined(__wasm_simd128__))
+#define ACTMATH_PORTABLE_VECTORS 1
+#ifdef __x86_64__
+#include <emmintrin.h>
+#else
+#include <wasm_simd128.h>
+#endif
+#endif
 
 #define ACTMATH_TARGET
 
@@ -10,99 +23,168 @@ inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = false;
 inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instruction
 
-// Hides a value's origin from the optimiser, which then cannot fuse or reorder the operations around it.
-// Without a constraint for the registers it costs a store, so it is left out where the compiler can do neither.
-template <class Reg>
-ACTMATH_NATIVE Reg opaque(Reg a) {
-#if defined(ACTMATH_GNU) && defined(__x86_64__)
-  asm("" : "+x"(a));
-  return a;
-#elif defined(ACTMATH_LOOSE_MATH) || defined(__FP_FAST_FMA) || defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-  const volatile Reg hidden = a;
-  return hidden;
+using scalar::opaque;
+
+#ifndef ACTMATH_PORTABLE_VECTORS
+using scalar::Simd;
 #else
-  return a;
+using Floats = Vector16<float>;
+using TwoDoubles = Vector16<double>;
+using Words = Vector16<std::uint32_t>;
+using SignedWords = Vector16<std::int32_t>;
+
+// What the compiler's vectors cannot say, or not in one instruction.
+#ifdef __x86_64__
+ACTMATH_NATIVE Floats roots(Floats a) { return _mm_sqrt_ps(a); }
+ACTMATH_NATIVE TwoDoubles roots(TwoDoubles a) { return _mm_sqrt_pd(a); }
+ACTMATH_NATIVE Floats lesser(Floats a, Floats b) { return _mm_min_ps(b, a); }
+ACTMATH_NATIVE TwoDoubles lesser(TwoDoubles a, TwoDoubles b) { return _mm_min_pd(b, a); }
+ACTMATH_NATIVE Floats greater(Floats a, Floats b) { return _mm_max_ps(b, a); }
+ACTMATH_NATIVE TwoDoubles greater(TwoDoubles a, TwoDoubles b) { return _mm_max_pd(b, a); }
+ACTMATH_NATIVE bool all_set(Words m) { return _mm_movemask_ps(Floats(m)) == 0xf; }
+ACTMATH_NATIVE TwoDoubles half_of(Floats a, int part) {
+  return _mm_cvtps_pd(part == 0 ? a : Floats(_mm_movehl_ps(a, a)));
+}
+ACTMATH_NATIVE Floats joined(TwoDoubles a, TwoDoubles b) { return _mm_movelh_ps(_mm_cvtpd_ps(a), _mm_cvtpd_ps(b)); }
+#else
+ACTMATH_NATIVE Floats roots(Floats a) { return Floats(wasm_f32x4_sqrt(v128_t(a))); }
+ACTMATH_NATIVE TwoDoubles roots(TwoDoubles a) { return TwoDoubles(wasm_f64x2_sqrt(v128_t(a))); }
+template <class Reg>
+ACTMATH_NATIVE Reg lesser(Reg a, Reg b) {
+  return b < a ? b : a;
+}
+template <class Reg>
+ACTMATH_NATIVE Reg greater(Reg a, Reg b) {
+  return a < b ? b : a;
+}
+ACTMATH_NATIVE bool all_set(Words m) { return wasm_i32x4_all_true(v128_t(m)); }
+ACTMATH_NATIVE TwoDoubles half_of(Floats a, int part) { return TwoDoubles{a[2 * part], a[2 * part + 1]}; }
+ACTMATH_NATIVE Floats joined(TwoDoubles a, TwoDoubles b) {
+  return Floats{float(a[0]), float(a[1]), float(b[0]), float(b[1])};
+}
 #endif
+
+// The conversions of convert.hpp, on four lanes. Those of half are too long to inline.
+using Shorts = Vector16<std::uint16_t>;
+
+ACTMATH_NATIVE Words upper_halves(const void* p) {
+  std::uint64_t four = 0;
+  std::memcpy(&four, p, sizeof four);
+  const auto a = Shorts(Vector16<std::uint64_t>{four, 0});
+  const Shorts zero = {};
+  return Words(Shorts{zero[0], a[0], zero[1], a[1], zero[2], a[2], zero[3], a[3]});
 }
 
-template <class T>
-struct Simd {
-  using Reg = T;                          // has + - * /
-  using Bits = typename Format<T>::Word;  // the same lanes as unsigned integers, with their operators
-  using Mask = Bits;                      // has & | ~
-  static constexpr int kLanes = 1;
+ACTMATH_NATIVE void store_upper_halves(void* p, Words words) {
+  const auto a = Shorts(words);
+  const Shorts packed = {a[1], a[3], a[5], a[7], a[1], a[3], a[5], a[7]};
+  std::memcpy(p, &packed, sizeof packed / 2);
+}
 
-  static ACTMATH_NATIVE Reg splat(T x) { return x; }
+ACTMATH_NATIVE Floats load_16(const Eigen::bfloat16* p) { return Floats(upper_halves(p)); }
+ACTMATH_NATIVE void store_16(Eigen::bfloat16* p, Floats a) {
+  store_upper_halves(p, ACTMATH_ROUND_AT_BIT(Words(a), 16) | Words(a != a));
+}
 
-  // Loads and stores take any alignment. Their last argument names the stored type.
+ACTMATH_FLATTEN inline Floats load_16(const Eigen::half* p) {
+  const Words word = upper_halves(p);
+  const SignedWords rest = SignedWords(word & 0x7fffffff) >> 3;
+  const auto subnormal = SignedWords(opaque(Floats(rest + 0x38800000)) - 0x1p-14F);
+  const SignedWords normal = rest + 0x38000000 + ((rest >= 0xf800000) & 0x38000000);
+  return Floats(Words(rest < 0x800000 ? subnormal : normal) | (word & 0x80000000));
+}
+ACTMATH_FLATTEN inline void store_16(Eigen::half* p, Floats a) {
+  const auto rest = SignedWords(Words(a) & 0x7fffffff);
+  const SignedWords subnormal = SignedWords(Floats(rest) + 0.5F) & 0x7ff;
+  const auto normal = SignedWords(ACTMATH_ROUND_AT_BIT(Words(rest) - 0x38000000, 13) >> 13);
+  const SignedWords beyond = ((rest > 0x7f800000) & 0x200) | 0x7c00;
+  store_upper_halves(p, Words(rest < 0x38800000   ? subnormal
+                              : rest < 0x47800000 ? normal
+                                                  : beyond)
+                                << 16 |
+                            (Words(a) & 0x80000000));
+}
+
+template <class T, class Lanes = MakeIndices<16 / sizeof(T)> >
+struct Simd;
+
+template <class T, int... K>
+struct Simd<T, Indices<K...> > {
+  using Reg = Vector16<T>;
+  using Bits = Vector16<typename Format<T>::Word>;
+  using Mask = Bits;
+  static constexpr int kLanes = sizeof...(K);
+  static constexpr int kGroupLanes = kLanes;
+
+  static ACTMATH_NATIVE Reg splat(T x) { return Reg{(static_cast<void>(K), x)...}; }
+
   template <class S>
-  static ACTMATH_NATIVE Reg load(const void* p, const S* /*type*/) {
-    if constexpr (std::is_same_v<S, std::int32_t>) {
-      std::int32_t integer = 0;
-      std::memcpy(&integer, p, sizeof integer);
-      return integer;
+  static ACTMATH_NATIVE Reg load(const void* p, const S* type) {
+    if constexpr (std::is_same_v<S, T>) {
+      Reg a;
+      std::memcpy(&a, p, sizeof a);
+      return a;
+    } else if constexpr (kIs16Bit<S>) {
+      return load_16(static_cast<const S*>(p));
     } else {
-      return load_scalar<S>(p);
+      return Reg{scalar::Simd<T>::load(static_cast<const S*>(p) + K, type)...};
     }
   }
   template <class S>
   static ACTMATH_NATIVE void store(void* p, Reg a, const S* /*type*/) {
-    store_scalar<S>(p, a);
-  }
-
-  // a * b + c. Vector back ends round once, and this one rounds the product too.
-  static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return opaque(a * b) + c; }
-
-  // a * b + c where the low half of the product counts, as when the two cancel.
-  static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) {
-    if constexpr (Format<T>::kSingle) {
-      return static_cast<T>(opaque(double{a} * b) + c);
+    if constexpr (std::is_same_v<S, T>) {
+      std::memcpy(p, &a, sizeof a);
     } else {
-      // Split by masking, not by Veltkamp's product, which overflows and does not survive contraction.
-      constexpr Bits kHighHalf = ~Bits{0} << 27;
-      const T a_high = bit_cast<T>(bit_cast<Bits>(a) & kHighHalf);
-      const T b_high = bit_cast<T>(bit_cast<Bits>(b) & kHighHalf);
-      T high = opaque(a_high * b_high);
-      T low = fma(a_high, b - b_high, (a - a_high) * b);
-      add_compensated(high, low, c);
-      return low == 0 ? high : high + low;  // keeps the sign of a zero
+      store_16(static_cast<S*>(p), a);
     }
   }
 
-  // A NaN in `a` comes out; `b` is never NaN. Which of two zeros comes out differs between back ends.
-  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return smaller(a, b); }
-  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return larger(a, b); }
-  static ACTMATH_NATIVE Reg sqrt(Reg a) { return a < 0 ? quiet_nan<T>() : static_cast<T>(std::sqrt(double{a})); }
-  static ACTMATH_NATIVE Reg round(Reg a) { return static_cast<T>(std::rint(double{a})); }
-
-  // Comparisons with NaN are false.
-  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return 0 - Mask{a < b}; }
-  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return 0 - Mask{a <= b}; }
-  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return 0 - Mask{a == b}; }
-  static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) {
-    // A branch would follow the data.
-    return bit_cast<T>((bit_cast<Bits>(a) & m) | (bit_cast<Bits>(b) & ~m));
+  static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return opaque(a * b) + c; }
+  static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) {
+    if constexpr (Format<T>::kSingle) {
+      return joined(opaque(half_of(a, 0) * half_of(b, 0)) + half_of(c, 0),
+                    opaque(half_of(a, 1) * half_of(b, 1)) + half_of(c, 1));
+    } else {
+      return scalar::fma_by_halves<Simd>(a, b, c);
+    }
   }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return lesser(a, b); }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return greater(a, b); }
+  static ACTMATH_NATIVE Reg sqrt(Reg a) { return roots(a); }
+  static ACTMATH_NATIVE Reg round(Reg a) {
+    const Bits sign = Bits(a) & Format<T>::kSign;
+    const auto size = Reg(Bits(a) ^ sign);
+    const auto shifter = Reg(Bits(splat(Format<T>::kIntegers)) & less(size, splat(Format<T>::kIntegers)));
+    return Reg(Bits(opaque(size + shifter) - shifter) | sign);
+  }
+
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(a < b); }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(a <= b); }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(a == b); }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(Words(a) == Words(b)); }
+  static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return Reg((Bits(a) & m) | (Bits(b) & ~m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
-    return select(0 - Mask{bit_cast<Bits>(s) >= Format<T>::kSign}, a, b);
+    const SignedWords signs = SignedWords(s) >> 31;
+    return select(Mask(Format<T>::kSingle ? signs : SignedWords{signs[1], signs[1], signs[3], signs[3]}), a, b);
   }
-  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return larger(a, b); }  // or of each 32 bits on their own
-  static ACTMATH_NATIVE bool all(Mask m) { return m != 0; }
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(Words(a) < Words(b) ? Words(b) : Words(a)); }
+  static ACTMATH_NATIVE bool all(Mask m) { return all_set(Words(m)); }
 
-  // The entry of a table that the low three bits name.
-  static ACTMATH_NATIVE Reg lookup(const T (&table)[8], Bits index) { return table[index & 7]; }
+  static ACTMATH_NATIVE Reg lookup(const T (&table)[8], Bits index) {
+    const auto pairs = Vector16<std::uint64_t>(index & 7);
+    return Reg{table[static_cast<std::uint32_t>(pairs[2 * K / kLanes] >> (Format<T>::kSingle ? K % 2 * 32 : 0))]...};
+  }
 
-  // Simd<double> only. A float register widens into as many parts as it takes, and those narrow back into one.
-  static ACTMATH_NATIVE Reg widen(float a, int /*part*/) { return a; }
-  static ACTMATH_NATIVE float narrow(const Reg* parts) { return static_cast<float>(parts[0]); }
-  static ACTMATH_NATIVE T sum(Reg a) { return a; }
+  static ACTMATH_NATIVE Reg widen(Floats a, int part) { return half_of(a, part); }
+  static ACTMATH_NATIVE Floats narrow(const Reg* parts) { return joined(parts[0], parts[1]); }
+  static ACTMATH_NATIVE T sum(Reg a) { return a[0] + a[1]; }
 
-  // For transposing. A register is a row of groups, of 16 bytes or of one lane, which lie `stride` elements apart in
-  // memory. Within each group, zip alternates the lanes of the low or the high halves of `a` and `b`.
-  static constexpr int kGroupLanes = 1;
-  static ACTMATH_NATIVE Reg load_groups(const T* p, Index /*stride*/) { return *p; }
-  static ACTMATH_NATIVE void store_groups(T* p, Index /*stride*/, Reg a) { *p = a; }
+  static ACTMATH_NATIVE Reg load_groups(const T* p, Index /*stride*/) { return load(p, p); }
+  static ACTMATH_NATIVE void store_groups(T* p, Index /*stride*/, Reg a) { store(p, a, p); }
+  static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return Reg{(K % 2 == 0 ? a : b)[K / 2]...}; }
+  static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return Reg{(K % 2 == 0 ? a : b)[(kLanes + K) / 2]...}; }
 };
+#endif
 
 }  // namespace portable
 ACTMATH_END_DETAIL

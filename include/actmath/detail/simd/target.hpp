@@ -38,25 +38,35 @@ inline const char* name_of(Target target) {
   return kNames[static_cast<int>(target)];
 }
 
+#ifdef ACTMATH_ASKS_CPU
+// By the feature bits, since __builtin_cpu_supports of GCC 12 knows only Intel and AMD. The operating system must save
+// the registers too.
+inline Target widest_of_cpu() {
+  const auto has = [](unsigned word, unsigned wanted) { return (word & wanted) == wanted; };
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  __get_cpuid(1, &a, &b, &c, &d);
+  if (!has(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C)) return Target::kPortable;
+  unsigned saved = 0;
+  asm volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+  if (__get_cpuid_count(7, 0, &a, &b, &c, &d) == 0 || !has(b, bit_AVX2) || !has(saved, 0x6)) return Target::kPortable;
+  return has(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) && has(saved, 0xe0) ? Target::kAvx512
+                                                                                              : Target::kAvx2;
+}
+#endif
+
 // Whether `target` is compiled in and this CPU runs it.
 inline bool can_run(Target target) {
 #ifdef ACTMATH_ASKS_CPU
-  __builtin_cpu_init();
-  unsigned leaf[4] = {};
-  __get_cpuid(1, &leaf[0], &leaf[1], &leaf[2], &leaf[3]);  // Clang 14 has no name for F16C
-  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && (leaf[2] & bit_F16C) != 0;
-  const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                          __builtin_cpu_supports("avx512vl");
-  if ((target == Target::kAvx2 && !has_avx2) || (target == Target::kAvx512 && !has_avx512)) return false;
+  if (target > widest_of_cpu()) return false;
 #endif
-  constexpr int kCompiled[] = {1, ACTMATH_BIT(ACTMATH_HAS_NEON), ACTMATH_BIT(ACTMATH_HAS_AVX2),
-                               ACTMATH_BIT(ACTMATH_HAS_AVX512)};
+  constexpr int kCompiled[] = {1 - ACTMATH_BIT(ACTMATH_FMA_BY_FLAGS), ACTMATH_BIT(ACTMATH_HAS_NEON),
+                               ACTMATH_BIT(ACTMATH_HAS_AVX2), ACTMATH_BIT(ACTMATH_HAS_AVX512)};
   return kCompiled[static_cast<int>(target)] != 0;
 }
 
 ACTMATH_COLD Target best_target() {
   int target = static_cast<int>(Target::kAvx512);
-  while (!can_run(static_cast<Target>(target))) --target;
+  while (target > 0 && !can_run(static_cast<Target>(target))) --target;
   return static_cast<Target>(target);
 }
 

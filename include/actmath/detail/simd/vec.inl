@@ -31,6 +31,33 @@ ACTMATH_NATIVE Reg quotient(Reg a, Reg b) {
   return rounded(a / b);
 }
 
+// A register from memory, and back. Back ends convert what is common; narrower reals beside doubles go lane by lane.
+template <class T, class Stored>
+inline constexpr bool kConvertsByLane =
+    std::is_same_v<T, double> && !std::is_same_v<Stored, double> && !std::is_integral_v<Stored>;
+
+template <class T, class Stored>
+ACTMATH_NATIVE typename Simd<T>::Reg load_register(const Stored* p) {
+  if constexpr (kConvertsByLane<T, Stored>) {
+    T lanes[Simd<T>::kLanes];
+    for (int i = 0; i < Simd<T>::kLanes; ++i) lanes[i] = double{load_scalar<Stored>(p + i)};
+    return Simd<T>::load(lanes, lanes);
+  } else {
+    return Simd<T>::load(p, p);
+  }
+}
+
+template <class T, class Stored>
+ACTMATH_NATIVE void store_register(Stored* p, typename Simd<T>::Reg a) {
+  if constexpr (kConvertsByLane<T, Stored>) {
+    T lanes[Simd<T>::kLanes];
+    Simd<T>::store(lanes, a, lanes);
+    for (int i = 0; i < Simd<T>::kLanes; ++i) store_rounded<Stored>(p + i, lanes[i]);
+  } else {
+    Simd<T>::store(p, a, p);
+  }
+}
+
 template <class T, class Registers>
 struct Pack;
 
@@ -114,10 +141,14 @@ struct Pack<T, Indices<K...>> {
     friend ACTMATH_VEC_OP Bits operator>>(const Bits& a, int n) { return {Tag{}, (a.r[K] >> n)...}; }
     // Whether no lane is above `limit`, with one comparison for all registers. Of a double, only the upper word counts.
     friend ACTMATH_VEC_OP bool all_at_most(const Bits& a, T limit) {
-      const Reg bound = S::splat(bit_cast<T>(bit_cast<Word>(limit) | (Format<T>::kSingle ? 0 : 0xffffffff)));
-      auto top = reinterpret<typename S::Bits>(bound);
+      const auto bound = typename S::Bits{} + (bit_cast<Word>(limit) | (Format<T>::kSingle ? 0 : 0xffffffff));
+      auto top = bound;
       ((top = S::max_words(top, a.r[K])), ...);
-      return S::all(S::equal(reinterpret<Reg>(top), bound));
+      return S::all(S::same(top, bound));
+    }
+    // Whether no lane has a bit of `mask`.
+    friend ACTMATH_VEC_OP bool none_has(const Bits& a, Word mask) {
+      return S::all(S::same((a.r[K] | ...) & mask, typename S::Bits{}));
     }
     friend ACTMATH_VEC_OP Pack lookup(const T (&table)[8], const Bits& a) {
       return {Tag{}, S::lookup(table, a.r[K])...};
@@ -150,6 +181,14 @@ struct Pack<T, Indices<K...>> {
   friend ACTMATH_VEC_OP Pack exact_fma(const Pack& a, const Pack& b, const Pack& c) {
     return {Tag{}, rounded(S::exact_fma(a.r[K], b.r[K], c.r[K]))...};
   }
+  // Rounds once on every back end, however slowly.
+  friend ACTMATH_VEC_OP Pack strict_fma(const Pack& a, const Pack& b, const Pack& c) {
+    if constexpr (kHasFma) return fma(a, b, c);
+    T lanes[3][kLanes];
+    a.store(lanes[0]), b.store(lanes[1]), c.store(lanes[2]);
+    for (int i = 0; i < kLanes; ++i) lanes[0][i] = fused(lanes[0][i], lanes[1][i], lanes[2][i]);
+    return load(lanes[0]);
+  }
   // A NaN in `a` comes out; `b` is never NaN. Which of two zeros comes out differs between back ends.
   friend ACTMATH_VEC_OP Pack at_most(const Pack& a, const Pack& b) { return {Tag{}, S::at_most(a.r[K], b.r[K])...}; }
   friend ACTMATH_VEC_OP Pack at_least(const Pack& a, const Pack& b) { return {Tag{}, S::at_least(a.r[K], b.r[K])...}; }
@@ -160,6 +199,7 @@ struct Pack<T, Indices<K...>> {
   friend ACTMATH_VEC_OP Pack round(const Pack& a) { return {Tag{}, S::round(a.r[K])...}; }
   friend ACTMATH_VEC_OP Pack ldexp(const Pack& a, const Pack& n) { return {Tag{}, S::ldexp(a.r[K], n.r[K])...}; }
   friend ACTMATH_VEC_OP Pack abs(const Pack& a) { return from_bits(bits(a) & ~Format<T>::kSign); }
+  friend ACTMATH_VEC_OP Pack minus_abs(const Pack& a) { return from_bits(bits(a) | Format<T>::kSign); }
   // a, negated where b has its sign bit set.
   friend ACTMATH_VEC_OP Pack flip_sign(const Pack& a, const Pack& b) {
     return from_bits(bits(a) ^ (bits(b) & Format<T>::kSign));
@@ -194,14 +234,34 @@ struct Pack<T, Indices<K...>> {
   template <class Stored, class At>
   static ACTMATH_VEC_OP Pack load(const void* p, const At& at) {
     const auto* const stored = static_cast<const Stored*>(p);
-    return {Tag{}, opaque(S::load(stored + at(K * S::kLanes), stored))...};  // or GCC loads again at each use
+    return {Tag{}, opaque(load_register<T>(stored + at(K * S::kLanes)))...};  // or GCC loads again at each use
   }
   template <class Stored, class At>
   ACTMATH_VEC_OP void store(void* p, const At& at) const {
-    (S::store(static_cast<Stored*>(p) + at(K * S::kLanes), r[K], static_cast<const Stored*>(nullptr)), ...);
+    (store_register<T>(static_cast<Stored*>(p) + at(K * S::kLanes), r[K]), ...);
   }
   static ACTMATH_VEC_OP Pack load(const T* p) { return {Tag{}, S::load(p + K * S::kLanes, p)...}; }
   ACTMATH_VEC_OP void store(T* p) const { (S::store(p + K * S::kLanes, r[K], p), ...); }
+
+  // One register from fewer elements than it has lanes, which repeat to fill it, and back.
+  template <int kUsed, int... kLane>
+  static ACTMATH_VEC_OP Pack load_few(const T* p, Indices<kLane...> /*unused*/) {
+    if constexpr (kUsed == 1) {
+      return *p;
+    } else if constexpr (kUsed == S::kGroupLanes) {
+      return {Tag{}, S::load_groups(p, 0)};
+    } else {
+      return {Tag{}, Reg{p[kLane % kUsed]...}};
+    }
+  }
+  template <int kUsed>
+  ACTMATH_VEC_OP void store_few(T* p) const {
+    if constexpr (kUsed == 1 && S::kLanes > 1) {
+      *p = r[0][0];
+    } else {
+      std::memcpy(p, r, kUsed * sizeof(T));
+    }
+  }
 
   // To and from the same lanes in the other type.
   template <class Floats>
@@ -222,8 +282,34 @@ struct Pack<T, Indices<K...>> {
 
   [[nodiscard]] ACTMATH_VEC_OP auto part(int k) const { return Vec<T, S::kLanes>(Tag{}, r[k]); }
 
-  // The sum of the lanes of one register of doubles.
-  [[nodiscard]] ACTMATH_VEC_OP T total() const { return S::sum(r[0]); }
+  // The sum of lanes of doubles. Each step adds the upper half to the lower, which is one order on every back end.
+  [[nodiscard]] ACTMATH_VEC_OP T total() const {
+    Reg a[] = {r[K]...};
+    ACTMATH_UNROLL
+    for (int half = kCount / 2; half > 0; half /= 2) {
+      ACTMATH_UNROLL
+      for (int k = 0; k < half; ++k) a[k] = rounded(a[k] + a[k + half]);
+    }
+    return S::sum(a[0]);
+  }
+
+  // The largest lane. A NaN may or may not come out.
+  [[nodiscard]] ACTMATH_VEC_OP T largest() const {
+    Reg top = r[0];
+    ((top = K == 0 ? top : S::at_least(top, r[K])), ...);
+    T lanes[S::kLanes];
+    S::store(lanes, top, lanes);
+    for (int group = S::kGroupLanes; group < S::kLanes; group += S::kGroupLanes) {
+      top = S::at_least(top, S::load_groups(lanes + group, 0));
+    }
+    if constexpr (S::kGroupLanes > 1) {
+      for (int left = S::kGroupLanes; left > 1; left /= 2)
+        top = S::at_least(S::zip_low(top, top), S::zip_high(top, top));
+      return top[0];
+    } else {
+      return top;
+    }
+  }
 
   // The sum of the registers.
   [[nodiscard]] ACTMATH_VEC_OP auto folded() const { return Vec<T, S::kLanes>(Tag{}, (... + r[K])); }

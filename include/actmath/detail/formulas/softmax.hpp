@@ -1,0 +1,158 @@
+// Softmax and LogSoftmax, as steps over a row. With s = scale x and m the row's largest s,
+//   p = e^(s - m) / sum of e^(s - m),   ln p = (s - m) - ln(1 + the sum without the largest term).
+#pragma once
+
+#include "../engine/row_loop.hpp"
+#include "../math/exp.hpp"
+#include "../math/log.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// The totals of a row.
+inline constexpr int kAllTerms = 0;
+inline constexpr int kLesserTerms = 1;  // those below the largest
+inline constexpr int kPull = 2;         // what the gradient sums
+
+// e^(s - m), times a factor that the whole row shares.
+//
+// s - m would be rounded, and e^s would magnify that by |s - m|. So m is subtracted only from kFarFromZero on, where
+// that is exact for every s that counts. Otherwise the integer nearest to m / ln(2) leaves by the exponent field.
+template <class V>
+class RowExponential {
+  using T = typename V::Lane;
+  static constexpr T kFarFromZero = Format<T>::kSingle ? 256 : 2048;
+  // Below m - kDrop, millions of terms together still round to 0.
+  static constexpr T kDrop = Format<T>::kSingle ? 120 : 760;
+
+ public:
+  // Terms are 2^kLift too large, which keeps the least one normal and leaves room for a sum of 2^39.
+  static constexpr T kLift = Format<T>::kSingle ? 80 : 512;
+  static constexpr T kUnlift = static_cast<T>(Format<T>::kSingle ? 0x1p-80 : 0x1p-512);
+
+  static ACTMATH_INLINE Results<V, 4> constants_for(const V& m) {
+    const V base = zero_where(abs(m) < kFarFromZero, m);
+    const V twos = fma(m - base, T(kLog2E), kShifter<T>) - kShifter<T>;
+    return {{m, m - kDrop, base, (kToEighths<T> + kLift) - twos}};
+  }
+
+  ACTMATH_INLINE RowExponential(const Results<V, 4>& row, T scale)
+      : row_(row), scale_(scale), plain_(scale == 1 && all(row.of[2] == 0)) {}
+
+  [[nodiscard]] ACTMATH_INLINE const V& top() const { return row_.of[0]; }
+  [[nodiscard]] ACTMATH_INLINE V scaled_input(const V& x) const { return ACTMATH_LIKELY(plain_) ? x : x * scale_; }
+
+  [[nodiscard]] ACTMATH_INLINE V of(const V& s) const {
+    constexpr auto kRate = Rate<T>::exactly(1);
+    V z = at_least(s, row_.of[1]);
+    if (!ACTMATH_LIKELY(plain_)) z = z - row_.of[2];
+    return zero_where(s < row_.of[1], Exp2<V, Reach::kInRange>(reduce_product(z, kRate, row_.of[3])).value());
+  }
+
+ private:
+  Results<V, 4> row_;
+  T scale_;
+  bool plain_;
+};
+
+// Writes and sums the terms.
+template <class V>
+struct SoftmaxTerms : StepTraits<true, 1, kAllTerms>, RowExponential<V> {
+  using RowExponential<V>::RowExponential;
+  static ACTMATH_INLINE auto constants(const Known<V>& row) {
+    return RowExponential<V>::constants_for(row.top * row.scale);
+  }
+  ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
+    const V term = this->of(this->scaled_input(x));
+    return {term, term};
+  }
+};
+
+// Sums the terms with and without the largest ones.
+template <class V>
+struct LogSoftmaxTerms : StepTraits<false, 2, kAllTerms>, RowExponential<V> {
+  using RowExponential<V>::RowExponential;
+  static ACTMATH_INLINE auto constants(const Known<V>& row) { return SoftmaxTerms<V>::constants(row); }
+  ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
+    const V s = this->scaled_input(x);
+    const V term = this->of(s);
+    return {0, term, zero_where(s == this->top(), term)};
+  }
+};
+
+// The base of a step that only reads its constants.
+template <class V, unsigned kCount, class Traits>
+struct PlainStep : Traits {
+  Results<V, kCount> row;
+  typename V::Lane scale;
+
+  ACTMATH_INLINE PlainStep(const Results<V, kCount>& constants, typename V::Lane factor)
+      : row(constants), scale(factor) {}
+  [[nodiscard]] ACTMATH_INLINE V times_scale(const V& a) const { return ACTMATH_LIKELY(scale == 1) ? a : a * scale; }
+};
+
+// From terms to probabilities. Where the reciprocal falls short, its remainder is added, so that a term which is the
+// whole sum gives exactly 1.
+template <class V>
+struct SoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
+  using SoftmaxValues::PlainStep::PlainStep;
+  static ACTMATH_INLINE Results<V, 2> constants(const Known<V>& row) {
+    const V reciprocal = 1 / row.totals[kAllTerms];
+    return {{reciprocal, at_least(exact_fma(-reciprocal, row.totals[kAllTerms], 1), 0)}};
+  }
+  ACTMATH_INLINE Stepped<V> operator()(const V& term, const V& /*unused*/) const {
+    const V p = term * this->row.of[0];
+    return {fma(p, this->row.of[1], p)};
+  }
+};
+
+template <class V>
+struct LogSoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
+  using LogSoftmaxValues::PlainStep::PlainStep;
+
+  // The two sums differ by the largest term, once for each element that has it.
+  static ACTMATH_INLINE Results<V, 2> constants(const Known<V>& row) {
+    const RowExponential<V> exponential(SoftmaxTerms<V>::constants(row), row.scale);
+    const V largest = exponential.of(exponential.top());
+    const V ties = round((row.totals[kAllTerms] - row.totals[kLesserTerms]) / largest) - 1;
+    const V rest = row.totals[kLesserTerms] / largest + ties;
+    const V sum = rest + 1;
+    return {{exponential.top(), logarithm(sum) + (rest - (sum - 1)) / sum}};
+  }
+  ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
+    return {(this->times_scale(x) - this->row.of[0]) - this->row.of[1]};
+  }
+};
+
+// Softmax has dx = scale p (dy - sum of p dy), and LogSoftmax has dx = scale (dy - p sum of dy).
+template <bool kLog>
+struct SoftmaxGradient {
+  template <class V>
+  struct Pull : PlainStep<V, 1, StepTraits<false, 1, kPull>> {
+    using Pull::PlainStep::PlainStep;
+    static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& /*unused*/) { return {{0}}; }
+    ACTMATH_INLINE Stepped<V> operator()(const V& p, const V& dy) const { return {0, kLog ? dy : p * dy}; }
+  };
+
+  template <class V>
+  struct FromProbabilities : PlainStep<V, 1, StepTraits<true>> {
+    using FromProbabilities::PlainStep::PlainStep;
+    static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& row) { return {{row.totals[kPull]}}; }
+    ACTMATH_INLINE Stepped<V> operator()(const V& p, const V& dy) const {
+      return {this->times_scale(kLog ? fma(-p, this->row.of[0], dy) : p * (dy - this->row.of[0]))};
+    }
+  };
+};
+
+// The same from y = ln p.
+template <class V>
+struct GradientFromLogarithms : SoftmaxGradient<true>::FromProbabilities<V> {
+  using Base = SoftmaxGradient<true>::FromProbabilities<V>;
+  RowExponential<V> exponential{RowExponential<V>::constants_for(0), 1};
+
+  using Base::Base;
+  ACTMATH_INLINE Stepped<V> operator()(const V& y, const V& dy) const {
+    return Base::operator()(exponential.of(at_most(y, 0)) * RowExponential<V>::kUnlift, dy);
+  }
+};
+
+ACTMATH_END_DETAIL

@@ -1,0 +1,41 @@
+// Tanh.
+#pragma once
+
+#include "../math/logistic.hpp"
+#include "activation.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+struct TanhFormula : ActivationFormula<TanhFormula> {
+  // With a = -|x| and m = e^(2 a) - 1, tanh(a) = m / (2 + m). Rounding could take that beyond a.
+  template <class V>
+  static ACTMATH_INLINE V value(const V& x) {
+    const V a = at_least(minus_abs(x), -kSaturation<typename V::Lane> / 2);
+    const V m = scaled_expm1(1, a + a);
+    return from_bits(bits(at_least(m / (m + 2), a)) ^ bits(minus_abs(x)) ^ bits(x));
+  }
+
+  // y' = 4 sigmoid'(2 x), and y'' = -2 y y'.
+  template <class V>
+  static ACTMATH_INLINE V derivative(const V& x) {
+    return times_bell(V(4), x);
+  }
+  template <class V>
+  static ACTMATH_INLINE V second_derivative(const V& x) {
+    return times_bell(value(x) * -8, x);
+  }
+
+  template <class V>
+  static ACTMATH_INLINE V derivative_from_output(const V& y) {
+    return exact_fma(-y, y, 1);
+  }
+
+ private:
+  template <class V>
+  static ACTMATH_INLINE V times_bell(const V& a, const V& x) {
+    constexpr auto kRate = Rate<typename V::Lane>::exactly(-2);
+    return with_bell(x, kRate, [&](const auto& bell, const V& /*z*/) ACTMATH_INLINE_LAMBDA { return bell.times(a); });
+  }
+};
+
+ACTMATH_END_DETAIL

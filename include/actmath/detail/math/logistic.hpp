@@ -1,0 +1,55 @@
+// The logistic function, 1 / (1 + e^-u), and its derivative.
+#pragma once
+
+#include "exp.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// s = 1 / (1 + e) for an exponential e.
+template <class V, Reach kReach>
+struct Logistic {
+  Exp2<V, kReach> e;
+  V divisor;
+
+  // The step comes last, so that a large e rounds only once.
+  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.step, e.rest, 1) + e.step) {}
+
+  // a * s
+  [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
+
+  // 1 - s, without cancellation.
+  [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value() / divisor; }
+
+  // The smaller of s and 1 - s.
+  [[nodiscard]] ACTMATH_INLINE V lesser() const { return at_most(e.value(), 1) / divisor; }
+};
+
+// s (1 - s) = e / (1 + e)^2 with e = exp(-|u|), which cancels in neither tail.
+template <class V, Reach kReach>
+struct Bell {
+  Exp2<V, kReach> decay;
+  V e;
+
+  ACTMATH_INLINE explicit Bell(const Reduced<V>& z) : decay(z), e(decay.value()) {}
+
+  // a * s (1 - s)
+  [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return decay.shrink(a * e / fma(e, e + 2, 1)); }
+  // The same times b, which may be huge.
+  [[nodiscard]] ACTMATH_INLINE V times(const V& a, const V& b) const {
+    return decay.shrink(a * e / fma(e, e + 2, 1) * b);
+  }
+  [[nodiscard]] ACTMATH_INLINE V value() const { return decay.shrink(e / fma(e, e + 2, 1)); }
+
+  // tanh(|u| / 2), to the last bits of 1.
+  [[nodiscard]] ACTMATH_INLINE V half_tanh() const { return (1 - e) / (1 + e); }
+};
+
+// use(bell, z) for the bell of u = k x.
+template <class V, class Use>
+ACTMATH_INLINE V with_bell(const V& x, const Rate<typename V::Lane>& rate, const Use& use) {
+  if (ACTMATH_LIKELY(in_range(x, rate))) return use(Bell<V, Reach::kInRange>(reduce_decay(x, rate)), x);
+  const V z = confined_evenly(x, rate);
+  return use(Bell<V, Reach::kDecay>(reduce_decay(z, rate)), z);
+}
+
+ACTMATH_END_DETAIL

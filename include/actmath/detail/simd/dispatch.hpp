@@ -1,0 +1,48 @@
+// Which back end runs a piece of code.
+#pragma once
+
+#include "vec.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// The back end for kCount lanes that the file's flags allow. Wider registers pay only where they are filled.
+template <class T, int kCount>
+#if defined(ACTMATH_AVX512_BY_FLAGS) && defined(ACTMATH_AVX2_BY_FLAGS)
+using BackendByFlags = std::conditional_t<kCount % avx512::Backend::kLanes<T> == 0, avx512::Backend, avx2::Backend>;
+#elif defined(ACTMATH_AVX512_BY_FLAGS)
+using BackendByFlags = avx512::Backend;
+#elif defined(ACTMATH_AVX2_BY_FLAGS)
+using BackendByFlags = avx2::Backend;
+#elif defined(ACTMATH_FMA_BY_FLAGS)
+using BackendByFlags = neon::Backend;
+#else
+using BackendByFlags = portable::Backend;
+#endif
+
+// Whether that one has the bits of whichever the CPU picks, so that its code may stand in the caller's.
+#if defined(ACTMATH_FMA_BY_FLAGS) || !(defined(ACTMATH_HAS_AVX2) || defined(ACTMATH_HAS_AVX512))
+inline constexpr bool kInlines = true;
+#else
+inline constexpr bool kInlines = false;
+#endif
+
+// Calls `use` with the active Backend. ARMv7 NEON flushes subnormals and has no division, so it serves only work that
+// sets kFitsArmv7.
+template <bool kFitsArmv7 = false, class Use>
+ACTMATH_FORCE_INLINE decltype(auto) dispatch(const Use& use) {
+  [[maybe_unused]] const Target target = active_target();
+#ifdef ACTMATH_HAS_AVX512
+  if (target == Target::kAvx512) return use(avx512::Backend{});
+#endif
+#ifdef ACTMATH_HAS_AVX2
+  if (target == Target::kAvx2) return use(avx2::Backend{});
+#endif
+#ifdef ACTMATH_HAS_NEON
+  if constexpr (kFitsArmv7) {
+    if (target == Target::kNeon) return use(neon::Backend{});
+  }
+#endif
+  return use(BackendByFlags<float, 1>{});
+}
+
+ACTMATH_END_DETAIL

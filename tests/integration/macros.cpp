@@ -1,0 +1,37 @@
+// The headers after the macros of windows.h, Qt, X11 and termios.h. Eigen comes first, since it refuses some of them.
+#include <Eigen/Core>
+#include <unsupported/Eigen/CXX11/ThreadPool>
+// clang-format off
+#ifdef _WIN32
+#include <windows.h>
+#include <rpcndr.h>
+#else
+#include <X11/Xlib.h>
+#include <termios.h>
+// NOLINTBEGIN(readability-identifier-naming)
+#define near
+#define far
+#define pascal
+#define small char
+#define interface struct
+#define IN
+#define OUT
+#define min(a, b) ((a) < (b) ? (a) : (b))
+#define max(a, b) ((a) > (b) ? (a) : (b))
+#endif
+#define slots
+#define signals public
+#define emit
+#define foreach for
+#define forever for (;;)
+// NOLINTEND(readability-identifier-naming)
+// clang-format on
+
+#include <actmath/actmath.hpp>
+#include <actmath/adapters/eigen_thread_pool.hpp>
+
+int main() {
+  Eigen::Matrix2f x{{2, 0}, {0, 4}};
+  if (actmath::MatrixPower<float>{-1}.try_forward(x, x)) return 1;
+  return actmath::formula<float>([](auto v) { return minimum(v, 0.3); })(x)(0, 0) == 0.3F ? 0 : 1;
+}

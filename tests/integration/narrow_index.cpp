@@ -1,0 +1,14 @@
+// Built with an Eigen index of 32 bits: rows whose distance in bytes does not fit it. Only the rows' pages are touched.
+#include <actmath/relu.hpp>
+#include <memory>
+
+int main() {
+  constexpr actmath::Index kApart = actmath::Index{1} << 29;
+  const std::unique_ptr<float[]> memory(new float[2 * kApart + 40]);
+  for (const actmath::Index step : {1, 2}) {
+    for (actmath::Index i = 0; i < 60; ++i) memory.get()[i / 20 * kApart + i % 20 * step] = static_cast<float>(i - 10);
+    Eigen::MatrixXf y(3, 20);
+    actmath::Relu<float>{}.forward({memory.get(), {3, 20}, {kApart, step}}, y);
+    if (y(0, 3) != 0 || y(1, 0) != 10 || y(2, 19) != 49) return 1;
+  }
+}

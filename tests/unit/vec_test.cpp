@@ -1,0 +1,110 @@
+// Vec and the math cores on their own, on the active back end.
+#include <actmath/detail/math/exp.hpp>
+#include <actmath/detail/math/log.hpp>
+#include <actmath/detail/simd/dispatch.hpp>
+
+#include "support/fixtures.hpp"
+
+namespace test {
+
+namespace core = actmath::detail;
+
+template <class T>
+class Vectors : public testing::Test {
+ protected:
+  static constexpr std::size_t kCount = 1024;
+  using Values = std::vector<T>;
+
+  template <class Backend, class F>
+  struct Body {
+    static void run(const F* f, const T* a, const T* b, T* y) {
+      using V = core::RegistersOf<Backend, T, 2>;
+      for (std::size_t i = 0; i < kCount; i += V::kLanes) (*f)(V::load(a + i), V::load(b + i)).store(y + i);
+    }
+  };
+
+  template <class F>
+  Values on_vectors(const F& f) {
+    Values y(kCount);
+    core::dispatch([&](auto backend) {
+      decltype(backend)::template kernel<Body<decltype(backend), F>>(&f, first.data(), second.data(), y.data());
+    });
+    return y;
+  }
+
+  template <class F>
+  Values on_numbers(const F& f) {
+    Values y(kCount);
+    std::transform(first.begin(), first.end(), second.begin(), y.begin(), f);
+    return y;
+  }
+
+  template <class F>
+  double worst_error(const Values& got, const F& exact) {
+    double worst = 0;
+    for (std::size_t i = 0; i < kCount; ++i)
+      worst = std::max(worst, ulp_error(got[i], Truth<Wider<T>>(exact(Wider<T>{first[i]}))));
+    return worst;
+  }
+
+  Random random{19};
+  Values first = random.mixed<T>(kCount, false, 2), second = random.mixed<T>(kCount, false, 2);
+};
+TYPED_TEST_SUITE(Vectors, WideTypes, );
+
+#define EXPECT_LANES(on_vector, on_number)                                                                 \
+  EXPECT_TRUE(                                                                                             \
+      same_bits(this->on_vectors([](const auto& a, [[maybe_unused]] const auto& b) { return on_vector; }), \
+                this->on_numbers([](TypeParam a, [[maybe_unused]] TypeParam b) -> TypeParam { return on_number; })))
+
+TYPED_TEST(Vectors, EachLaneIsComputedAsANumberWouldBe) {
+  EXPECT_LANES(sqrt(abs(a - b)) / (a + b), std::sqrt(std::abs(a - b)) / (a + b));
+  EXPECT_LANES(strict_fma(a, b, -(a * b)), std::fma(a, b, -core::fused(a, b, -TypeParam(0))));
+  EXPECT_LANES(round(a) + 0, std::nearbyint(a) + 0);
+  EXPECT_LANES(clamp(a, -1, 2), std::clamp<TypeParam>(a, -1, 2));
+  EXPECT_LANES(select((a < b) | (a == 1), minus_abs(a), zero_where(b >= 2, b)), a < b || a == 1 ? -std::abs(a)
+                                                                                : b >= 2        ? 0
+                                                                                                : b);
+  EXPECT_LANES(only_where((a > 0) & !(a <= b), select_by_sign(a, b, flip_sign(a, -a))), !(a <= b) && a > 0 ? -a : 0);
+}
+
+TYPED_TEST(Vectors, ScalingRoundsOnce) {
+  using T = TypeParam;
+  constexpr int kDrop = 24 - std::numeric_limits<T>::min_exponent;
+  EXPECT_LANES(core::scaled(a, decltype(a + a)(-kDrop)), std::ldexp(a, -kDrop));
+  for (T& value : this->first) value = std::isfinite(value) ? value : 1;
+  EXPECT_LANES(core::shrunk(a, bits(decltype(a + a)(0x1p24F))), std::ldexp(a, -24 - core::Format<T>::kBias));
+}
+
+TYPED_TEST(Vectors, LogarithmsKeepTheirBounds) {
+  using T = TypeParam;
+  SKIP_WITHOUT_WIDER_TYPE(T);
+  EXPECT_LE(this->worst_error(this->on_vectors([](const auto& a, const auto& /*b*/) { return core::logarithm(a); }),
+                              [](auto a) { return std::log(a); }),
+            1);
+  for (T& value : this->first) value = to<T>(std::ldexp(std::abs(this->random.within(1)), -this->random.below(3) * 20));
+  EXPECT_LE(
+      this->worst_error(this->on_vectors([](const auto& a, const auto& /*b*/) { return core::log1p_of_fraction(a); }),
+                        [](auto a) { return std::log1p(a); }),
+      1.5);
+  for (T& value : this->first) value *= -20;
+  EXPECT_LE(
+      this->worst_error(this->on_vectors([](const auto& a, const auto& /*b*/) { return core::scaled_expm1(1, a); }),
+                        [](auto a) { return std::expm1(a); }),
+      1.5);
+}
+
+TYPED_TEST(Vectors, ARateHasTwiceThePrecision) {
+  using T = TypeParam;
+  SKIP_WITHOUT_WIDER_TYPE(T);
+  for (const T parameter : {T(1.702), T(-0.3), T(3e-30), T(7e30)}) {
+    for (const bool inverse : {false, true}) {
+      const auto rate = core::Rate<T>::of(parameter, 1, inverse);
+      const Wider<T> k = inverse ? 1 / Wider<T>{parameter} : parameter;
+      const Wider<T> got = (Wider<T>{rate.high} + rate.low) * rate.prescale * std::log(Wider<T>(2));
+      EXPECT_LE(std::abs(got / k - 1), epsilon_of<T>() / 512);
+    }
+  }
+}
+
+}  // namespace test
