@@ -54,12 +54,9 @@ class Shape {
   template <class>
   friend class View;
 
-  // Rank 0. GCC would clear all extents at once with an instruction that takes longer than a small call.
+  // Rank 0. To clear all extents would take as long as a small call, and only the first two are read unseen.
   struct Cleared {};
-  ACTMATH_FORCE_INLINE explicit Shape(Cleared /*unused*/) {
-    std::memset(extents_, 0, sizeof extents_ / 2);
-    std::memset(extents_ + kMaxRank / 2, 0, sizeof extents_ / 2);
-  }
+  ACTMATH_FORCE_INLINE explicit Shape(Cleared /*unused*/) { extents_[0] = extents_[1] = 0; }
 
   int rank_ = 0;
   Index extents_[kMaxRank];

@@ -21,6 +21,10 @@ class View {
  public:
   /// Row-major and contiguous. `{pointer, length}` has rank 1 and `{pointer, {}}` has rank 0.
   ACTMATH_FORCE_INLINE View(T* data, const Shape& shape) : data_(data) {
+    if (shape.rank() == 1) {
+      add_axis(shape[0], 1);
+      return;
+    }
     for (const Index extent : shape) shape_.push_back(extent);  // a whole copy would wait for the stores that made it
     pack_strides(true);
   }

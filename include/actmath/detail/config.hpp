@@ -19,6 +19,7 @@
 #define ACTMATH_GNU 1
 #define ACTMATH_ALWAYS_INLINE __attribute__((always_inline))
 #define ACTMATH_COLD __attribute__((cold, noinline)) inline
+#define ACTMATH_NOINLINE __attribute__((noinline))
 #define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
 #define ACTMATH_UNROLL _Pragma("GCC unroll 16")
 #define ACTMATH_UNROLL_4 _Pragma("GCC unroll 4")
@@ -51,6 +52,7 @@
 #else
 #define ACTMATH_ALWAYS_INLINE
 #define ACTMATH_COLD inline
+#define ACTMATH_NOINLINE
 #define ACTMATH_LIKELY(condition) (condition)
 #define ACTMATH_UNROLL
 #define ACTMATH_UNROLL_4

@@ -84,7 +84,7 @@ class RowLoop {
  public:
   static ACTMATH_INLINE void run(const Segments<T>* at, RowFindings<T>* found) {
     for (Index first = 0; first < at->rows; first += kLanes) {
-      const auto constants = Step::constants(known(*at, *found, first));
+      auto constants = Step::constants(known(*at, *found, first));
       if (at->across) {
         across(*at, *found, first, Step(constants, at->scale));
       } else {
@@ -111,12 +111,13 @@ class RowLoop {
   };
 
   struct Totals {
-    Total of[2];
+    Total first, second;
 
     ACTMATH_INLINE void add(const Stepped<V>& terms) {
-      if constexpr (Step::kSums > 0) of[0].add(terms.first);
-      if constexpr (Step::kSums > 1) of[1].add(terms.second);
+      if constexpr (Step::kSums > 0) first.add(terms.first);
+      if constexpr (Step::kSums > 1) second.add(terms.second);
     }
+    [[nodiscard]] ACTMATH_INLINE D value(int sum) const { return sum == 0 ? first.value() : second.value(); }
   };
 
   // Along rows, the lanes beyond the last row repeat the first, so that they raise no flag of their own.
@@ -187,7 +188,7 @@ class RowLoop {
     const Index rest = at.length % kLanes;
     const Index last = at.length - kLanes;
     for (Index row = first; row < smaller<Index>(at.rows, first + kLanes); ++row) {
-      const Step step(Constants{{V(each[k][row - first])...}}, at.scale);
+      Step step(Constants{{V(each[k][row - first])...}}, at.scale);
       const Walk start{at.a.data + row * at.a.stride,
                        at.b.data + row * at.b.stride,
                        at.out.data + row * at.out.stride,
@@ -206,7 +207,7 @@ class RowLoop {
       ACTMATH_UNROLL
       for (int sum = 0; sum < Step::kSums; ++sum) {
         const int which = Step::kFirstTotal + sum;
-        if (at.counts) join(at, found.high[which][row], found.low[which][row], totals.of[sum].value().total());
+        if (at.counts) join(at, found.high[which][row], found.low[which][row], totals.value(sum).total());
       }
     }
   }
@@ -229,7 +230,7 @@ class RowLoop {
         if (start != chain || in_tail < whole * chains) break;
       }
       ACTMATH_UNROLL
-      for (int sum = 0; sum < Step::kSums; ++sum) totals.of[sum].value().store(sums[sum][chain]);
+      for (int sum = 0; sum < Step::kSums; ++sum) totals.value(sum).store(sums[sum][chain]);
     }
     for (int sum = 0; sum < Step::kSums && at.counts; ++sum) {
       for (int half = chains / 2; half > 0; half /= 2) {

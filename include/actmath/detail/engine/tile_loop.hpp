@@ -43,6 +43,9 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   static constexpr int kCount = kInputs + sizeof...(Out);
 
  public:
+  static constexpr int kRegisterLanes = One::kLanes;
+  static constexpr int kBlockLanes = V::kLanes;
+
   static constexpr Kernel kernel() {
     return first_fit(std::conditional_t<One::kLanes == 1, Types<>, typename Pass::Patterns>{});
   }

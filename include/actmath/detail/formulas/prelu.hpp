@@ -30,7 +30,7 @@ ACTMATH_INLINE Results<V, 1> apply(const PReluForward& /*unused*/, const V& x, c
 
 template <class V>
 ACTMATH_INLINE Results<V, 2> apply(const PReluBackward& /*unused*/, const V& x, const V& slope, const V& dy) {
-  return {{dy * leak_factor(x, slope), zero_where(x > 0, zero_where(x > 0, x) * dy)}};
+  return {{dy * leak_factor(x, slope), zero_where(x > 0, x) * zero_where(x > 0, dy)}};
 }
 
 template <class T>

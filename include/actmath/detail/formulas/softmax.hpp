@@ -21,35 +21,39 @@ template <class V>
 class RowExponential {
   using T = typename V::Lane;
   static constexpr T kFarFromZero = Format<T>::kSingle ? 256 : 2048;
-  // Below m - kDrop, millions of terms together still round to 0.
-  static constexpr T kDrop = Format<T>::kSingle ? 120 : 760;
 
  public:
-  // Terms are 2^kLift too large, which keeps the least one normal and leaves room for a sum of 2^39.
+  // Terms are 2^kLift too large, which keeps all that count normal and leaves room for a sum of 2^39.
   static constexpr T kLift = Format<T>::kSingle ? 80 : 512;
   static constexpr T kUnlift = static_cast<T>(Format<T>::kSingle ? 0x1p-80 : 0x1p-512);
 
+  // At the floor, the bits of the power of two are all 0, so a mask gives the term 0 with no test.
   static ACTMATH_INLINE Results<V, 4> constants_for(const V& m) {
     const V base = zero_where(abs(m) < kFarFromZero, m);
     const V twos = fma(m - base, T(kLog2E), kShifter<T>) - kShifter<T>;
-    return {{m, m - kDrop, base, (kToEighths<T> + kLift) - twos}};
+    return {{m, (twos - (kLift + Format<T>::kBias)) * T(kLn2), base, (kToEighths<T> + kLift) - twos}};
   }
 
   ACTMATH_INLINE RowExponential(const Results<V, 4>& row, T scale)
-      : row_(row), scale_(scale), plain_(scale == 1 && all(row.of[2] == 0)) {}
+      : top_(row.of[0]),
+        floor_(row.of[1]),
+        base_(row.of[2]),
+        shifter_(row.of[3]),
+        scale_(scale),
+        plain_(scale == 1 && all(row.of[2] == 0)) {}
 
-  [[nodiscard]] ACTMATH_INLINE const V& top() const { return row_.of[0]; }
+  [[nodiscard]] ACTMATH_INLINE const V& top() const { return top_; }
   [[nodiscard]] ACTMATH_INLINE V scaled_input(const V& x) const { return ACTMATH_LIKELY(plain_) ? x : x * scale_; }
 
   [[nodiscard]] ACTMATH_INLINE V of(const V& s) const {
     constexpr auto kRate = Rate<T>::exactly(1);
-    V z = at_least(s, row_.of[1]);
-    if (!ACTMATH_LIKELY(plain_)) z = z - row_.of[2];
-    return zero_where(s < row_.of[1], Exp2<V, Reach::kInRange>(reduce_product(z, kRate, row_.of[3])).value());
+    V z = s;
+    if (!ACTMATH_LIKELY(plain_)) z = zero_where((base_ > 0) & (s < 0), s) - base_;  // which could overflow otherwise
+    return Exp2<V, Reach::kInRange>(reduce_product(at_least(z, floor_), kRate, shifter_)).value();
   }
 
  private:
-  Results<V, 4> row_;
+  V top_, floor_, base_, shifter_;
   T scale_;
   bool plain_;
 };
@@ -79,14 +83,14 @@ struct LogSoftmaxTerms : StepTraits<false, 2, kAllTerms>, RowExponential<V> {
   }
 };
 
-// The base of a step that only reads its constants.
+// The base of a step that only reads its one or two constants.
 template <class V, unsigned kCount, class Traits>
 struct PlainStep : Traits {
-  Results<V, kCount> row;
+  V first, last;
   typename V::Lane scale;
 
   ACTMATH_INLINE PlainStep(const Results<V, kCount>& constants, typename V::Lane factor)
-      : row(constants), scale(factor) {}
+      : first(constants.of[0]), last(constants.of[kCount - 1]), scale(factor) {}
   [[nodiscard]] ACTMATH_INLINE V times_scale(const V& a) const { return ACTMATH_LIKELY(scale == 1) ? a : a * scale; }
 };
 
@@ -100,8 +104,8 @@ struct SoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
     return {{reciprocal, at_least(exact_fma(-reciprocal, row.totals[kAllTerms], 1), 0)}};
   }
   ACTMATH_INLINE Stepped<V> operator()(const V& term, const V& /*unused*/) const {
-    const V p = term * this->row.of[0];
-    return {fma(p, this->row.of[1], p)};
+    const V p = term * this->first;
+    return {fma(p, this->last, p)};
   }
 };
 
@@ -119,7 +123,7 @@ struct LogSoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
     return {{exponential.top(), logarithm(sum) + (rest - (sum - 1)) / sum}};
   }
   ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
-    return {(this->times_scale(x) - this->row.of[0]) - this->row.of[1]};
+    return {(this->times_scale(x) - this->first) - this->last};
   }
 };
 
@@ -138,7 +142,7 @@ struct SoftmaxGradient {
     using FromProbabilities::PlainStep::PlainStep;
     static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& row) { return {{row.totals[kPull]}}; }
     ACTMATH_INLINE Stepped<V> operator()(const V& p, const V& dy) const {
-      return {this->times_scale(kLog ? fma(-p, this->row.of[0], dy) : p * (dy - this->row.of[0]))};
+      return {this->times_scale(kLog ? fma(-p, this->first, dy) : p * (dy - this->first))};
     }
   };
 };

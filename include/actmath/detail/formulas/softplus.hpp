@@ -22,7 +22,7 @@ struct SoftplusFormula : ActivationFormula<SoftplusFormula<T>> {
     }
     const Exp2<V, Reach::kDecay> e(reduce_decay(confined(x, rate), rate));
     const V log = log1p_of_fraction(e.value());
-    return e.shrink(rate.prescale == 1 ? log * reciprocal : log / beta) + ramp;
+    return e.shrink(rate.plain ? log * reciprocal : log / beta) + ramp;
   }
 
   // y' = s = sigmoid(u), and y'' = beta s (1 - s).

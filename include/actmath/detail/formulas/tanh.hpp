@@ -12,7 +12,7 @@ struct TanhFormula : ActivationFormula<TanhFormula> {
   static ACTMATH_INLINE V value(const V& x) {
     const V a = at_least(minus_abs(x), -kSaturation<typename V::Lane> / 2);
     const V m = scaled_expm1(1, a + a);
-    return from_bits(bits(at_least(m / (m + 2), a)) ^ bits(minus_abs(x)) ^ bits(x));
+    return flip_sign(at_least(m / (m + 2), a), -x);
   }
 
   // y' = 4 sigmoid'(2 x), and y'' = -2 y y'.

@@ -11,13 +11,14 @@ struct Job {
   Operand* operands;
   const CopyTile* copy;  // for each operand
   int count;
-  Kernel kernel;
-  const void* pass;
-  Index grain;  // the number of elements that is worth a task
+  const Routine& routine;
 };
 
-// Elements in the buffer through which an operand goes if the kernel cannot take it as it lies.
+// An operand that the kernel cannot take as it lies goes through a buffer. Each holds at least kStageElements, and
+// together they have kStageBytes.
 inline constexpr Index kStageElements = kMaxTotals;
+inline constexpr Index kLargestElement = 8;
+inline constexpr Index kStageBytes = kMaxOperands * kStageElements * kLargestElement;
 
 // The widest block of any kernel. Rows that are a multiple of it waste no lanes.
 inline constexpr Index kBlockCols = 64;
@@ -56,6 +57,7 @@ class Plan {
   // Whether operand i goes through a buffer.
   [[nodiscard]] bool is_staged(int i) const { return (staged_ >> i & 1U) != 0; }
   [[nodiscard]] bool stages_any() const { return staged_ != 0; }
+  [[nodiscard]] Index buffer_elements() const { return room_; }
 
   // A group is the tiles that add to the same totals. Without a sum, each tile is one.
   [[nodiscard]] Index groups() const { return groups_; }
@@ -67,7 +69,7 @@ class Plan {
     place.rows = rows().step;
     place.cols = cols().step;
     for (int i = 0; i < job_.count; ++i) place.data[i] = job_.operands[i].data;
-    for (int a = 0; a < rank_; ++a) {
+    for (int turn = 0, a = fastest_; turn < rank_; ++turn, a = a + 1 < rank_ ? a + 1 : 0) {
       if (steps_[a] == 1) continue;
       const Axis& axis = axes_[a];
       Index& index = reduces(axis) ? tile : group;
@@ -100,7 +102,7 @@ class Plan {
     const Index width = cols().extent;
     bool cheap = width % kBlockCols != 0 && 2 * width <= kStageElements && rows().extent >= kBlockCols;
     for (int i = 0; cheap && i < job_.count; ++i) cheap = is_flat(i) || rows().stride[i] == 0;
-    if (width >= kMinCols && !cheap) return;
+    if (width >= job_.routine.short_row && !cheap) return;
     fold_ = kBlockCols / smaller(kBlockCols, width & -width);  // the fewest rows that fill whole blocks
     fold_ = smaller(smaller(fold_, kStageElements / width), rows().extent);
   }
@@ -110,18 +112,27 @@ class Plan {
     bool buffers_rows = false;  // whether anything needs a buffer as wide as the tile
     bool buffers_tile = false;  // or one as large as the tile
     bool transposes = false;
+    Index staged_bytes = 0;
     for (int i = 0; i < job_.count; ++i) {
       const bool in_order = cols().stride[i] == job_.operands[i].size && (fold_ == 1 || is_flat(i));
       if (is_constant(i) || (in_order && i != summed_)) continue;
-      if (i != summed_) staged_ |= 1U << i;
+      if (i != summed_) staged_ |= 1U << i, staged_bytes += job_.operands[i].size;
+      // Tiles that follow each other along this axis find the input in its buffer.
+      if (rank_ > 2 && axes_[2].stride[i] == 0 && i != summed_) fastest_ = 2;
       buffers_rows = true;
       if (rows().stride[i] == 0) continue;
       buffers_tile = true;
       transposes = transposes || (i != summed_ && magnitude(rows().stride[i]) < magnitude(cols().stride[i]));
     }
-    const Index width = smaller(cols().extent, transposes ? kBlockCols : buffers_rows ? kStageElements : job_.grain);
+    // Larger tiles spread their overhead, while they leave half of the first-level cache to the other operands.
+    const bool few_totals = summed_ < 0 || is_constant(summed_);
+    if (few_totals && staged_bytes > 0) room_ = larger(kStageElements, 16384 / staged_bytes & -kBlockCols);
+    // A tile that is transposed should span whole cache lines both ways.
+    const bool narrow = transposes && cols().extent > room_ / kMinCols;
+    const Index width = smaller(cols().extent, narrow ? kBlockCols : buffers_rows ? room_ : job_.routine.grain);
     const bool keeps_rows = summed_ >= 0 && !reduces(rows());
-    Index height = (buffers_tile ? kStageElements : job_.grain) / width;
+    Index height = (buffers_tile ? room_ : job_.routine.grain) / width;
+    if (transposes && height > kMinCols) height &= -kMinCols;
     if (fold_ > 1 && buffers_tile) fold_ = smaller(height, rows().extent);
     if (fold_ > 1) height -= height % fold_;
     if (fold_ == 1 && keeps_rows) height = smaller(height, reduces(cols()) ? kMaxTotals : 1);
@@ -134,7 +145,9 @@ class Plan {
   int rank_ = 0;
   Axis axes_[kMaxRank];
   Index steps_[kMaxRank];
+  int fastest_ = 0;  // the axis along which tiles follow each other
   Index fold_ = 1;
+  Index room_ = kStageElements;
   unsigned staged_ = 0;
   Index groups_ = 1;
   Index tiles_per_group_ = 1;

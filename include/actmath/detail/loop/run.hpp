@@ -14,8 +14,8 @@ inline void run_without_sum(const Job& job, Executor executor) {
     Stage stage(plan);
     for (Index tile = first; tile < last; ++tile) stage.run(plan.place(tile, 0));
   };
-  if (!executor || count_of(job.shape) < 2 * job.grain) return run_tiles(0, tiles);
-  const Index per_task = ceil_div(job.grain, plan.tile_size());
+  if (!executor || count_of(job.shape) < 2 * job.routine.grain) return run_tiles(0, tiles);
+  const Index per_task = ceil_div(job.routine.grain, plan.tile_size());
   executor(ceil_div(tiles, per_task),
            Task([&](Index task) { run_tiles(task * per_task, smaller(tiles, (task + 1) * per_task)); }));
 }

@@ -5,8 +5,6 @@
 
 ACTMATH_BEGIN_DETAIL
 
-inline constexpr Index kLargestElement = 8;
-
 // Runs a short row at the end of a buffer of kMinCols. The lanes before it repeat its first element, so that they
 // raise no floating-point flag of their own.
 template <int kSize>
@@ -25,7 +23,7 @@ ACTMATH_FORCE_INLINE void with_size(Index size, const Use& use) {
   size == 8 ? use(std::integral_constant<int, 8>{}) : use(std::integral_constant<int, 2>{});
 }
 
-inline void run_short_rows(Kernel kernel, const void* pass, const Port* ports, int count) {
+inline void run_short_rows(const Routine& routine, const Port* ports, int count) {
   alignas(64) Byte buffers[kMaxOperands][kMinCols * kLargestElement];
   Port padded[kMaxOperands];
   const Index cols = ports[0].tile.cols;
@@ -37,7 +35,7 @@ inline void run_short_rows(Kernel kernel, const void* pass, const Port* ports, i
       if (size == 0 || ports[i].access == Access::kWrite) continue;
       with_size(size, [&](auto fixed) { pad_row<fixed()>(buffers[i], data, cols); });
     }
-    kernel(pass, padded);
+    routine.kernel(routine.pass, padded);
     for (int i = 0; i < count; ++i) {
       const Tile& tile = ports[i].tile;
       if (tile.col_stride == 0 || ports[i].access == Access::kRead) continue;
@@ -48,15 +46,21 @@ inline void run_short_rows(Kernel kernel, const void* pass, const Port* ports, i
   }
 }
 
-ACTMATH_FORCE_INLINE void run_kernel(Kernel kernel, const void* pass, const Port* ports, int count) {
-  if (ACTMATH_LIKELY(ports[0].tile.cols >= kMinCols)) return kernel(pass, ports);
-  run_short_rows(kernel, pass, ports, count);
+ACTMATH_FORCE_INLINE void run_kernel(const Routine& routine, const Port* ports, int count) {
+  if (ACTMATH_LIKELY(ports[0].tile.cols >= routine.lanes)) return routine.kernel(routine.pass, ports);
+  run_short_rows(routine, ports, count);
 }
 
 // One task's buffers.
 class Stage {
  public:
-  explicit Stage(const Plan& plan) : plan_(plan), job_(plan.job()) {}
+  explicit Stage(const Plan& plan) : plan_(plan), job_(plan.job()) {
+    Byte* next = memory_;
+    for (int i = 0; i < job_.count; ++i) {
+      buffers_[i] = next;
+      if (plan.is_staged(i)) next += plan.buffer_elements() * job_.operands[i].size;
+    }
+  }
 
   void run(const Plan::Place& place, double* totals = nullptr) {
     const Index fold = plan_.fold();
@@ -91,7 +95,7 @@ class Stage {
         Byte* const start = data[i] + row * row_stride[i];
         ports[i] = {make_tile(start, rows, merged * place.cols, merged * row_stride[i], col_stride[i]), access[i]};
       }
-      run_kernel(job_.kernel, job_.pass, ports, job_.count);
+      run_kernel(job_.routine, ports, job_.count);
       row += rows * merged;
     }
     for (int i = 0; plan_.stages_any() && i < job_.count; ++i) {
@@ -128,7 +132,8 @@ class Stage {
     Index rows, cols;
   };
 
-  alignas(64) Byte buffers_[kMaxOperands][kStageElements * kLargestElement];
+  alignas(64) Byte memory_[kStageBytes];
+  Byte* buffers_[kMaxOperands];
   const Plan& plan_;
   const Job& job_;
   Held held_[kMaxOperands] = {};

@@ -29,8 +29,21 @@ class Totals {
     if constexpr (kParts == 2) data()[at + kLowParts] += total[low];
   }
 
-  void move(Index to, Index from) {
-    for (int part = 0; part < kParts; ++part) data()[to + part * kLowParts] = data()[from + part * kLowParts];
+  // Leaves at `to` the sum of `count` totals from `first` on.
+  void gather(Index to, Index first, Index count) {
+    const double* const from = data() + first;
+    double high = from[0];
+    double low = kParts == 2 ? from[(kParts - 1) * kLowParts] : 0;
+    for (Index i = 1; i < count; ++i) {
+      if constexpr (kParts == 2) {
+        add_compensated(high, low, from[i]);
+        low += from[i + kLowParts];
+      } else {
+        high += from[i];
+      }
+    }
+    data()[to] = high;
+    if constexpr (kParts == 2) data()[to + kLowParts] = low;
   }
 
   // Rounds the totals into `to`, in row-major order.
@@ -44,7 +57,14 @@ class Totals {
     const Index step = column ? to.row_stride : to.col_stride;
     for (Index row = 0; row < rows; ++row) {
       Byte* element = to.data + row * to.row_stride;
-      for (const double* const end = total + cols; total != end; ++total, element += step) {
+      const double* const end = total + cols;
+      if constexpr (std::is_same_v<S, float> && kParts == 1) {
+        for (; step == sizeof(S) && access != Access::kAdd && end - total >= 4; total += 4, element += 4 * sizeof(S)) {
+          const float four[] = {float(total[0]), float(total[1]), float(total[2]), float(total[3])};
+          std::memcpy(element, four, sizeof four);
+        }
+      }
+      for (; total != end; ++total, element += step) {
         double sum = *total;
         if constexpr (kParts == 2) sum += is_finite(sum) ? total[kLowParts] : 0;
         if (access == Access::kAdd) sum += double{load_scalar<S>(element)};
@@ -66,13 +86,13 @@ class Summation {
 
  public:
   Summation(const Job& job, int summed) : plan_(job, summed) {
-    const Index worth = plan_.tiles_per_group() * plan_.tile_size() / job.grain;
+    const Index worth = plan_.tiles_per_group() * plan_.tile_size() / job.routine.grain;
     if (worth > 1) slices_ = smaller(smaller(worth, plan_.tiles_per_group()), ceil_div(kMaxSlices, plan_.groups()));
   }
 
   void run(Executor executor) const {
     const Index pieces = plan_.groups() * slices_;
-    const Index tasks = executor ? smaller(pieces, count_of(plan_.job().shape) / plan_.job().grain) : 1;
+    const Index tasks = executor ? smaller(pieces, count_of(plan_.job().shape) / plan_.job().routine.grain) : 1;
     if (tasks < 2) return run_groups(0, plan_.groups(), nullptr);
     if (slices_ == 1) {
       const Index groups = plan_.groups() / tasks;
@@ -120,10 +140,7 @@ class Summation {
         for (Index col = 0; col < width; ++col) sums.add(col, sums.data() + row * width + col);
       }
     } else if (folded && plan_.reduces(plan_.cols())) {
-      for (Index row = 0; row < to.rows; ++row) {
-        sums.move(row, row * width);
-        for (Index col = 1; col < width; ++col) sums.add(row, sums.data() + row * width + col);
-      }
+      for (Index row = 0; row < to.rows; ++row) sums.gather(row, row * width, width);
     }
     return to.size();
   }
@@ -156,7 +173,7 @@ class Summation {
 
 // `port` is the one of `ports` that maps the gradient, with a stride of 0 along what is summed.
 template <class S, class Compute>
-void run_one_tile_with_sum(Kernel kernel, const void* pass, const Port* ports, int count, Port& port) {
+void run_one_tile_with_sum(const Routine& routine, const Port* ports, int count, Port& port) {
   const Tile& given = port.tile;
   const Access access = port.access;
   const Tile to = make_tile(given.data, given.row_stride == 0 ? 1 : given.rows, given.col_stride == 0 ? 1 : given.cols,
@@ -165,7 +182,7 @@ void run_one_tile_with_sum(Kernel kernel, const void* pass, const Port* ports, i
   sums.clear(to.size());
   port = {make_tile(sums.data(), given.rows, given.cols, to.rows > 1 ? sizeof(double) : 0, 0),
           to.cols > 1 ? Access::kSumColumns : Access::kSumRows};
-  run_kernel(kernel, pass, ports, count);
+  run_kernel(routine, ports, count);
   sums.template write<S>(to, access);
 }
 

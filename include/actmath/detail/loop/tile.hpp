@@ -44,7 +44,8 @@ enum class Access : unsigned char {
 inline constexpr int kMaxInputs = 4;
 inline constexpr int kMaxOperands = 2 * kMaxInputs + 1;
 
-// A kernel ends a row with a vector that overlaps the one before it. Rows shorter than this need room before them.
+// A kernel ends a row with a register that overlaps the one before it, so a row that is shorter than a register needs
+// room before it. No register has more lanes than this.
 inline constexpr Index kMinCols = 16;
 
 // The most totals that one tile feeds. In a sum of doubles each has a low part, kLowParts further on.
@@ -70,5 +71,14 @@ struct Port {
 
 // Computes tiles of equal shape: the inputs, then the outputs.
 using Kernel = void (*)(const void* pass, const Port* ports);
+
+// A pass with its type erased, so that the code which prepares a call serves all ops.
+struct Routine {
+  Kernel kernel;
+  const void* pass;
+  int lanes;      // of a register
+  int short_row;  // rows below this length leave so much of a block empty that copying them together pays
+  Index grain;    // the number of elements that is worth a task
+};
 
 ACTMATH_END_DETAIL

@@ -43,14 +43,14 @@ ACTMATH_INLINE Reduced<V> reduce_product(const V& x, const Rate<typename V::Lane
 // Whether every lane of x may take a formula's short path, where z is x.
 template <class V>
 ACTMATH_INLINE bool in_range(const V& x, const Rate<typename V::Lane>& rate) {
-  return rate.prescale == 1 && all_within(x, rate.usual);
+  return rate.plain && all_within(x, rate.usual);
 }
 
 // z for any x, within [lowest, highest]. A prescale above 1 is so large that x = 1 is beyond them.
 template <class V>
 ACTMATH_INLINE V confined(const V& x, const Rate<typename V::Lane>& rate, typename V::Lane lowest,
                           typename V::Lane highest) {
-  if (ACTMATH_LIKELY(rate.prescale == 1)) return clamp(x, lowest, highest);
+  if (ACTMATH_LIKELY(rate.plain)) return clamp(x, lowest, highest);
   return clamp((rate.prescale > 1 ? clamp(x, -1, 1) : x) * rate.prescale, lowest, highest);
 }
 

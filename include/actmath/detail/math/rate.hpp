@@ -27,6 +27,7 @@ struct Rate {
   T prescaled;        // the parameter that k was made from, as it goes with z
   T usual;            // the exponent is within kNear up to |z| = usual
   T lowest, highest;  // between these z, the exponent spans [-kNear, kFar]
+  bool plain;         // whether the prescale is 1
 
   // k = sign * parameter, or with `inverse`, k = sign / parameter. The parameter is rounded to T. One that the op is
   // going to refuse gives the rate 0.
@@ -79,8 +80,14 @@ struct Rate {
     const T period = first == 0 ? 1 : 1 / first;
     const T a = -kNear<T> * period;
     const T b = kFar<T> * period;
-    return {
-        static_cast<T>(prescale), first, rest, static_cast<T>(prescaled), larger(a, -a), smaller(a, b), larger(a, b)};
+    return {static_cast<T>(prescale),
+            first,
+            rest,
+            static_cast<T>(prescaled),
+            larger(a, -a),
+            smaller(a, b),
+            larger(a, b),
+            prescale == 1};
   }
 };
 

@@ -1,4 +1,4 @@
-// An operand of shape [*, M, M] as a sequence of Eigen maps.
+// An operand of shape [*, M, M] as a sequence of matrices.
 #pragma once
 
 #include "../loop/operand.hpp"
@@ -41,9 +41,9 @@ class Batch {
     return make_tile(start(index), size(), size(), row_stride_ * a_.size, col_stride_ * a_.size);
   }
 
-  // One row of each of `count` matrices within a run.
-  [[nodiscard]] Tile rows(Index index, Index count, Index row) const {
-    return make_tile(start(index) + row * row_stride_ * a_.size, count, size(), step_ * a_.size, col_stride_ * a_.size);
+  // `width` elements, from the start of a row on, of each of `count` matrices within a run.
+  [[nodiscard]] Tile rows(Index index, Index count, Index row, Index width) const {
+    return make_tile(start(index) + row * row_stride_ * a_.size, count, width, step_ * a_.size, col_stride_ * a_.size);
   }
 
  private:

@@ -53,6 +53,18 @@ void write_trivial_power(const Batch& result, const Batch& source, Index batch, 
   }
 }
 
+// The last batch axis, unless an operand breaks it into short runs and another axis is longer.
+inline int axis_for_runs(const Operand* operands, int count) {
+  const Shape& shape = operands[0].shape;
+  int best = shape.rank() - 3;
+  Index run = 64;
+  for (int i = 0; best > 0 && i < count; ++i) run = smaller(run, Batch(operands[i], false).run_from(0));
+  for (int axis = 0; run < 64 && axis < shape.rank() - 3; ++axis) {
+    if (shape[axis] > run) best = axis, run = shape[axis];
+  }
+  return best;
+}
+
 // The operands are x and y, or x, dy and dx.
 template <class T>
 std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operands, int count,
@@ -77,9 +89,23 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operan
   }
   const Scratch scratch = workspace != nullptr ? checked_scratch<T>(*workspace, operands, count, m) : Scratch{};
 
+  // Matrices are packed in runs along the last batch axis. Without errors to number, a longer one may take its place.
+  const int longest = n > 0 ? axis_for_runs(operands, count) : rank - 3;
+  if (longest != rank - 3) {
+    Shape shape = x.shape;
+    Strides strides[] = {x.strides, operands[1].strides, result.strides};
+    exchange(shape[longest], shape[rank - 3]);
+    for (Strides& each : strides) exchange(each[longest], each[rank - 3]);
+    const auto turned = [&](int i) {
+      return Operand{operands[i].name, operands[i].data, shape, strides[i], operands[i].size, operands[i].access};
+    };
+    const Operand others[] = {turned(0), turned(1), turned(count - 1)};
+    return matrix_power<T>(n, others, count, workspace, executor);
+  }
+
   // The gradient wants x transposed. Inversion pivots on the rows of x as they are, so it transposes dy and dx instead.
   // A positive power packs x as it lies.
-  const bool transposed = !backward && n > 0 && x.strides[rank - 2] == 1 && x.strides[rank - 1] != 1;
+  const bool transposed = !backward && n > 0 && magnitude(x.strides[rank - 2]) < magnitude(x.strides[rank - 1]);
   const Batch dy = Batch(operands[1], n < 0);
   const PowerCall call{n,
                        Batch(x, backward ? n > 0 : transposed),

@@ -96,9 +96,11 @@ class InLanes {
         continue;
       }
       const Index run = smaller(lanes - lane, available);
-      for (Index row = 0; row < m_; ++row) {
-        const Tile inside = make_tile(packed + row * m_ * lanes + lane, run, m_, sizeof(T), lanes * Index{sizeof(T)});
-        const Tile outside = batch.rows(first + done, run, row);
+      const Index width = batch.row_stride() == m_ * batch.col_stride() ? m_ * m_ : m_;  // rows may continue each other
+      for (Index row = 0; row < m_; row += width == m_ ? 1 : m_) {
+        const Tile inside =
+            make_tile(packed + row * m_ * lanes + lane, run, width, sizeof(T), lanes * Index{sizeof(T)});
+        const Tile outside = batch.rows(first + done, run, row, width);
         copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
       }
       done += run;
