@@ -4,7 +4,7 @@ include(../cmake/libtorch.cmake)
 
 # The Eigen peer gets the best flags there are. It is a shared library that binds its own symbols, so that its copies
 # of Eigen's inline functions and everyone else's stay apart.
-add_library(actmath_bench_eigen SHARED eigen.cpp)
+add_library(actmath_bench_eigen SHARED eigen.cpp inline.cpp)
 target_link_libraries(actmath_bench_eigen PRIVATE actmath)
 target_compile_options(actmath_bench_eigen PRIVATE -O3 -march=native -fvisibility-inlines-hidden)
 
@@ -15,6 +15,21 @@ if(dnnl_FOUND)
   target_link_libraries(actmath_bench PRIVATE DNNL::dnnl)
   target_link_options(actmath_bench PRIVATE LINKER:--allow-shlib-undefined) # as for libtorch
   target_compile_definitions(actmath_bench PRIVATE ACTMATH_BENCH_ONEDNN)
+endif()
+find_package(onnxruntime QUIET CONFIG)
+if(onnxruntime_FOUND)
+  target_sources(actmath_bench PRIVATE onnxruntime.cpp)
+  target_link_libraries(actmath_bench PRIVATE onnxruntime::onnxruntime)
+  target_link_options(actmath_bench PRIVATE LINKER:--allow-shlib-undefined)
+  target_compile_definitions(actmath_bench PRIVATE ACTMATH_BENCH_ONNXRUNTIME)
+endif()
+find_library(ACTMATH_XSMM xsmm)
+find_library(ACTMATH_XSMM_WITHOUT_BLAS xsmmnoblas)
+if(ACTMATH_XSMM AND ACTMATH_XSMM_WITHOUT_BLAS)
+  target_sources(actmath_bench PRIVATE xsmm.cpp)
+  target_link_libraries(actmath_bench PRIVATE ${ACTMATH_XSMM} ${ACTMATH_XSMM_WITHOUT_BLAS})
+  target_link_options(actmath_bench PRIVATE LINKER:--exclude-libs,ALL) # or its stubs would stand in for libtorch's BLAS
+  target_compile_definitions(actmath_bench PRIVATE ACTMATH_BENCH_XSMM)
 endif()
 if(TARGET actmath_libtorch)
   add_library(actmath_bench_torch STATIC torch.cpp)

@@ -45,10 +45,18 @@ Call elementwise(const Workload& job) {
            (out = smooth_step, out *= dy * (1 + x * (1 - out) * (1.5957691F + 0.21406445F * x.square()))))
     PASSES("relu", x.max(0), out = (x > 0).select(dy, 0))
     PASSES("leaky_relu", x.max(0.01F * x), out = (x > 0).select(dy, 0.01F * dy))
+    PASSES("softplus", x.max(0) + (-x.abs()).exp().log1p(), out = dy * x.logistic())
+    PASSES("log_sigmoid", x.min(0) - (-x.abs()).exp().log1p(), out = dy * (-x).logistic())
+    PASSES("hard_swish", x * (x * (1.0F / 6) + 0.5F).max(0).min(1),
+           out = dy * (x <= -3).select(0, (x >= 3).select(1, x / 3 + 0.5F)))
+    PASSES("relu6", x.max(0).min(6), out = (x > 0 && x < 6).select(dy, 0))
+    PASSES("softsign", x / (1 + x.abs()), out = dy / (1 + x.abs()).square())
+    PASSES("exp", x.exp(), out = dy * x.exp())
     PASSES("pow_scalar", x.pow(e), out = dy * e * x.pow(e - 1))
     PASSES("swiglu", x * x.logistic() * w, (out = x.logistic(), dw = dy * x * out, out *= dy * w * (1 + x * (1 - out))))
     PASSES("geglu", x * cdf * w, (out = cdf, dw = dy * x * out, out = dy * w * (out + x * pdf)))
     PASSES("glu", x.logistic() * w, (out = x.logistic(), dw = dy * out, out = dw * w * (1 - out)))
+    return inline_use(job, false);
   }
   return {};
 }
@@ -67,6 +75,26 @@ Call prelu(const Workload& job) {
       if (backward)
         dw[c] = (x.col(c).min(0) * dy.col(c)).sum(), out.col(c) = (x.col(c) > 0).select(dy.col(c), w[c] * dy.col(c));
       if (!backward) out.col(c) = x.col(c).max(0) + w[c] * x.col(c).min(0);
+    }
+  };
+}
+
+// Row by row, along the last axis.
+template <class T>
+Call softmax(const Workload& job) {
+  const auto grid = [&](void* data) {
+    return Eigen::Map<Eigen::Array<T, Eigen::Dynamic, Eigen::Dynamic>>(static_cast<T*>(data), job.shape[1],
+                                                                       job.shape[0]);
+  };
+  if (job.shape.rank() > 2) return {};
+  return [xs = grid(job.x), dys = grid(job.dy), outs = grid(job.out), log = job.op != "softmax",
+          backward = job.backward]() mutable {
+    for (Index row = 0; row < xs.cols(); ++row) {
+      auto x = xs.col(row), dy = dys.col(row), out = outs.col(row);
+      if (backward && log) out = dy - x.exp() * dy.sum();
+      if (backward && !log) out = x * (dy - (x * dy).sum());
+      if (!backward && log) out = x - x.maxCoeff(), out -= std::log(out.exp().sum());
+      if (!backward && !log) out = (x - x.maxCoeff()).exp(), out *= 1 / out.sum();
     }
   };
 }
@@ -96,6 +124,7 @@ Call matrix_power(const Workload& job) {
 
 template <class T>
 Call typed(const Workload& job) {
+  if (job.along_axis()) return softmax<T>(job);
   if (job.op != "matrix_power") return elementwise<T>(job);
   if (job.backward) return {};
   const Index m = job.shape[1];
@@ -108,13 +137,14 @@ Call typed(const Workload& job) {
 }  // namespace
 
 Call with_eigen(const Workload& job) {
+  if (job.is_strided()) return {};
   if (job.op.rfind("prelu", 0) == 0) return prelu(job);
   return job.type == Type::kFloat ? typed<float>(job) : job.type == Type::kDouble ? typed<double>(job) : Call();
 }
 
 // Reads and writes the same bytes as the op, with one integer addition in place of its formula.
 Call with_copy(const Workload& job) {
-  if (job.op == "matrix_power") return {};
+  if (job.op == "matrix_power" || job.is_strided()) return {};
   const Shape words{with_type(job.type, [&](auto zero) { return count_of(job.shape) * Index{sizeof zero} / 4; })};
   const auto map = [&](void* data) { return flat<std::uint32_t>(data, words); };
   return [x = map(job.x), w = map(job.w), dy = map(job.dy), out = map(job.out), dw = map(job.dw),

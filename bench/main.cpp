@@ -13,17 +13,52 @@ namespace {
 
 std::vector<Workload> workloads() {
   std::vector<Workload> all;
-  for (const char* op :
-       {"swish", "elu", "selu", "celu", "sigmoid", "tanh", "gelu", "gelu_tanh", "relu", "leaky_relu"}) {
+  for (const char* op : {"swish",
+                         "elu",
+                         "selu",
+                         "celu",
+                         "sigmoid",
+                         "tanh",
+                         "gelu",
+                         "gelu_tanh",
+                         "relu",
+                         "leaky_relu",
+                         "softplus",
+                         "log_sigmoid",
+                         "mish",
+                         "hard_swish",
+                         "hard_sigmoid",
+                         "relu6",
+                         "softsign",
+                         "exp",
+                         "fast_gelu",
+                         "fast_tanh",
+                         "gelu_derivative",
+                         "tanh_of_numbers",
+                         "tanh_of_fixed_vectors"}) {
     all.push_back({op});
   }
-  for (const char* op : {"swiglu", "geglu", "glu", "pow"}) all.push_back({op, Type::kFloat, {16384}, {16384}});
-  for (const double e : {2.2, 2.0, 7.0, 0.5}) all.push_back({"pow_scalar", Type::kFloat, {16384}, {0}, e});
+  for (const char* op : {"swiglu", "geglu", "glu", "pow", "swish_in_unary_expr"})
+    all.push_back({op, Type::kFloat, {16384}, {16384}});
+  for (const double e : {2.2, 2.0, 7.0, 0.5, -0.5}) all.push_back({"pow_scalar", Type::kFloat, {16384}, {0}, e});
   all.insert(all.end(), {{"pow", Type::kFloat, {64, 256}, {256}},
                          {"prelu_nchw", Type::kFloat, {1, 64, 256}, {64}},
                          {"prelu_nchw", Type::kFloat, {1, 512, 49}, {512}},
                          {"prelu_nhwc", Type::kFloat, {1, 256, 64}, {64}},
                          {"prelu_nhwc", Type::kFloat, {1, 4096, 3}, {3}},
+                         {"bias_gelu", Type::kFloat, {16, 1024}, {1024}},
+                         {"log_softmax", Type::kFloat, {16, 1000}},
+                         {"softmax", Type::kBFloat16, {16, 1024}},
+                         {"softmax", Type::kDouble, {8, 1024}},
+                         {"softmax", Type::kFloat, {128, 128}, {0}, 1, "masked"},
+                         {"swish", Type::kFloat, {16384}, {0}, 1, "masked"},
+                         {"swish", Type::kFloat, {128, 128}, {0}, 1, "transposed", {1, 128}},
+                         {"swish", Type::kFloat, {4096, 3}, {0}, 1, "padded", {4, 1}},
+                         {"swish", Type::kFloat, {16384}, {0}, 1, "every_second", {2}},
+                         {"prelu_nchw", Type::kFloat, {1, 4096, 4}, {4096}},
+                         {"matrix_power", Type::kFloat, {4096, 4, 4}, {0}, 13, "column_major", {1, 4096, 16384}},
+                         {"swish", Type::kFloat, {1}},
+                         {"swish", Type::kFloat, {8}},
                          {"swish", Type::kFloat, {64}},
                          {"swish", Type::kFloat, {1 << 24}},
                          {"swish", Type::kDouble, {8192}},
@@ -31,6 +66,8 @@ std::vector<Workload> workloads() {
                          {"swish", Type::kHalf},
                          {"swish", Type::kBFloat16},
                          {"elu", Type::kBFloat16}});
+  for (const Shape& shape : {Shape{16, 1024}, {1600, 10}, {1, 128256}, {1, 21, 784}})
+    all.push_back({"softmax", Type::kFloat, shape});
   for (const Index m : {2, 3, 4, 6, 8, 11, 12, 16, 17, 24, 32, 48, 64, 100, 128, 256, 512}) {
     for (const Type type : {Type::kFloat, Type::kDouble}) {
       all.push_back({"matrix_power", type, {std::max<Index>(1, 65536 / (m * m)), m, m}, {0}, 13});
@@ -51,6 +88,7 @@ std::string name_of(const Workload& job) {
   name << '/' << kTypes[static_cast<int>(job.type)] << '/';
   print(job.shape);
   if (job.has_w() && job.w_shape != job.shape) name << ',', print(job.w_shape);
+  if (!job.input.empty()) name << ',' << job.input;
   name << (job.backward ? "/backward" : "/forward");
   return name.str();
 }
@@ -64,8 +102,12 @@ class Operands {
     const Index m = job.shape[job.shape.rank() - 1];
     const bool positive = job.op.rfind("pow", 0) == 0;
     const auto noise = [&](Index /*i*/) { return normal(engine); };
-    job.x = make(job.type, job.shape, [&](Index i) {
-      if (job.op == "matrix_power") return (i / m % m == i % m ? 1.0F : 0.0F) + noise(i) / static_cast<float>(10 * m);
+    job.x = make(job.type, {count_of(job.shape) * (job.is_strided() ? 2 : 1)}, [&](Index i) {
+      const Index element = job.is_strided() ? i / job.shape[0] : i;
+      if (job.op == "matrix_power")
+        return (element / m % m == element % m ? 1.0F : 0.0F) + noise(i) / static_cast<float>(10 * m);
+      if (job.along_axis() && job.backward) return (job.op == "softmax" ? 0.01F : -5) * std::exp(noise(i) / 2);
+      if (job.input == "masked" && noise(i) < 0) return -1e9F;
       return positive ? std::exp(noise(i)) : 2 * noise(i);
     });
     job.w = make(job.type, job.w_shape, noise);
@@ -93,9 +135,15 @@ class Operands {
   std::vector<std::vector<Page>> memory_;
 };
 
+// A peer's own op stands against its fast form.
+Call prepare(Call (*contender)(const Workload&), Workload job) {
+  if (contender != with_actmath && job.op.rfind("fast_", 0) == 0) job.op.erase(0, 5);
+  return contender(job);
+}
+
 void measure(benchmark::State& state, Workload job, Call (*contender)(const Workload&)) {
   const Operands operands(job);
-  const Call call = contender(job);
+  const Call call = prepare(contender, job);
   call();
   while (state.KeepRunning()) call();
   state.SetItemsProcessed(state.iterations() * count_of(job.shape));
@@ -107,9 +155,17 @@ void measure(benchmark::State& state, Workload job, Call (*contender)(const Work
 int main(int argc, char** argv) {
   using bench::Call;
   const std::pair<const char*, Call (*)(const bench::Workload&)> contenders[] = {
-      {"actmath", bench::with_actmath}, {"eigen", bench::with_eigen}, {"copy", bench::with_copy},
+      {"actmath", bench::with_actmath},
+      {"eigen", bench::with_eigen},
+      {"copy", bench::with_copy},
 #ifdef ACTMATH_BENCH_ONEDNN
       {"onednn", bench::with_onednn},
+#endif
+#ifdef ACTMATH_BENCH_ONNXRUNTIME
+      {"onnxruntime", bench::with_onnxruntime},
+#endif
+#ifdef ACTMATH_BENCH_XSMM
+      {"xsmm", bench::with_xsmm},
 #endif
 #ifdef ACTMATH_BENCH_TORCH
       {"torch", bench::with_torch},
@@ -121,7 +177,7 @@ int main(int argc, char** argv) {
       bench::Workload filled = job;
       const bench::Operands operands(filled);
       for (const auto& [name, contender] : contenders) {
-        if (contender(filled))
+        if (bench::with_actmath(filled) && bench::prepare(contender, filled))
           benchmark::RegisterBenchmark((bench::name_of(job) + "/" + name).c_str(), bench::measure, job, contender);
       }
     }

@@ -7,6 +7,7 @@
 namespace bench {
 
 Call with_onednn(const Workload& job) try {
+  if (job.is_strided()) return {};
   using dnnl::algorithm;
   using dnnl::memory;
   static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
@@ -24,6 +25,13 @@ Call with_onednn(const Workload& job) try {
       {"gelu_tanh", {algorithm::eltwise_gelu_tanh, 0, 0}},
       {"relu", {algorithm::eltwise_relu, 0, 0}},
       {"leaky_relu", {algorithm::eltwise_relu, 0.01F, 0}},
+      {"softplus", {algorithm::eltwise_soft_relu, 1, 0}},
+      {"log_sigmoid", {algorithm::eltwise_soft_relu, -1, 0}},
+      {"mish", {algorithm::eltwise_mish, 0, 0}},
+      {"hard_swish", {algorithm::eltwise_hardswish, 1.0F / 6, 0.5F}},
+      {"hard_sigmoid", {algorithm::eltwise_hardsigmoid, 1.0F / 6, 0.5F}},
+      {"relu6", {algorithm::eltwise_clip_v2, 0, 6}},
+      {"exp", {algorithm::eltwise_exp, 0, 0}},
       {"pow_scalar", {algorithm::eltwise_pow, 1, static_cast<float>(job.parameter)}}};
   constexpr memory::data_type kTypes[] = {memory::data_type::f32, memory::data_type::f64, memory::data_type::f16,
                                           memory::data_type::bf16};
@@ -38,6 +46,13 @@ Call with_onednn(const Workload& job) try {
     const dnnl::eltwise_forward::primitive_desc forward(engine, kTraining, kind, data, data, alpha, beta);
     primitive = dnnl::eltwise_forward(forward);
     if (job.backward) primitive = dnnl::eltwise_backward({engine, kind, data, data, data, alpha, beta, forward});
+  } else if (job.along_axis()) {
+    const auto kind = job.op == "softmax" ? algorithm::softmax_accurate : algorithm::softmax_log;
+    data = memory::desc({job.shape.begin(), job.shape.end()}, type,
+                        job.shape.rank() == 2 ? memory::format_tag::ab : memory::format_tag::abc);
+    const dnnl::softmax_forward::primitive_desc forward(engine, kTraining, kind, data, data, 1);
+    primitive = dnnl::softmax_forward(forward);
+    if (job.backward) primitive = dnnl::softmax_backward({engine, kind, data, data, data, 1, forward});
   } else if (job.op.rfind("prelu", 0) == 0) {
     const auto layout = job.op == "prelu_nchw" ? memory::format_tag::ncw : memory::format_tag::nwc;
     data = memory::desc({1, job.w_shape[0], count_of(job.shape) / job.w_shape[0]}, type, layout);
@@ -50,7 +65,7 @@ Call with_onednn(const Workload& job) try {
   } else {
     return {};
   }
-  arguments[DNNL_ARG_SRC] = {data, engine, job.x};
+  arguments[job.backward && job.along_axis() ? DNNL_ARG_DST : DNNL_ARG_SRC] = {data, engine, job.x};
   arguments[job.backward ? DNNL_ARG_DIFF_SRC : DNNL_ARG_DST] = {data, engine, job.out};
   if (job.backward) arguments[DNNL_ARG_DIFF_DST] = {data, engine, job.dy};
   return [=] { primitive.execute(stream, arguments); };

@@ -15,6 +15,9 @@ Call with_torch(const Workload& job) {
     return job.op == "prelu_nhwc" && shape.rank() == 3 ? t.transpose(1, 2) : t;
   };
   at::Tensor x = tensor(job.x, job.shape), w = tensor(job.w, job.w_shape), out = tensor(job.out, job.shape);
+  if (job.is_strided()) {
+    x = at::from_blob(job.x, x.sizes(), {job.x_strides.begin(), job.x_strides.end()}, x.options());
+  }
   const at::Tensor dy = tensor(job.dy, job.shape);
   const double e = job.parameter;
   const auto n = static_cast<Index>(e);
@@ -32,6 +35,21 @@ Call with_torch(const Workload& job) {
       {"gelu_tanh", {CALL(at::gelu_out(out, x, "tanh")), CALL(at::gelu_backward_out(out, dy, x, "tanh"))}},
       {"relu", {CALL(at::clamp_min_out(out, x, 0)), CALL(at::threshold_backward_out(out, dy, x, 0))}},
       {"leaky_relu", {CALL(at::leaky_relu_out(out, x)), CALL(at::leaky_relu_backward_out(out, dy, x, 0.01, false))}},
+      {"softplus", {CALL(at::softplus_out(out, x)), CALL(at::softplus_backward_out(out, dy, x, 1, 20))}},
+      {"log_sigmoid", {CALL(at::log_sigmoid_out(out, x)), {}}},
+      {"mish", {CALL(at::mish_out(out, x)), CALL(out = at::mish_backward(dy, x))}},
+      {"hard_swish", {CALL(at::hardswish_out(out, x)), CALL(out = at::hardswish_backward(dy, x))}},
+      {"hard_sigmoid", {CALL(at::hardsigmoid_out(out, x)), CALL(at::hardsigmoid_backward_out(out, dy, x))}},
+      {"relu6", {CALL(at::hardtanh_out(out, x, 0, 6)), CALL(at::hardtanh_backward_out(out, dy, x, 0, 6))}},
+      {"exp", {CALL(at::exp_out(out, x)), CALL(at::exp_out(out, x).mul_(dy))}},
+      {"softmax",
+       {CALL(at::_softmax_out(out, x, 1, false)),
+        CALL(at::_softmax_backward_data_out(out, dy, x, 1, x.scalar_type()))}},
+      {"log_softmax",
+       {CALL(at::_log_softmax_out(out, x, 1, false)),
+        CALL(at::_log_softmax_backward_data_out(out, dy, x, 1, x.scalar_type()))}},
+      {"bias_gelu", {CALL(at::gelu_(at::add_out(out, x, w))), {}}},
+      {"gelu_derivative", {CALL(at::gelu_backward_out(out, dy, x)), {}}},
       {"swiglu", {CALL(at::silu_out(out, x).mul_(w)), {}}},
       {"geglu", {CALL(at::gelu_out(out, x).mul_(w)), {}}},
       {"glu", {CALL(at::sigmoid_out(out, x).mul_(w)), {}}},
@@ -47,6 +65,9 @@ Call with_torch(const Workload& job) {
   std::vector<at::Tensor> inputs{x.requires_grad_()};
   if (job.has_w()) inputs.push_back(w.requires_grad_());
   const auto graph = [&] {
+    if (job.op == "log_sigmoid") return at::log_sigmoid(x);
+    if (job.op == "bias_gelu") return at::gelu(x + w);
+    if (job.op == "gelu_derivative") return at::gelu_backward(dy, x);
     if (job.op == "swiglu") return at::silu(x) * w;
     if (job.op == "geglu") return at::gelu(x) * w;
     if (job.op == "glu") return at::sigmoid(x) * w;

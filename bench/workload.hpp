@@ -18,17 +18,21 @@ inline Index count_of(const Shape& shape) {
 
 enum class Type { kFloat, kDouble, kHalf, kBFloat16 };
 
-// All operands are row-major and contiguous. w is the slope, the exponents, or `up`.
+// All operands are row-major and contiguous, except an x with strides. w is the slope, the exponents, or `up`.
 struct Workload {
   std::string op;
   Type type = Type::kFloat;
   Shape shape = {16384};
   Shape w_shape = {0};
   double parameter = 1;
+  std::string input = {};  // a name for what is awkward about x: its strides, or "masked" for -1e9 in half of it
+  actmath::Strides x_strides = {};
   bool backward = false;
   void *x = nullptr, *w = nullptr, *dy = nullptr;
   void *out = nullptr, *dw = nullptr;  // out is y or dx
 
+  [[nodiscard]] bool is_strided() const { return x_strides.rank() > 0; }
+  [[nodiscard]] bool along_axis() const { return op.find("softmax") != std::string::npos; }  // that is axis 1
   [[nodiscard]] bool has_w() const { return count_of(w_shape) > 0; }
 };
 
@@ -47,5 +51,10 @@ Call with_eigen(const Workload& job);
 Call with_copy(const Workload& job);
 Call with_onednn(const Workload& job);
 Call with_torch(const Workload& job);
+Call with_onnxruntime(const Workload& job);
+Call with_xsmm(const Workload& job);
+
+// Ops inside the user's own code: by actmath, or by the line that it replaces.
+Call inline_use(const Workload& job, bool by_actmath);
 
 }  // namespace bench

@@ -1,5 +1,5 @@
-// Trains a small network through actmath, then recovers a Markov chain from its n-step matrix.
-// Fails unless both losses fall.
+// Trains a regression and a classifier through actmath, then recovers a Markov chain from its n-step matrix.
+// Fails unless every loss falls.
 #include <actmath/actmath.hpp>
 #include <cstdio>
 #include <cstdlib>
@@ -93,6 +93,42 @@ bool fit_network() {
   return fell;
 }
 
+// Three spiral arms, told apart by one hidden layer. The loss is the mean of -ln p of the right arm.
+bool classify_spirals() {
+  constexpr int kSamples = 300;
+  constexpr int kWidth = 32;
+  Matrix x(kSamples, 2);
+  Matrix labels = Matrix::Zero(kSamples, 3);
+  for (int i = 0; i < kSamples; ++i) {
+    const float radius = 0.1F + static_cast<float>(i) / kSamples;
+    const float angle = 4 * radius + 2.0944F * static_cast<float>(i % 3);
+    x.row(i) << radius * std::cos(angle), radius * std::sin(angle);
+    labels(i, i % 3) = 1;
+  }
+  Parameter w0{uniform(2, kWidth, -2, 2)}, bias{uniform(1, kWidth, -1, 1)}, w1{uniform(kWidth, 3, -0.1F, 0.1F)};
+  const auto bias_gelu = actmath::formula<float>([](auto v, auto b) { return actmath::Gelu<float>{}(v + b); });
+  const actmath::LogSoftmax<float> log_softmax;
+
+  std::printf("A classifier with a fused bias and Gelu, trained through LogSoftmax\n");
+  const bool fell = train(500, 0.05, [&] {
+    const Matrix z = x * w0.value;
+    const Matrix h = bias_gelu(z, bias.value);
+    const Matrix log_p = log_softmax(h * w1.value);
+
+    Matrix d = -labels / kSamples;
+    log_softmax.backward_from_output(log_p, d, d);
+    w1.gradient = h.transpose() * d;
+    d = d * w1.value.transpose();
+    bias_gelu.backward(z, bias.value, d, d, bias.gradient);
+    w0.gradient = x.transpose() * d;
+
+    for (Parameter* parameter : {&w0, &bias, &w1}) parameter->step(0.02F);
+    return -log_p.cwiseProduct(labels).sum() / kSamples;
+  });
+  std::printf("\n");
+  return fell;
+}
+
 bool recover_markov_chain() {
   constexpr int kStates = 5;
   Matrix chain = uniform(kStates, kStates, 0, 0.1F) + Matrix::Identity(kStates, kStates);
@@ -119,7 +155,8 @@ bool recover_markov_chain() {
 int main() {
   std::printf("Instruction set: %s\n\n", actmath::instruction_set());
   const bool network = fit_network();
-  if (recover_markov_chain() && network) return EXIT_SUCCESS;
+  const bool classifier = classify_spirals();
+  if (recover_markov_chain() && network && classifier) return EXIT_SUCCESS;
   std::printf("A loss did not fall.\n");
   return EXIT_FAILURE;
 }

@@ -8,5 +8,12 @@ int main() {
   const actmath::Swish<float> swish;
   swish.forward(x, y);        // y = x * sigmoid(x)
   swish.backward(x, dy, dx);  // dx = dy * y'
-  std::cout << y << "\n\n" << dx << "\n";
+  std::cout << y << "\n\n" << dx << "\n\n";
+
+  // Your own formula: one vectorised pass, with its gradients derived.
+  const auto biased = actmath::formula<float>([&](auto v, auto b) { return swish(v + b); });
+  Eigen::RowVector2f bias{1, -1}, dbias;
+  biased.forward(x, bias, y);
+  biased.backward(x, bias, dy, dx, dbias);
+  std::cout << dbias << "\n";
 }

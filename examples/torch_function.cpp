@@ -1,9 +1,10 @@
-// SwiGLU as a custom autograd function for libtorch, compared with PyTorch's own ops.
+// SwiGLU as a custom autograd function for libtorch, with double backward, compared with PyTorch's own ops.
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include <actmath/formula.hpp>
 #include <actmath/gated.hpp>
 #include <actmath/swish.hpp>
 #include <cstdio>
@@ -23,40 +24,66 @@ void on_torch_threads(actmath::Index count, actmath::Task task) {
 }
 
 // The first half of each row gates the second. Neither half is copied.
-struct SwiGlu : torch::autograd::Function<SwiGlu> {
-  static constexpr actmath::Gated<actmath::Swish<float>> kOp{};
+actmath::View<float> gate(const at::Tensor& t) { return view(t.chunk(2, -1)[0]); }
+actmath::View<float> up(const at::Tensor& t) { return view(t.chunk(2, -1)[1]); }
 
+constexpr actmath::Swish<float> kSwish;
+constexpr actmath::Gated<actmath::Swish<float>> kSwiGlu;
+
+// The backward pass is a function of its own, so that autograd can differentiate it in turn.
+struct SwiGluBackward : torch::autograd::Function<SwiGluBackward> {
+  static at::Tensor forward(AutogradContext* context, const at::Tensor& projection, const at::Tensor& dy) {
+    context->save_for_backward({projection, dy});
+    at::Tensor gradient = at::empty_like(projection);
+    kSwiGlu.backward(gate(projection), up(projection), view(dy), gate(gradient), up(gradient), on_torch_threads);
+    return gradient;
+  }
+
+  // Each half of the gradient is a formula of gate, up and dy, and the library derives theirs.
+  static variable_list backward(AutogradContext* context, const variable_list& seed) {
+    TORCH_CHECK(!at::GradMode::is_enabled(), "SwiGlu has no third derivative");
+    const auto dgate = actmath::formula<float>([](auto g, auto u, auto d) { return kSwish.derivative(g) * u * d; });
+    const auto dup = actmath::formula<float>([](auto g, auto d) { return kSwish(g) * d; });
+    const variable_list saved = context->get_saved_variables();
+    const at::Tensor &projection = saved[0], &dy = saved[1];
+    const at::Tensor by_projection = at::empty_like(projection), by_dy = at::empty(dy.sizes(), dy.options());
+    dgate.backward(gate(projection), up(projection), view(dy), gate(seed[0]), gate(by_projection), up(by_projection),
+                   view(by_dy), on_torch_threads);
+    dup.backward(gate(projection), view(dy), up(seed[0]), actmath::add_to(gate(by_projection)),
+                 actmath::add_to(view(by_dy)), on_torch_threads);
+    return {by_projection, by_dy};
+  }
+};
+
+struct SwiGlu : torch::autograd::Function<SwiGlu> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& projection) {
     context->save_for_backward({projection});
-    const auto halves = projection.chunk(2, -1);
-    at::Tensor y = at::empty(halves[0].sizes(), projection.options());
-    kOp.forward(view(halves[0]), view(halves[1]), view(y), on_torch_threads);
+    at::Tensor y = at::empty(projection.chunk(2, -1)[0].sizes(), projection.options());
+    kSwiGlu.forward(gate(projection), up(projection), view(y), on_torch_threads);
     return y;
   }
 
   static variable_list backward(AutogradContext* context, const variable_list& dy) {
-    const at::Tensor projection = context->get_saved_variables()[0];
-    const at::Tensor gradient = at::empty_like(projection);
-    const auto halves = projection.chunk(2, -1);
-    const auto gradients = gradient.chunk(2, -1);
-    kOp.backward(view(halves[0]), view(halves[1]), view(dy[0]), view(gradients[0]), view(gradients[1]),
-                 on_torch_threads);
-    return {gradient};
+    return {SwiGluBackward::apply(context->get_saved_variables()[0], dy[0])};
   }
 };
+
+// y, the gradient of a loss, and the gradient of a penalty on that gradient.
+variable_list with_gradients(const at::Tensor& y, const at::Tensor& projection) {
+  const at::Tensor gradient = torch::autograd::grad({y.square().sum()}, {projection}, {}, true, true)[0];
+  return {y, gradient, torch::autograd::grad({gradient.square().sum()}, {projection})[0]};
+}
 
 }  // namespace
 
 int main() {
   at::manual_seed(1);
   const at::Tensor projection = at::randn({8, 64, 2 * 96}).requires_grad_();
-  const at::Tensor ours = SwiGlu::apply(projection);
   const auto halves = projection.chunk(2, -1);
-  const at::Tensor theirs = at::silu(halves[0]) * halves[1];
-  const auto gradient = [&](const at::Tensor& y) { return torch::autograd::grad({y.sum()}, {projection})[0]; };
-
-  const bool agree =
-      at::allclose(ours, theirs, 1e-5, 1e-6) && at::allclose(gradient(ours), gradient(theirs), 1e-5, 1e-6);
-  std::printf("values and gradients %s PyTorch's\n", agree ? "match" : "differ from");
+  const variable_list ours = with_gradients(SwiGlu::apply(projection), projection);
+  const variable_list theirs = with_gradients(at::silu(halves[0]) * halves[1], projection);
+  const bool agree = std::equal(ours.begin(), ours.end(), theirs.begin(),
+                                [](const auto& a, const auto& b) { return at::allclose(a, b, 1e-4, 1e-5); });
+  std::printf("values, gradients and second derivatives %s PyTorch's\n", agree ? "match" : "differ from");
   return agree ? EXIT_SUCCESS : EXIT_FAILURE;
 }

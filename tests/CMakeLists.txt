@@ -36,7 +36,7 @@ endforeach()
 
 # Unity files, since most of a test's compile time is its headers. Those of the first group compile no kernel, and so
 # are not worth optimising.
-set(through_the_list activation broadcast container flags gradient huge pow properties softmax view)
+set(through_the_list activation broadcast container flags gradient huge pow properties softmax staging view)
 set(with_own_kernels expression formula matrix_power mixed_types vec)
 foreach(group IN ITEMS through_the_list with_own_kernels)
   list(TRANSFORM ${group} REPLACE ".+" "unit/\\0_test.cpp")
@@ -74,6 +74,10 @@ add_test(NAME same_bits COMMAND actmath_digest ${CMAKE_CURRENT_SOURCE_DIR}/accur
 set_tests_properties(same_bits PROPERTIES SKIP_RETURN_CODE 77)
 
 if(NOT CMAKE_CROSSCOMPILING)
+  add_executable(actmath_documented_bounds accuracy/documented_bounds.cpp)
+  target_link_libraries(actmath_documented_bounds PRIVATE actmath_test_ops)
+  add_test(NAME documented_bounds COMMAND actmath_documented_bounds ${PROJECT_SOURCE_DIR}/docs/accuracy.md)
+
   add_executable(actmath_thread_tests threads_test.cpp)
   target_link_libraries(actmath_thread_tests PRIVATE actmath_checked GTest::gtest_main Threads::Threads
                                                      $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)

@@ -48,12 +48,14 @@ testing::AssertionResult refuses(const Call& call, std::initializer_list<const c
   return testing::AssertionFailure() << "nothing was refused";
 }
 
+// Clang takes the flags for unobserved, and WebAssembly has none.
 #ifdef __clang__
 inline constexpr bool kKeepsFlags = false;
+inline constexpr int kTrapped = 0, kUnderflow = 0;
 #else
 inline constexpr bool kKeepsFlags = true;
+inline constexpr int kTrapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW, kUnderflow = FE_UNDERFLOW;
 #endif
-inline constexpr int kTrapped = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW;
 
 // Those of `flags` that the call raises.
 template <class Call>

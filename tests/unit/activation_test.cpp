@@ -87,6 +87,20 @@ TYPED_TEST(Activation, TakesItsLimitsAtTheInfinities) {
   this->expect_point(this->op("PRelu"), 3, 3, 1, kInf);
 }
 
+TEST(FastActivation, TakesItsLimitsAndKeepsTanhWithinOne) {
+  const Op<float>&gelu = Ops<float>::named("fast::Gelu"), &tanh = Ops<float>::named("fast::Tanh");
+  for (const double x : {-kInf, -10.0, 0.0, 10.0, kInf}) {
+    EXPECT_EQ(at_point(gelu, x).y.value, std::max(x, 0.0));
+    EXPECT_EQ(at_point(tanh, x).y.value, std::clamp(x, -1.0, 1.0));
+    if (x == 0) continue;
+    EXPECT_EQ(at_point(gelu, x).dx.value, x > 0 ? 1 : 0);
+    EXPECT_EQ(at_point(tanh, x).dx.value, 0);
+  }
+  Eigen::ArrayXf y = Eigen::ArrayXf::LinSpaced(5000, -12, 12);
+  tanh.forward(y, y, y, {});
+  EXPECT_EQ(y.abs().maxCoeff(), 1);
+}
+
 TYPED_TEST(Activation, KeepsTheSignOfZeroAndTheLeftDerivative) {
   for (const double zero : {0.0, -0.0}) {
     for (const char* name : {"Swish(1)", "Gelu", "GeluTanh"}) this->expect_point(this->op(name), zero, zero, 0.5);

@@ -68,7 +68,7 @@ TYPED_TEST(Flags, ActivationsDoNotUnderflowOnTheWay) {
         op, [&](T x, const auto& /*want*/) { return x == 0 || std::abs(x) > 256 * std::numeric_limits<T>::min(); },
         [&](const auto& x, const auto& w) {
           std::vector<T> y(x.size()), ones(x.size(), 1);
-          return raised(FE_UNDERFLOW, [&] { op.forward(x, w, y, {}), op.backward(x, w, ones, y, actmath::skip, {}); });
+          return raised(kUnderflow, [&] { op.forward(x, w, y, {}), op.backward(x, w, ones, y, actmath::skip, {}); });
         });
   }
 }

@@ -371,6 +371,14 @@ TYPED_TEST(Matrices, BitsDoNotDependOnLayoutOrExecutor) {
   }
 }
 
+TYPED_TEST(Matrices, ASliceOfABatchIsTakenAlongItsLongestAxis) {
+  using T = TypeParam;
+  const std::vector<T> x = this->matrices(160, 3), want = this->forward(5, {160, 3, 3}, x);
+  std::vector<T> y(x.size() / 2);
+  actmath::MatrixPower<T>{5}.forward({x.data(), {40, 2, 3, 3}, {36, 9, 3, 1}}, {y.data(), {40, 2, 3, 3}});
+  for (std::size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], want[i / 18 * 36 + i % 18]);
+}
+
 TYPED_TEST(Matrices, OutputsMayBeInputsOrAccumulate) {
   using T = TypeParam;
   for (const Shape& shape : {Shape{35, 3, 3}, Shape{2, 18, 18}}) {

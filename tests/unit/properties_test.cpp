@@ -1,8 +1,6 @@
 // What every element-wise op promises.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "support/fixtures.hpp"
+#include "support/guarded_page.hpp"
 
 namespace test {
 
@@ -138,29 +136,8 @@ TYPED_TEST(Property, OutputsMayBeInputs) {
   }
 }
 
-// A page between two that fault.
-class GuardedPage {
- public:
-  GuardedPage() : base_(static_cast<char*>(mmap(nullptr, 3 * size_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
-    EXPECT_EQ(mprotect(base_ + size_, size_, PROT_READ | PROT_WRITE), 0);
-  }
-  GuardedPage(const GuardedPage&) = delete;
-  GuardedPage& operator=(const GuardedPage&) = delete;
-  ~GuardedPage() { munmap(base_, 3 * size_); }
-
-  template <class T>
-  View<T> hold(const std::vector<T>& values, Index count, bool at_end) {
-    T* const data = at_end ? reinterpret_cast<T*>(base_ + 2 * size_) - count : reinterpret_cast<T*>(base_ + size_);
-    std::copy_n(values.begin(), count, data);
-    return {data, count};
-  }
-
- private:
-  const std::size_t size_ = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  char* base_;
-};
-
 TYPED_TEST(Property, NothingIsTouchedBeyondTheOperands) {
+  if (!GuardedPage::kFaults) GTEST_SKIP() << "this platform protects no pages";
   using T = TypeParam;
   this->for_each_op(100, [](const Op<T>& op, const Sample<T>& s) {
     GuardedPage pages[6];

@@ -32,8 +32,8 @@ TYPED_TEST(Softmaxes, KeepTheirBoundsAtEveryKindOfLength) {
 TYPED_TEST(Softmaxes, GiveARowTheSameBitsWhereverItLies) {
   using T = TypeParam;
   using Values = std::vector<T>;
-  const std::vector<Shape> shapes{{3, 1, 2},    {35, 10, 1},  {2, 21, 49},   {1, 45, 70},  {9, 130, 1},
-                                  {1, 300, 19}, {1, 4110, 1}, {2, 1030, 17}, {1, 2060, 17}};
+  const std::vector<Shape> shapes{{3, 1, 2},    {35, 10, 1},  {2, 21, 49},  {1, 45, 70},  {9, 130, 1},
+                                  {1, 300, 19}, {1, 4110, 1}, {5, 100, 70}, {1, 2060, 17}};
   Backwards executor;
   for (int round = 0; round < 36; ++round) {
     const Shape& shape = shapes[round / 4];
@@ -125,7 +125,7 @@ TEST(Softmax, TakesMasksWithoutAFlagOrAnAllocation) {
     x[0] = 3e38F, x[1] = x[length] = -FLT_MAX, x[2] = x[length + 1] = -1e9F, x[2 * length] = -200;
     const View<float> in(x.data(), {3, length}), out(y.data(), {3, length});
     const std::size_t before = allocations();
-    EXPECT_EQ(raised(kTrapped | FE_UNDERFLOW, [&] { AxisOp<float>{false}.forward(in, out); }), 0);
+    EXPECT_EQ(raised(kTrapped | kUnderflow, [&] { AxisOp<float>{false}.forward(in, out); }), 0);
     EXPECT_EQ(y[length], 0);
     x[1] = 0;
     EXPECT_EQ(raised(kTrapped, [&] { AxisOp<float>{true}.forward(in, out); }), 0);

@@ -102,6 +102,15 @@
                ACTMATH_BITS(ACTMATH_EXCEPTIONS, ACTMATH_GNU, ACTMATH_NO_DISPATCH, ACTMATH_HAS_AVX512,               \
                             ACTMATH_HAS_AVX2, ACTMATH_HAS_NEON))
 
+// nvcc warns of the pragmas that unroll, though it hands them on.
+#ifdef __NVCC__
+#define ACTMATH_QUIET _Pragma("nv_diagnostic push") _Pragma("nv_diag_suppress 1675")
+#define ACTMATH_END_QUIET _Pragma("nv_diagnostic pop")
+#else
+#define ACTMATH_QUIET
+#define ACTMATH_END_QUIET
+#endif
+
 #define ACTMATH_BEGIN           \
   namespace ACTMATH_NAMESPACE { \
   inline namespace ACTMATH_VERSION_TAG {
@@ -109,13 +118,15 @@
   }                 \
   }
 #define ACTMATH_BEGIN_DETAIL \
+  ACTMATH_QUIET              \
   ACTMATH_BEGIN              \
   namespace detail {         \
   inline namespace ACTMATH_FLAGS_TAG {
 #define ACTMATH_END_DETAIL \
   }                        \
   }                        \
-  ACTMATH_END
+  ACTMATH_END              \
+  ACTMATH_END_QUIET
 
 ACTMATH_BEGIN
 

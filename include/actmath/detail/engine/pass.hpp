@@ -26,6 +26,7 @@ struct PassDefaults {
   static constexpr Cost kCost = Cost::kExp;
   static constexpr bool kSums = false;  // whether a gradient may be summed
   static constexpr bool kFitsArmv7 = false;
+  static constexpr bool kHoldsLittle = false;  // whether four registers of lanes run in sixteen with few spills
   using Patterns = Types<>;
 
   // On AArch64, GCC prints a note about its ABI wherever floats with an empty base are passed by value.

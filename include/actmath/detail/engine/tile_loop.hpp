@@ -10,11 +10,11 @@ inline constexpr Index kSumDepth = 12;
 
 // As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
 // from a second only where the chain of operations is long.
-template <class Backend>
-constexpr int registers_per_block(Cost cost, bool sums) {
-  if (cost == Cost::kPow) return Backend::template kLanes<float> == 16 && !sums ? 4 : 2;
+template <class Backend, class Pass>
+constexpr int registers_per_block() {
+  if (Pass::kCost == Cost::kPow) return Backend::template kLanes<float> == 16 && !Pass::kSums ? 4 : 2;
   if (Backend::template kLanes<float> == 1) return 1;
-  return cost == Cost::kCopy || Backend::kRegisterCount == 32 ? 4 : 2;
+  return Pass::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Pass::kHoldsLittle && Backend::kFuses) ? 4 : 2;
 }
 
 // Operand i of `count`, the first `inputs` of which are inputs.
@@ -37,7 +37,7 @@ class TileLoop;
 template <class Backend, class Pass, class... In, class... Out, int... kIn, int... kOut>
 class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
   using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
-  using V = RegistersOf<Backend, T, registers_per_block<Backend>(Pass::kCost, Pass::kSums)>;
+  using V = RegistersOf<Backend, T, registers_per_block<Backend, Pass>()>;
   using One = RegistersOf<Backend, T, 1>;
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kCount = kInputs + sizeof...(Out);

@@ -66,6 +66,7 @@ struct PiecewiseLinear : ActivationFormula<F> {
 template <class Formula>
 struct PassOf : PassDefaults {
   static constexpr Cost kCost = Formula::kCost;
+  static constexpr bool kHoldsLittle = Formula::kHoldsLittle;
   using Patterns = typename Formula::Patterns;
   Formula formula;
 };

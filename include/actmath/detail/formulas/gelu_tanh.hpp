@@ -7,6 +7,8 @@
 ACTMATH_BEGIN_DETAIL
 
 struct GeluTanhFormula : ActivationFormula<GeluTanhFormula> {
+  static constexpr bool kHoldsLittle = true;
+
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     using T = typename V::Lane;

@@ -26,6 +26,12 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 ACTMATH_NATIVE __m128i load_128(const void* p) { return _mm_loadu_si128(static_cast<const __m128i*>(p)); }
 ACTMATH_NATIVE void store_128(void* p, __m128i a) { _mm_storeu_si128(static_cast<__m128i*>(p), a); }
 
+// GCC would negate a mask that serves twice, and then need one instruction more.
+template <class Bits>
+ACTMATH_NATIVE Bits and_not(Bits m, Bits a) {
+  return Bits(_mm256_andnot_ps(__m256(m), __m256(a)));
+}
+
 template <class T>
 struct Simd;
 

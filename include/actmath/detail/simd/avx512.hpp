@@ -55,7 +55,8 @@ struct Simd<float> {
   static ACTMATH_NATIVE Reg load(const void* p, const float*) { return _mm512_loadu_ps(p); }
   static ACTMATH_NATIVE Reg load(const void* p, const Eigen::half*) { return _mm512_maskz_cvtph_ps(kAll, load_256(p)); }
   static ACTMATH_NATIVE Reg load(const void* p, const Eigen::bfloat16*) {
-    const Bits source = Bits{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} << 16;
+    const Halves source = {0, 0, 0, 1, 0, 2,  0, 3,  0, 4,  0, 5,  0, 6,  0, 7,
+                           0, 8, 0, 9, 0, 10, 0, 11, 0, 12, 0, 13, 0, 14, 0, 15};
     return Reg(_mm512_maskz_permutexvar_epi16(0xaaaaaaaa, __m512i(source), _mm512_castsi256_si512(load_256(p))));
   }
   static ACTMATH_NATIVE void store(void* p, Reg a, const float*) { _mm512_storeu_ps(p, a); }

@@ -37,6 +37,8 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 ACTMATH_NATIVE Floats opaque(Floats a) { return opaque(a.lanes); }  // Clang gives no register to a struct
 #endif
 
+using scalar::and_not;
+
 // Bytes may alias a host's own 16-bit type.
 ACTMATH_NATIVE uint8x8_t load_64(const void* p) { return vld1_u8(static_cast<const std::uint8_t*>(p)); }
 ACTMATH_NATIVE void store_64(void* p, uint8x8_t a) { vst1_u8(static_cast<std::uint8_t*>(p), a); }

@@ -23,6 +23,7 @@ inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = false;
 inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instruction
 
+using scalar::and_not;
 using scalar::opaque;
 
 #ifndef ACTMATH_PORTABLE_VECTORS

@@ -24,6 +24,11 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 #endif
 }
 
+template <class Bits>
+ACTMATH_NATIVE Bits and_not(Bits m, Bits a) {
+  return ~m & a;
+}
+
 // exact_fma for doubles. It splits by masking, since Veltkamp's product overflows and does not survive contraction.
 template <class S, class Reg>
 ACTMATH_NATIVE Reg fma_by_halves(Reg a, Reg b, Reg c) {

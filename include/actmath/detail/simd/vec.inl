@@ -223,7 +223,13 @@ struct Pack<T, Indices<K...>> {
       return select(m, a, 0);
     }
   }
-  friend ACTMATH_VEC_OP Pack zero_where(const Mask& m, const Pack& a) { return only_where(!m, a); }
+  friend ACTMATH_VEC_OP Pack zero_where(const Mask& m, const Pack& a) {
+    if constexpr (std::is_same_v<typename S::Mask, typename S::Bits>) {
+      return from_bits(Bits(Tag{}, and_not(m.r[K], reinterpret<typename S::Bits>(a.r[K]))...));
+    } else {
+      return select(m, 0, a);
+    }
+  }
 
   // a where `sign` has its sign bit set, and b elsewhere. It leaves the multipliers free, which a comparison may not.
   friend ACTMATH_VEC_OP Pack select_by_sign(const Pack& sign, const Pack& a, const Pack& b) {

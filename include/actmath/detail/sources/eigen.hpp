@@ -63,11 +63,12 @@ struct EigenGrid {
   }
 
   // One part of each element, as from real() and imag().
-  template <class Part, class Nested, class... Stride>
-  static ACTMATH_FORCE_INLINE Grid of(const Eigen::CwiseUnaryView<Part, Nested, Stride...>& x) {
+  template <class... Parameters>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::CwiseUnaryView<Parameters...>& x) {
     Grid grid = of(x.nestedExpression());
     if (x.size() == 0) return grid;
-    auto& whole = *reinterpret_cast<typename Nested::Scalar*>(const_cast<char*>(grid.first));
+    auto& whole =
+        *reinterpret_cast<typename Bare<decltype(x.nestedExpression())>::Scalar*>(const_cast<char*>(grid.first));
     grid.first = reinterpret_cast<const char*>(&x.functor()(whole));
     return grid;
   }

@@ -1,0 +1,25 @@
+// The names that the code blocks of the manual take for granted. Nothing here is defined, since they are not linked.
+#pragma once
+
+#include <actmath/actmath.hpp>
+#include <cstdint>
+#include <vector>
+
+extern Eigen::MatrixXf x, y, dy, dx, w, b, p, dp, e, de, slope, dslope, gate, up, residual;
+extern Eigen::RowVectorXf bias, dbias;
+extern const actmath::Elu<float> op;
+extern int n, m;
+
+struct MyHalf {
+  std::uint16_t bits;
+};
+
+struct MyTensor {
+  float* data;
+  std::vector<int> shape, strides;
+};
+
+struct MyPool {
+  void parallel_for(actmath::Index count, actmath::Task task);
+};
+extern MyPool my_pool;

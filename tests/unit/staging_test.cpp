@@ -1,0 +1,65 @@
+// The moves through buffers, on operands that take several of them.
+#include <actmath/detail/loop/copy.hpp>
+
+#include "support/fixtures.hpp"
+#include "support/guarded_page.hpp"
+
+namespace test {
+
+template <class T>
+class Staging : public testing::Test {
+ protected:
+  Random random{25};
+};
+TYPED_TEST_SUITE(Staging, AllTypes, );
+
+TYPED_TEST(Staging, CopiesBetweenAnyTwoTiles) {
+  using T = TypeParam;
+  const auto tile = [](const View<T>& v) {
+    constexpr Index kSize = sizeof(T);
+    return actmath::detail::make_tile(v.data(), v.shape()[0], v.shape()[1], v.strides()[0] * kSize,
+                                      v.strides()[1] * kSize);
+  };
+  for (int round = 0; round < 400; ++round) {
+    const Shape shape{1 + this->random.below(20), 1 + this->random.below(40)};
+    const auto values = this->random.template mixed<T>(count_of(shape), false, 0);
+    Tensor<T> from(shape, values, &this->random), to(shape, {T(0)}, &this->random);
+    actmath::detail::copy_tile<sizeof(T)>(tile(to.view()), tile(from.view()));
+    ASSERT_TRUE(same_bits(to.values(), values)) << round;
+  }
+}
+
+TYPED_TEST(Staging, GivesLargeOperandsInAnyLayoutTheBitsOfDenseOnes) {
+  using T = TypeParam;
+  const Op<T> op = Ops<T>::prelu();
+  for (const Shape& shape : {Shape{3, 1100, 2, 2}, {2, 70, 300, 1}, {1, 3, 9000, 1}, {2, 37, 12, 13}}) {
+    const auto x = this->random.template mixed<T>(count_of(shape), false, 0),
+               slope = this->random.template mixed<T>(shape[1], false, 0);
+    std::vector<T> spread;
+    for (Index i = 0; i < count_of(shape); ++i) spread.push_back(slope[i / (shape[2] * shape[3]) % shape[1]]);
+    const Outputs<T> want(op, x, spread, x);
+    for (int round = 0; round < 4; ++round) {
+      Random* const layout = round == 0 ? nullptr : &this->random;
+      Tensor<T> in(shape, x, layout), out(shape, {T(0)}, layout);
+      op.forward(in.view(), slope, out.view(), {});
+      ASSERT_TRUE(same_bits(out.values(), want.y));
+      op.backward(in.view(), slope, in.view(), out.view(), actmath::skip, {});
+      ASSERT_TRUE(same_bits(out.values(), want.dx));
+    }
+  }
+}
+
+TYPED_TEST(Staging, TouchesNothingBeyondARowOfSoftmax) {
+  using T = TypeParam;
+  if (!GuardedPage::kFaults) GTEST_SKIP() << "this platform protects no pages";
+  GuardedPage page;
+  for (const Shape& shape : {Shape{1, 3}, {17, 9}, {3, 33}, {35, 19}}) {
+    for (int round = 0; round < 4; ++round) {
+      const View<T> x(page.hold(std::vector<T>(700, T(2)), count_of(shape), round < 2).data(), shape);
+      AxisOp<T>{false, round % 2}.forward(x, x);
+      EXPECT_LE(ulp_error(*x.data(), Truth<long double>(1.0L / static_cast<long double>(shape[round % 2]))), 4);
+    }
+  }
+}
+
+}  // namespace test
