@@ -46,7 +46,7 @@ foreach(group IN ITEMS through_the_list with_own_kernels)
   set_target_properties(actmath_${group} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 ACTMATH_LOOSE_INDICES ON)
 endforeach()
 target_sources(actmath_through_the_list PRIVATE support/main.cpp)
-target_compile_options(actmath_through_the_list PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang>>:-Og>)
+target_compile_options(actmath_through_the_list PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Og>)
 add_executable(actmath_tests)
 target_link_libraries(actmath_tests PRIVATE actmath_through_the_list actmath_with_own_kernels)
 

@@ -151,7 +151,7 @@ std::pair<T, T> sample(const Op<T>& op, std::uint64_t i, Random& random) {
 template <class T>
 bool report_rows(const AxisOp<T>& op, const Options& options) {
   const std::string label = std::string(op.name()) + " " + type_name<T>();
-  if (!std::regex_search(label, options.only) || sizeof(Wider<T>) == sizeof(T)) return true;
+  if (!std::regex_search(label, options.only) || !kHasWider<T>) return true;
   const auto share = static_cast<Index>(options.samples / 4 + 1);
   RowErrors worst;
   for (const Target target : options.targets) {
@@ -176,7 +176,7 @@ bool report(const Options& options) {
   for (const Op<T>& op : Ops<T>::all()) {
     const std::string label = op.name + " " + type_name<T>();
     if (!std::regex_search(label, options.only)) continue;
-    if (sizeof(Wider<T>) == sizeof(T)) {
+    if (!kHasWider<T>) {
       std::printf("%-26sskipped: this platform has no wider type\n", label.c_str());
       continue;
     }

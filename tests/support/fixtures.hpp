@@ -17,7 +17,7 @@ using TypesWithEveryOp = std::conditional_t<kBrief, WideTypes, AllTypes>;
 
 // For a test that needs a reference in a wider type.
 #define SKIP_WITHOUT_WIDER_TYPE(T) \
-  if (sizeof(Wider<T>) == sizeof(T)) GTEST_SKIP() << "this platform has no wider type"
+  if (!kHasWider<T>) GTEST_SKIP() << "this platform has no wider type"
 
 // How often operator new has been called.
 std::size_t allocations();

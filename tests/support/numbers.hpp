@@ -53,6 +53,12 @@ inline constexpr bool kArmv7 = true;
 inline constexpr bool kArmv7 = false;
 #endif
 
+#ifdef __MINGW32__
+inline constexpr bool kMinGw = true;
+#else
+inline constexpr bool kMinGw = false;
+#endif
+
 // Its numbers come from integers and single roundings, so no compiler or libm can change them.
 class Random {
  public:

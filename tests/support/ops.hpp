@@ -23,6 +23,14 @@ using actmath::View;
 template <class T>
 using Wider = std::conditional_t<std::is_same_v<T, double>, long double, double>;
 
+// Whether a reference in Wider<T> has more digits. Emscripten's functions of long double compute in double.
+template <class T>
+#ifdef __EMSCRIPTEN__
+inline constexpr bool kHasWider = !std::is_same_v<T, double>;
+#else
+inline constexpr bool kHasWider = sizeof(Wider<T>) > sizeof(T);
+#endif
+
 // A brief build has only a few ops in the 16-bit types, which differ from float in their loads and stores alone.
 #ifdef ACTMATH_TEST_BRIEF
 inline constexpr bool kBrief = true;

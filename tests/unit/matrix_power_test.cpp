@@ -250,7 +250,8 @@ TYPED_TEST(Matrices, AnIllConditionedInverseHasTheResidualsOfLu) {
   using W = Wider<T>;
   SKIP_WITHOUT_WIDER_TYPE(T);
   const double condition = std::is_same_v<T, float> ? 1e5 : 1e10;
-  for (const auto& [batch, m] : {std::pair<Index, Index>{16, 9}, {1, 7}, {1, 17}, {1, 24}, {1, 50}}) {
+  for (const Index m : {9, 7, 17, 24, 50}) {
+    const Index batch = m == 9 ? 16 : 1;
     Square<W> a{m};
     for (Index i = 0; i < m; ++i) a(i, i) = std::pow(condition, -static_cast<double>(i) / static_cast<double>(m - 1));
     for (Index turn = 0; turn < 12 * m; ++turn) {  // plane rotations, from the left and the right in turn
@@ -263,7 +264,7 @@ TYPED_TEST(Matrices, AnIllConditionedInverseHasTheResidualsOfLu) {
       }
     }
     const std::vector<T> x(a.values.begin(), a.values.end());
-    const auto residuals = [&, m = m](const std::vector<T>& inverse) {
+    const auto residuals = [&](const std::vector<T>& inverse) {
       const auto norm = [m](Square<W> product) {
         for (Index i = 0; i < m; ++i) product(i, i) -= 1;
         return std::sqrt(
@@ -331,7 +332,8 @@ TYPED_TEST(Matrices, ForwardAddsToItsOutputIfAsked) {
 
 TYPED_TEST(Matrices, TheFirstSingularMatrixIsReportedAndTheOthersAreComputed) {
   using T = TypeParam;
-  for (const auto& [batch, m] : {std::pair<Index, Index>{6000, 6}, {40, 2}, {4, 7}, {40, 37}}) {
+  for (const Shape& sizes : {Shape{6000, 6}, {40, 2}, {4, 7}, {40, 37}}) {
+    const Index batch = sizes[0], m = sizes[1];
     auto x = this->matrices(batch, m);
     const Shape shape{2, batch / 2, m, m};
     auto want = this->forward(-2, shape, x);

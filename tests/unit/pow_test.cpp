@@ -53,6 +53,8 @@ TYPED_TEST(Power, DoesNotRoundAScalarExponent) {
 }
 
 TYPED_TEST(Power, KeepsItsBoundsForEveryScalarExponent) {
+  if (kMinGw && sizeof(TypeParam) == 8)
+    GTEST_SKIP() << "this C library's powl takes integer powers by repeated products";
   SKIP_WITHOUT_WIDER_TYPE(TypeParam);
   using T = TypeParam;
   Random random(10);

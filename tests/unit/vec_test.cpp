@@ -59,13 +59,17 @@ TYPED_TEST_SUITE(Vectors, WideTypes, );
 
 TYPED_TEST(Vectors, EachLaneIsComputedAsANumberWouldBe) {
   EXPECT_LANES(sqrt(abs(a - b)) / (a + b), std::sqrt(std::abs(a - b)) / (a + b));
-  EXPECT_LANES(strict_fma(a, b, -(a * b)), std::fma(a, b, -core::fused(a, b, -TypeParam(0))));
   EXPECT_LANES(round(a) + 0, std::nearbyint(a) + 0);
   EXPECT_LANES(clamp(a, -1, 2), std::clamp<TypeParam>(a, -1, 2));
   EXPECT_LANES(select((a < b) | (a == 1), minus_abs(a), zero_where(b >= 2, b)), a < b || a == 1 ? -std::abs(a)
                                                                                 : b >= 2        ? 0
                                                                                                 : b);
   EXPECT_LANES(only_where((a > 0) & !(a <= b), select_by_sign(a, b, flip_sign(a, -a))), !(a <= b) && a > 0 ? -a : 0);
+}
+
+TYPED_TEST(Vectors, AStrictFmaRoundsOnce) {
+  if (kMinGw) GTEST_SKIP() << "this C library's fma does not";
+  EXPECT_LANES(strict_fma(a, b, -(a * b)), std::fma(a, b, -core::fused(a, b, -TypeParam(0))));
 }
 
 TYPED_TEST(Vectors, ScalingRoundsOnce) {

@@ -7,14 +7,6 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// The findings of some rows.
-template <class V>
-struct Known {
-  V top;
-  V totals[kRowTotals];
-  typename V::Lane scale;
-};
-
 // What a step makes of an element: its output, and its terms for up to two sums.
 template <class V>
 struct Stepped {
@@ -37,6 +29,25 @@ ACTMATH_INLINE V lane_numbers() {
   static constexpr typename V::Lane kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   return V::load(kNumbers);
 }
+
+// The findings of the rows from `first` on. The lanes beyond `count` repeat the first, so that they raise no flag of
+// their own.
+template <class V>
+struct Known {
+  const RowFindings<typename V::Lane>& found;
+  Index first, count;
+  typename V::Lane scale;
+
+  [[nodiscard]] ACTMATH_INLINE V top() const { return lanes_of<V>(found.top); }
+  [[nodiscard]] ACTMATH_INLINE V total(int which) const {
+    return from_double<V>(lanes_of<Doubles<V>>(found.high[which]));
+  }
+
+  template <class W>
+  ACTMATH_INLINE W lanes_of(const typename W::Lane* values) const {
+    return select(lane_numbers<W>() < static_cast<typename W::Lane>(count), W::load(values + first), values[first]);
+  }
+};
 
 // Finds the largest element of each row.
 template <class Backend, class T>
@@ -84,7 +95,7 @@ class RowLoop {
  public:
   static ACTMATH_INLINE void run(const Segments<T>* at, RowFindings<T>* found) {
     for (Index first = 0; first < at->rows; first += kLanes) {
-      auto constants = Step::constants(known(*at, *found, first));
+      auto constants = Step::constants(Known<V>{*found, first, at->across ? kLanes : at->rows - first, at->scale});
       if (at->across) {
         across(*at, *found, first, Step(constants, at->scale));
       } else {
@@ -119,17 +130,6 @@ class RowLoop {
     }
     [[nodiscard]] ACTMATH_INLINE D value(int sum) const { return sum == 0 ? first.value() : second.value(); }
   };
-
-  // Along rows, the lanes beyond the last row repeat the first, so that they raise no flag of their own.
-  static ACTMATH_INLINE Known<V> known(const Segments<T>& at, const RowFindings<T>& found, Index first) {
-    const auto used = lane_numbers<V>() < static_cast<T>(at.across ? kLanes : at.rows - first);
-    const auto total = [&](int k) ACTMATH_INLINE_LAMBDA {
-      const D high = select(lane_numbers<D>() < static_cast<double>(at.across ? kLanes : at.rows - first),
-                            D::load(found.high[k] + first), found.high[k][first]);
-      return from_double<V>(high);
-    };
-    return {select(used, V::load(found.top + first), found.top[first]), {total(0), total(1), total(2)}, at.scale};
-  }
 
   // Runs `count` vectors, the k-th of which lies k * step beyond each pointer, as one chain.
   struct Walk {

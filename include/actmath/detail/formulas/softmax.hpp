@@ -63,7 +63,7 @@ template <class V>
 struct SoftmaxTerms : StepTraits<true, 1, kAllTerms>, RowExponential<V> {
   using RowExponential<V>::RowExponential;
   static ACTMATH_INLINE auto constants(const Known<V>& row) {
-    return RowExponential<V>::constants_for(row.top * row.scale);
+    return RowExponential<V>::constants_for(row.top() * row.scale);
   }
   ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
     const V term = this->of(this->scaled_input(x));
@@ -100,8 +100,8 @@ template <class V>
 struct SoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
   using SoftmaxValues::PlainStep::PlainStep;
   static ACTMATH_INLINE Results<V, 2> constants(const Known<V>& row) {
-    const V reciprocal = 1 / row.totals[kAllTerms];
-    return {{reciprocal, at_least(exact_fma(-reciprocal, row.totals[kAllTerms], 1), 0)}};
+    const V reciprocal = 1 / row.total(kAllTerms);
+    return {{reciprocal, at_least(exact_fma(-reciprocal, row.total(kAllTerms), 1), 0)}};
   }
   ACTMATH_INLINE Stepped<V> operator()(const V& term, const V& /*unused*/) const {
     const V p = term * this->first;
@@ -117,8 +117,8 @@ struct LogSoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
   static ACTMATH_INLINE Results<V, 2> constants(const Known<V>& row) {
     const RowExponential<V> exponential(SoftmaxTerms<V>::constants(row), row.scale);
     const V largest = exponential.of(exponential.top());
-    const V ties = round((row.totals[kAllTerms] - row.totals[kLesserTerms]) / largest) - 1;
-    const V rest = row.totals[kLesserTerms] / largest + ties;
+    const V ties = round((row.total(kAllTerms) - row.total(kLesserTerms)) / largest) - 1;
+    const V rest = row.total(kLesserTerms) / largest + ties;
     const V sum = rest + 1;
     return {{exponential.top(), logarithm(sum) + (rest - (sum - 1)) / sum}};
   }
@@ -140,7 +140,7 @@ struct SoftmaxGradient {
   template <class V>
   struct FromProbabilities : PlainStep<V, 1, StepTraits<true>> {
     using FromProbabilities::PlainStep::PlainStep;
-    static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& row) { return {{row.totals[kPull]}}; }
+    static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& row) { return {{row.total(kPull)}}; }
     ACTMATH_INLINE Stepped<V> operator()(const V& p, const V& dy) const {
       return {this->times_scale(kLog ? fma(-p, this->first, dy) : p * (dy - this->first))};
     }

@@ -65,12 +65,12 @@ struct VectorMoves<kSize, Indices<K...>> {
   static ACTMATH_FORCE_INLINE void by_vectors(Tile to, Tile from, const Make& make) {
     const Index last = to.cols - kLanes;
     for (Index row = 0; row < to.rows; ++row, to.data += to.row_stride, from.data += from.row_stride) {
-      const auto move = [&](Index col) ACTMATH_ALWAYS_INLINE {
+      const auto put = [&](Index col) ACTMATH_ALWAYS_INLINE {
         const Vector lanes = make(from.data + col * from.col_stride);
         std::memcpy(to.data + col * kSize, &lanes, sizeof lanes);
       };
-      for (Index col = 0; col < last; col += kLanes) move(col);
-      move(last);
+      for (Index col = 0; col < last; col += kLanes) put(col);
+      put(last);
     }
   }
 

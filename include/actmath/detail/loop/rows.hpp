@@ -178,7 +178,7 @@ void run_rows(const RowJob<T>& job, void (*program)(Panel<T>&), Index grain, Exe
   Shape others = job.operands[0].shape;
   const Index length = others[job.axis];
   others[job.axis] = 1;
-  LoopAxis axes[kMaxRank];
+  LoopAxis axes[kMaxRank] = {};
   int rank = sort_and_merge_axes(others, job.operands, job.count, axes);
   if (rank == 0) axes[rank++] = {1, 1, {}};
   for (int a = 1; a < rank && axes[0].extent < kRowLanes<T>; ++a) {

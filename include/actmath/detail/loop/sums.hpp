@@ -17,7 +17,7 @@ class Totals {
   double* data() { return values_ + kMinCols; }
 
   // The kernel also adds zeros to the kMinCols before a short row.
-  void clear(Index count) {
+  void reset(Index count) {
     for (int part = 0; part < kParts; ++part) {
       std::memset(values_ + part * kLowParts, 0, static_cast<std::size_t>(kMinCols + count) * sizeof(double));
     }
@@ -130,7 +130,7 @@ class Summation {
     const Tile to = destination(group);
     const bool folded = plan_.fold() > 1 && !plan_.is_constant(plan_.summed());
     const Index width = plan_.cols().step;
-    sums.clear(folded ? plan_.fold() * width : to.size());
+    sums.reset(folded ? plan_.fold() * width : to.size());
     const Index tiles = plan_.tiles_per_group();
     for (Index tile = tiles * slice / slices_; tile < tiles * (slice + 1) / slices_; ++tile) {
       stage.run(plan_.place(group, tile), sums.data());
@@ -156,7 +156,7 @@ class Summation {
       if (slices_ == 1) {
         sum_slice(stage, group, 0, sums);
       } else {
-        sums.clear(to.size());
+        sums.reset(to.size());
         for (Index slice = 0; slice < slices_; ++slice) {
           if (stored == nullptr) sum_slice(stage, group, slice, slice_sums);
           const double* from = stored ? stored + (group * slices_ + slice) * Sums::kParts * room : slice_sums.data();
@@ -179,7 +179,7 @@ void run_one_tile_with_sum(const Routine& routine, const Port* ports, int count,
   const Tile to = make_tile(given.data, given.row_stride == 0 ? 1 : given.rows, given.col_stride == 0 ? 1 : given.cols,
                             given.row_stride, given.col_stride);
   Totals<Compute> sums;
-  sums.clear(to.size());
+  sums.reset(to.size());
   port = {make_tile(sums.data(), given.rows, given.cols, to.rows > 1 ? sizeof(double) : 0, 0),
           to.cols > 1 ? Access::kSumColumns : Access::kSumRows};
   run_kernel(routine, ports, count);

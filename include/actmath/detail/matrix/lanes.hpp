@@ -41,11 +41,11 @@ class InLanes {
 
   void pack(T* packed, const Batch& batch, Index first, Index count) const {
     if (count < chunk()) std::memset(packed, 0, static_cast<std::size_t>(packed_size()) * sizeof(T));
-    move<true>(packed, batch, first, count);
+    transfer<true>(packed, batch, first, count);
   }
 
   void unpack(T* packed, const Batch& batch, Index first, Index count) const {
-    move<false>(packed, batch, first, count);
+    transfer<false>(packed, batch, first, count);
   }
 
   // Takes a positive power straight from x to y if there is a kernel for it, and returns whether it did.
@@ -80,7 +80,7 @@ class InLanes {
   [[nodiscard]] bool by_cols(const Batch& a) const { return a.row_stride() == 1 && a.col_stride() == m_; }
 
   template <bool kIn>
-  void move(T* packed, const Batch& batch, Index first, Index count) const {
+  void transfer(T* packed, const Batch& batch, Index first, Index count) const {
     const Index lanes = kernels_.lanes;
     const bool dense = (by_rows(batch) || by_cols(batch)) && m_ * m_ >= kernels_.min_interleaved;
     const int* const order = order_[by_rows(batch) ? 0 : 1];

@@ -71,7 +71,8 @@ using Shorts = Vector16<std::uint16_t>;
 ACTMATH_NATIVE Words upper_halves(const void* p) {
   std::uint64_t four = 0;
   std::memcpy(&four, p, sizeof four);
-  const auto a = Shorts(Vector16<std::uint64_t>{four, 0});
+  // As a load into a vector, Clang 14 for WebAssembly would move this past a store to the same memory.
+  const auto a = Shorts(Vector16<std::uint64_t>{opaque(four), 0});
   const Shorts zero = {};
   return Words(Shorts{zero[0], a[0], zero[1], a[1], zero[2], a[2], zero[3], a[3]});
 }

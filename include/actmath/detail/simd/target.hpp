@@ -14,6 +14,8 @@
 #define ACTMATH_KERNEL ACTMATH_FEATURES ACTMATH_FLATTEN
 #define ACTMATH_NATIVE ACTMATH_TARGET ACTMATH_INLINE
 
+#include "windows_stack.hpp"
+// The back ends come after that.
 #include "portable.hpp"
 #ifdef ACTMATH_HAS_AVX2
 #include "avx2.hpp"

@@ -51,7 +51,7 @@ template <class T, class Stored>
 ACTMATH_NATIVE void store_register(Stored* p, typename Simd<T>::Reg a) {
   if constexpr (kConvertsByLane<T, Stored>) {
     T lanes[Simd<T>::kLanes];
-    Simd<T>::store(lanes, a, lanes);
+    Simd<T>::store(lanes, a, static_cast<T*>(nullptr));
     for (int i = 0; i < Simd<T>::kLanes; ++i) store_rounded<Stored>(p + i, lanes[i]);
   } else {
     Simd<T>::store(p, a, p);
@@ -304,7 +304,7 @@ struct Pack<T, Indices<K...>> {
     Reg top = r[0];
     ((top = K == 0 ? top : S::at_least(top, r[K])), ...);
     T lanes[S::kLanes];
-    S::store(lanes, top, lanes);
+    S::store(lanes, top, static_cast<T*>(nullptr));
     for (int group = S::kGroupLanes; group < S::kLanes; group += S::kGroupLanes) {
       top = S::at_least(top, S::load_groups(lanes + group, 0));
     }

@@ -261,7 +261,7 @@ struct Either : Condition {
     return a | b;
   }
 };
-struct Opposite : Condition {
+struct Inverted : Condition {
   template <class M>
   static ACTMATH_INLINE M value(const M& a) {
     return !a;

@@ -163,7 +163,7 @@ auto operator-(const A& a) {
 
 template <class A, IfTraced<A> = 0>
 auto operator!(const A& a) {
-  return on_conditions(Opposite{}, a);
+  return on_conditions(Inverted{}, a);
 }
 template <class A, class B, IfTraced<A, B> = 0>
 auto operator!=(const A& a, const B& b) {
