@@ -276,16 +276,16 @@ const std::vector<Op<T>>& Ops<T>::all() {
 }
 
 template <class T>
-const Op<T>& Ops<T>::named(const std::string& name) {
+const Op<T>& Ops<T>::named(std::string_view name) {
   for (const Op<T>& op : all()) {
     if (op.name == name) return op;
   }
-  throw std::out_of_range("no op is named " + name);
+  throw std::out_of_range("no op is named " + std::string(name));
 }
 
 template struct AxisOp<ACTMATH_TEST_TYPE>;
 #if defined(ACTMATH_TEST_BRIEF) && defined(ACTMATH_TEST_16_BIT)
-template const Op<ACTMATH_TEST_TYPE>& Ops<ACTMATH_TEST_TYPE>::named(const std::string&);
+template const Op<ACTMATH_TEST_TYPE>& Ops<ACTMATH_TEST_TYPE>::named(std::string_view);
 template const std::vector<Op<ACTMATH_TEST_TYPE>>& Ops<ACTMATH_TEST_TYPE>::all();
 template Op<ACTMATH_TEST_TYPE> Ops<ACTMATH_TEST_TYPE>::prelu(bool);
 template Op<ACTMATH_TEST_TYPE> Ops<ACTMATH_TEST_TYPE>::pow_tensor(Index);

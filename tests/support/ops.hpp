@@ -7,6 +7,7 @@
 #include <actmath/storage.hpp>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "exact.hpp"
@@ -108,7 +109,7 @@ struct Ops {
   static Op<T> pow_tensor(Index axis = -1);
 
   static const std::vector<Op<T>>& all();
-  static const Op<T>& named(const std::string& name);
+  static const Op<T>& named(std::string_view name);
 };
 
 }  // namespace test

@@ -24,6 +24,14 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 #endif
 }
 
+// The outcome of a comparison. Clang would gather several into ARMv7's NEON, which takes subnormals for zero.
+ACTMATH_NATIVE bool on_its_own(bool holds) {
+#if defined(ACTMATH_GNU) && defined(__clang__) && defined(__arm__)
+  asm("" : "+r"(holds));
+#endif
+  return holds;
+}
+
 template <class Bits>
 ACTMATH_NATIVE Bits and_not(Bits m, Bits a) {
   return ~m & a;
@@ -80,15 +88,15 @@ struct Simd {
   }
 
   // A NaN in `a` comes out; `b` is never NaN. Which of two zeros comes out differs between back ends.
-  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return smaller(a, b); }
-  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return larger(a, b); }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return on_its_own(b < a) ? b : a; }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return on_its_own(a < b) ? b : a; }
   static ACTMATH_NATIVE Reg sqrt(Reg a) { return a < 0 ? quiet_nan<T>() : static_cast<T>(std::sqrt(double{a})); }
   static ACTMATH_NATIVE Reg round(Reg a) { return static_cast<T>(std::rint(double{a})); }
 
   // Comparisons with NaN are false.
-  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return 0 - Mask{a < b}; }
-  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return 0 - Mask{a <= b}; }
-  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return 0 - Mask{a == b}; }
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return 0 - Mask{on_its_own(a < b)}; }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return 0 - Mask{on_its_own(a <= b)}; }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return 0 - Mask{on_its_own(a == b)}; }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return 0 - Mask{a == b}; }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) {
     // A branch would follow the data.
