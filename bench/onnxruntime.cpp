@@ -58,8 +58,9 @@ Call with_onnxruntime(const Workload& job) {
   Ort::Model model({{"", 20}, {"com.microsoft", 1}});
   model.AddGraph(graph);
 
-  const auto session =
-      std::make_shared<Ort::Session>(environment, model, Ort::SessionOptions().SetIntraOpNumThreads(1));
+  Ort::SessionOptions options;
+  options.SetIntraOpNumThreads(1);
+  const auto session = std::make_shared<Ort::Session>(environment, model, options);
   const auto binding = std::make_shared<Ort::IoBinding>(*session);
   for (std::size_t i = 0; i < names.size(); ++i) binding->BindInput(names[i].c_str(), values[i]);
   binding->BindOutput("y", values.back());

@@ -25,8 +25,10 @@ struct Workload {
   Shape shape = {16384};
   Shape w_shape = {0};
   double parameter = 1;
+  // NOLINTBEGIN(readability-redundant-member-init): without them, GCC warns of each list that leaves these out
   std::string input = {};  // a name for what is awkward about x: its strides, or "masked" for -1e9 in half of it
   actmath::Strides x_strides = {};
+  // NOLINTEND(readability-redundant-member-init)
   bool backward = false;
   void *x = nullptr, *w = nullptr, *dy = nullptr;
   void *out = nullptr, *dw = nullptr;  // out is y or dx

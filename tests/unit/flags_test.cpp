@@ -61,7 +61,8 @@ TYPED_TEST(Flags, FiniteResultsRaiseNoneThatPeopleTrap) {
 // Underflow is the sign of arithmetic on subnormals, which is slow on Intel CPUs.
 TYPED_TEST(Flags, ActivationsDoNotUnderflowOnTheWay) {
   using T = TypeParam;
-  if (std::strcmp(actmath::instruction_set(), "portable") == 0) GTEST_SKIP() << "without FMA, products underflow";
+  if (kArmv7 || std::strcmp(actmath::instruction_set(), "portable") == 0)
+    GTEST_SKIP() << "without FMA, products underflow";
   for (const Op<T>& op : Ops<T>::all()) {
     if (!op.is_activation) continue;
     this->for_inputs(
