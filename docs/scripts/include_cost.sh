@@ -16,10 +16,13 @@ milliseconds() {
 
 base=$(milliseconds "$@")
 echo "Eigen/Core alone: $base ms"
-while read -r op header inputs; do
-  time=$(milliseconds "$@" -DOP="$op<float>{}" -DHEADER="<actmath/$header.hpp>" -DINPUTS="$inputs")
-  echo "$op: $((time - base)) ms more, $(size "$object" | awk 'NR == 2 {print $1}') bytes"
+while read -r op header inputs second; do
+  time=$(milliseconds "$@" -DOP="$op<float>{}" -DHEADER="<actmath/$header.hpp>" -DINPUTS="$inputs" \
+    ${second:+"-DSECOND_OP=$second<float>{}"})
+  echo "$op${second:+ and $second}: $((time - base)) ms more, $(size "$object" | awk 'NR == 2 {print $1}') bytes"
 done <<<"Swish swish 1
 Gelu gelu 1
+Gelu gelu 1 GeluTanh
+Softmax softmax 1
 PRelu prelu 2
 Pow pow 2"

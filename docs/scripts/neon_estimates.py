@@ -23,7 +23,7 @@ def kernel_instructions(program: str) -> dict[int, str]:
     """By address. Branch targets become a label, which llvm-mca does not follow."""
     instructions = {}
     for function in run("aarch64-linux-gnu-objdump", "-d", "--no-show-raw-insn", program).split("\n\n"):
-        if "4neon8TileLoop" in function.partition("\n")[0]:
+        if "4neon7Backend6kernel" in function.partition("\n")[0]:
             for address, text in re.findall(r"^ +(\w+):\t(.*?)(?://.*)?$", function, re.MULTILINE):
                 instructions[int(address, 16)] = re.sub(r"\w+ <.*>", "label", text)
     return instructions

@@ -1,8 +1,8 @@
 """Draws the figures of the docs into docs/figures.
 
 python3 docs/scripts/plots.py functions
-./dev accuracy --curve 440 --on avx2 --only '^(Swish.1.|Elu.1.|Sigmoid|Tanh|Gelu|GeluTanh)$' > build/errors.csv
-python3 docs/scripts/plots.py errors build/errors.csv
+./dev accuracy --curve 440 --on avx2 --only '^(Swish.1.|Elu.1.|Sigmoid|Tanh|Gelu(Tanh)?|Softplus.1.|Mish|Exp)$' > e.csv
+python3 docs/scripts/plots.py errors e.csv
 python3 docs/scripts/plots.py speed build/bench.json     # also prints the tables of performance.md
 """
 
@@ -17,7 +17,8 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 from matplotlib.figure import Figure
 
-PEERS = ["eigen", "onednn", "torch"]
+PEERS = ["eigen", "onednn", "torch", "onnxruntime", "xsmm"]
+MATRIX_CONTENDERS = ["actmath", "eigen", "torch", "xsmm"]
 Times = dict[str, dict[str, float]]  # ns per element, by workload and contender
 
 
@@ -42,10 +43,18 @@ def draw_functions() -> None:
         "Tanh": math.tanh,
         "Relu": lambda x: max(x, 0),
         "PRelu and LeakyRelu, 0.25": lambda x: max(x, x / 4),
+        "Softplus": lambda x: math.log1p(math.exp(x)),
+        "LogSigmoid": lambda x: math.log(sigmoid(x)),
+        "Mish": lambda x: x * math.tanh(math.log1p(math.exp(x))),
+        "HardSwish": lambda x: x * min(max(x / 6 + 0.5, 0), 1),
+        "HardSigmoid, alpha = 1/6": lambda x: min(max(x / 6 + 0.5, 0), 1),
+        "Clip, -1 to 2": lambda x: min(max(x, -1), 2),
+        "Softsign": lambda x: x / (1 + abs(x)),
+        "Exp": math.exp,
         "Pow, e = 3": lambda x: x**3,
         "Pow, e = 0.5": lambda x: math.sqrt(x) if x > 0 else math.nan,
     }
-    figure, grid = plt.subplots(3, 4, figsize=(11, 7), layout="constrained")
+    figure, grid = plt.subplots(4, 5, figsize=(12, 8), layout="constrained")
     xs = [i / 40 + 0.0125 for i in range(-160, 160)]
     for axes, (name, f) in zip(grid.flat, functions.items()):
         axes.plot(xs, [f(x) for x in xs], label="value")
@@ -60,7 +69,7 @@ def draw_errors(path: Path) -> None:
     curves = defaultdict(list)
     for row in csv.DictReader(path.read_text().splitlines()):
         curves[row["op"]].append([float(row[key]) for key in ("x", "y_error", "dx_error")])
-    figure, grid = plt.subplots(2, 3, figsize=(11, 5.5), sharex=True, sharey=True, layout="constrained")
+    figure, grid = plt.subplots(3, 3, figsize=(11, 7.5), sharex=True, sharey=True, layout="constrained")
     for axes, (name, points) in zip(grid.flat, curves.items()):
         xs, values, slopes = zip(*points)
         axes.plot(xs, values, linewidth=0.8, label="value")
@@ -87,7 +96,7 @@ def sort_key(workload: str) -> tuple[str, bool, str, int, bool]:
 
 
 def speedup(row: dict[str, float]) -> float:
-    return min(row[peer] for peer in PEERS if peer in row) / row["actmath"]
+    return min((row[peer] for peer in PEERS if peer in row), default=math.nan) / row["actmath"]
 
 
 def print_table(times: Times, workloads: list[str], columns: list[str]) -> None:
@@ -104,10 +113,10 @@ def draw_speed(path: Path) -> None:
     times = read_times(path)
     elementwise = [workload for workload in times if not workload.startswith("matrix")]
     tabled = [w for w in times if w.startswith("matrix") and ("(-3)" in w or "/float/" in w)]
-    print_table(times, elementwise, ["actmath", *PEERS, "copy"])
-    print_table(times, [w for w in tabled if sort_key(w)[3] in (2, 4, 8, 16, 64, 512)], ["actmath", "eigen", "torch"])
+    print_table(times, elementwise, ["actmath", *PEERS[:4], "copy"])
+    print_table(times, [w for w in tabled if sort_key(w)[3] in (2, 4, 8, 16, 64, 512)], MATRIX_CONTENDERS)
 
-    figure, pair = plt.subplots(1, 2, figsize=(11, 7.5), sharey=True, layout="constrained")
+    figure, pair = plt.subplots(1, 2, figsize=(11, 13), sharey=True, layout="constrained")
     for axes, direction in zip(pair, ("forward", "backward")):
         chosen = [workload for workload in reversed(elementwise) if workload.endswith(direction)]
         ratios = [speedup(times[workload]) for workload in chosen]
@@ -121,10 +130,11 @@ def draw_speed(path: Path) -> None:
     figure, pair = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
     for axes, element in zip(pair, ("float", "double")):
         chosen = [w for w in times if w.startswith(f"matrix_power(13)/{element}/") and w.endswith("forward")]
-        sizes = [sort_key(workload)[3] for workload in chosen]
-        for contender in ("actmath", "eigen", "torch"):
+        for contender in MATRIX_CONTENDERS:
+            timed = [w for w in chosen if contender in times[w] and "," not in w]
+            sizes = [sort_key(workload)[3] for workload in timed]
             # X^13 takes five products, of 2 M flops an element.
-            axes.plot(sizes, [10 * m / times[w][contender] for m, w in zip(sizes, chosen)], ".-", label=contender)
+            axes.plot(sizes, [10 * m / times[w][contender] for m, w in zip(sizes, timed)], ".-", label=contender)
         axes.set(title=f"X^13, {element}", xscale="log", xlabel="M", ylabel="GFLOP/s", ylim=0)
         axes.set_xticks([2**k for k in range(1, 10)], [str(2**k) for k in range(1, 10)])
         axes.minorticks_off()

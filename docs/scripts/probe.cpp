@@ -10,6 +10,9 @@ int main(int argc, char** /*argv*/) {
   const Array x = Array::LinSpaced(2048, 0.1F, 4);
   Array out(2048), other(2048);
   const auto op = actmath::OP;
+#ifdef SECOND_OP
+  argc == 3 ? actmath::SECOND_OP.forward(x, other) : actmath::SECOND_OP.backward(x, x, other);
+#endif
 #if INPUTS == 1
   argc == 1 ? op.forward(x, out) : op.backward(x, x, out);
 #else
