@@ -373,6 +373,22 @@ TYPED_TEST(Matrices, BitsDoNotDependOnLayoutOrExecutor) {
   }
 }
 
+// Dense matrices with rows of whole registers are read and written where they lie, unless y is x.
+TYPED_TEST(Matrices, MatricesThatNeedNoPackingGiveTheSameBits) {
+  for (const Index m : {16, 48}) {
+    for (const std::int64_t n : {2, 13}) {
+      const Shape shape{3, m, m};
+      const auto x = this->matrices(3, m);
+      auto y = x;
+      actmath::MatrixPower<TypeParam>{n}.forward({y.data(), shape}, {y.data(), shape});
+      std::vector<TypeParam> apart(x.size());
+      actmath::MatrixPower<TypeParam>{n}.forward({x.data(), shape}, {apart.data(), shape});
+      EXPECT_TRUE(same_bits(apart, y));
+      this->expect_power(n, 3, m);
+    }
+  }
+}
+
 TYPED_TEST(Matrices, ASliceOfABatchIsTakenAlongItsLongestAxis) {
   using T = TypeParam;
   const std::vector<T> x = this->matrices(160, 3), want = this->forward(5, {160, 3, 3}, x);

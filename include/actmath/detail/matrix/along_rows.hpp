@@ -34,6 +34,12 @@ class AlongRows {
     copy(batch.matrix(index), as_tile(packed));
   }
 
+  // The matrix itself, if it lies as a packed one would.
+  [[nodiscard]] T* as_packed(const Batch& batch, Index index) const {
+    const bool same = stride_ == m_ && batch.row_stride() == m_ && batch.col_stride() == 1;
+    return same ? reinterpret_cast<T*>(batch.start(index)) : nullptr;
+  }
+
   void multiply(T* c, const T* a, const T* b, bool accumulates) const {
     share({c, a, b, stride_, stride_, m_, vectors_, m_, accumulates});
   }

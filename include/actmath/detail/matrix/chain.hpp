@@ -42,10 +42,7 @@ class Chain {
 
   // Returns the first singular matrix of the chunk, or -1.
   Index run(Index first, Index count) {
-    if constexpr (std::is_same_v<Form, InLanes<T>>) {
-      const bool plain = call_.n > 0 && call_.dy == nullptr && !call_.accumulates;
-      if (plain && form_.raise_directly(call_.x, call_.result, call_.transposed, first, count, exponent_)) return -1;
-    }
+    if (call_.n > 0 && call_.dy == nullptr && !call_.accumulates && raise_directly(first, count)) return -1;
     form_.pack(power_[0], call_.x, first, count);
     const Index singular = call_.n < 0 ? form_.invert(power_[0], power_[1], power_[2], count) : -1;
     if (call_.dy != nullptr) {
@@ -55,12 +52,7 @@ class Chain {
         form_.multiply(tangent_[0], tangent_[1], power_[0], false);
       }
     }
-    int at = 0;
-    for (int bit = exponent_.top_bit - 1; bit >= 0; --bit) {
-      const bool odd = (exponent_.bits >> bit & 1U) != 0;
-      at = step(at, at, bit == 0 && !odd);
-      if (odd) at = step(at, 0, bit == 0);
-    }
+    const int at = square_repeatedly(nullptr);
     T* const result = call_.dy != nullptr ? tangent_[at] : power_[at];
     const bool negates = call_.dy != nullptr && call_.n < 0;
     if (negates || call_.accumulates) {
@@ -73,11 +65,39 @@ class Chain {
   }
 
  private:
+  // Takes a positive power straight from x to y if they lie suitably, and returns whether it did.
+  bool raise_directly(Index first, Index count) {
+    if constexpr (std::is_same_v<Form, InLanes<T>>) {
+      return form_.raise_directly(call_.x, call_.result, call_.transposed, first, count, exponent_);
+    } else {
+      T* x = form_.as_packed(call_.x, first);
+      T* const y = form_.as_packed(call_.result, first);
+      if (x == nullptr || y == nullptr || x == y) return false;
+      exchange(power_[0], x);
+      square_repeatedly(y);
+      exchange(power_[0], x);
+      return true;
+    }
+  }
+
+  // Returns the slot of the result. A forward pass puts it in `y` instead, unless that is null.
+  int square_repeatedly(T* y) {
+    int at = 0;
+    for (int bit = exponent_.top_bit - 1; bit >= 0; --bit) {
+      const bool odd = (exponent_.bits >> bit & 1U) != 0;
+      at = step(at, at, bit == 0 && !odd, y);
+      if (odd) at = step(at, 0, bit == 0, y);
+    }
+    return at;
+  }
+
   // Multiplies two of the three slots into a free one, which it returns. Slot 0 keeps the base.
-  int step(int left, int right, bool last) {
+  int step(int left, int right, bool last, T* y) {
     const int to = left == 1 ? 2 : 1;
     if (call_.transposed) exchange(left, right);  // the same sums as without the transposition
-    if (call_.dy == nullptr || !last) form_.multiply(power_[to], power_[left], power_[right], false);
+    if (call_.dy == nullptr || !last) {
+      form_.multiply(last && y != nullptr ? y : power_[to], power_[left], power_[right], false);
+    }
     if (call_.dy != nullptr) {
       form_.multiply(tangent_[to], power_[left], tangent_[right], false);
       form_.multiply(tangent_[to], tangent_[left], power_[right], true);

@@ -17,14 +17,14 @@ ACTMATH_NATIVE void add_term(Row* sums, const T* a, Index a_stride, const T* b, 
 }
 
 // `count` tiles of kRow... rows by kVectors vectors: one below the other, or in lanes, the same one of each group.
-// kWhole says that the tile is a whole matrix in lanes, so that its depth and strides are known.
+// kWhole says that the tile is a whole matrix, so that its depth and strides are known.
 template <class T, bool kInLanes, int kVectors, bool kWhole, int... kRow>
 ACTMATH_NATIVE void multiply_tiles(const Product<T>& p, Index row, Index count, Indices<kRow...> each_row) {
   constexpr int kLanes = Simd<T>::kLanes;
   using Row = Vec<T, kVectors * kLanes>;
   const Index a_stride = kWhole ? Row::kLanes : p.a_stride;
   const Index stride = kWhole ? Row::kLanes : p.stride;
-  const Index depth = kWhole ? kVectors : p.depth;
+  const Index depth = kWhole ? Index{sizeof...(kRow)} : p.depth;
   const Index rows_to_next = kInLanes ? depth : Index{sizeof...(kRow)};
   const bool accumulates = p.accumulates;
   const T* a = p.a + row * a_stride;
@@ -100,6 +100,12 @@ template <class T, bool kInLanes>
 ACTMATH_KERNEL void multiply(const Product<T>& whole) {
   using Tiles = Tiling<T, kInLanes>;
   constexpr Index kDepthBlock = 256;
+  // A matrix whose rows are one register each is a single tile. Smaller ones than this go in lanes.
+  if constexpr (constexpr int kSide = Simd<T>::kLanes; !kInLanes && kSide == 16) {
+    if (whole.rows == kSide && whole.depth == kSide && whole.stride == kSide) {
+      return multiply_tiles<T, false, 1, true>(whole, 0, 1, MakeIndices<kSide>{});
+    }
+  }
   if (whole.vectors <= Tiles::kMaxVectors) return Tiles::run(whole);
   Product<T> p = whole;
   for (Index k = 0; k < whole.depth; k += p.depth, p.accumulates = true) {
