@@ -137,6 +137,13 @@ TYPED_TEST(Broadcasting, ARankOneSlopeLiesAlongTheChannels) {
   this->check(Ops<TypeParam>::prelu(), {9}, {9}, {1, 1, 1}, -2, false);
 }
 
+// A tile of small planes spans several images, and the last of these batches ends inside one.
+TYPED_TEST(Broadcasting, SmallPlanesAreSummedOverTheBatch) {
+  for (const Shape& shape : {Shape{30, 5, 3, 3}, {14, 257, 2, 2}, {150, 57, 3, 3}}) {
+    this->check(Ops<TypeParam>::prelu(false), shape, shape, {shape[1]}, 1, false);
+  }
+}
+
 TYPED_TEST(Broadcasting, AxisPlacesTheExponent) {
   const Shape x{2, 3, 4, 5};
   this->check(Ops<TypeParam>::pow_tensor(0), x, x, {2}, 0, false);

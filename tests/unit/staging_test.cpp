@@ -1,4 +1,5 @@
 // The moves through buffers, on operands that take several of them.
+#include <actmath/detail/loop/axes.hpp>
 #include <actmath/detail/loop/copy.hpp>
 
 #include "support/fixtures.hpp"
@@ -47,6 +48,17 @@ TYPED_TEST(Staging, GivesLargeOperandsInAnyLayoutTheBitsOfDenseOnes) {
       ASSERT_TRUE(same_bits(out.values(), want.dx));
     }
   }
+}
+
+TEST(Axes, MergeAcrossOneThatSortsBetweenThem) {
+  namespace core = actmath::detail;
+  const Shape shape{8, 5, 6};
+  const View<const float> nchw(nullptr, shape), nhwc(nullptr, shape, {1, 48, 8});
+  const core::Operand operands[] = {core::operand("x", nhwc), core::operand("dy", nchw)};
+  core::LoopAxis axes[actmath::kMaxRank];
+  ASSERT_EQ(core::sort_and_merge_axes(shape, operands, 2, axes), 2);
+  EXPECT_EQ(axes[0].extent, 30);
+  EXPECT_EQ(axes[1].extent, 8);
 }
 
 TYPED_TEST(Staging, TouchesNothingBeyondARowOfSoftmax) {

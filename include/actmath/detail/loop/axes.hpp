@@ -33,12 +33,16 @@ inline int sort_and_merge_axes(const Shape& shape, const Operand* operands, int 
   }
   int rank = 0;
   for (int a = 0; a < sorted; ++a) {
-    bool merges = rank > 0;
-    for (int i = 0; merges && i < count; ++i) {
-      merges = axes[a].stride[i] == axes[rank - 1].stride[i] * axes[rank - 1].extent;
-    }
-    if (merges) {
-      axes[rank - 1].extent *= axes[a].extent;
+    // In a call that mixes NCHW and NHWC, the channels sort between H and W, which still merge.
+    const auto continues = [&](const LoopAxis& inner) {
+      bool all = true;
+      for (int i = 0; all && i < count; ++i) all = axes[a].stride[i] == inner.stride[i] * inner.extent;
+      return all;
+    };
+    int inner = 0;
+    while (inner < rank && !continues(axes[inner])) ++inner;
+    if (inner < rank) {
+      axes[inner].extent *= axes[a].extent;
     } else {
       axes[rank++] = axes[a];
     }

@@ -28,7 +28,7 @@ class Plan {
   using Axis = LoopAxis;
 
   struct Place {
-    Index rows, cols;
+    Index rows, cols, layers;
     Byte* data[kMaxOperands];
   };
 
@@ -36,6 +36,7 @@ class Plan {
   Plan(const Job& job, int summed) : job_(job), summed_(summed) {
     order_axes();
     choose_tile();
+    choose_layers();
     for (int a = 0; a < rank_; ++a) {
       steps_[a] = axes_[a].step == axes_[a].extent ? 1 : ceil_div(axes_[a].extent, axes_[a].step);
       (reduces(axes_[a]) ? tiles_per_group_ : groups_) *= steps_[a];
@@ -46,6 +47,7 @@ class Plan {
   [[nodiscard]] int summed() const { return summed_; }
   [[nodiscard]] const Axis& cols() const { return axes_[0]; }
   [[nodiscard]] const Axis& rows() const { return axes_[1]; }
+  [[nodiscard]] const Axis& layers() const { return axes_[2]; }
   [[nodiscard]] bool reduces(const Axis& axis) const { return summed_ >= 0 && axis.stride[summed_] == 0; }
 
   // The kernel sees this many short rows as one long row.
@@ -62,12 +64,13 @@ class Plan {
   // A group is the tiles that add to the same totals. Without a sum, each tile is one.
   [[nodiscard]] Index groups() const { return groups_; }
   [[nodiscard]] Index tiles_per_group() const { return tiles_per_group_; }
-  [[nodiscard]] Index tile_size() const { return rows().step * cols().step; }
+  [[nodiscard]] Index tile_size() const { return layers().step * rows().step * cols().step; }
 
   [[nodiscard]] Place place(Index group, Index tile) const {
     Place place;
     place.rows = rows().step;
     place.cols = cols().step;
+    place.layers = layers().step;
     for (int i = 0; i < job_.count; ++i) place.data[i] = job_.operands[i].data;
     for (int turn = 0, a = fastest_; turn < rank_; ++turn, a = a + 1 < rank_ ? a + 1 : 0) {
       if (steps_[a] == 1) continue;
@@ -76,7 +79,7 @@ class Plan {
       const Index start = index % steps_[a] * axis.step;
       index /= steps_[a];
       for (int i = 0; i < job_.count; ++i) place.data[i] += start * axis.stride[i];
-      if (a < 2) (a == 0 ? place.cols : place.rows) = smaller(axis.step, axis.extent - start);
+      if (a < 3) (a == 0 ? place.cols : a == 1 ? place.rows : place.layers) = smaller(axis.step, axis.extent - start);
     }
     return place;
   }
@@ -86,7 +89,7 @@ class Plan {
 
   void order_axes() {
     rank_ = sort_and_merge_axes(job_.shape, job_.operands, job_.count, axes_);
-    for (; rank_ < 2; ++rank_) axes_[rank_] = {1, 1, {}};
+    for (; rank_ < 3; ++rank_) axes_[rank_] = {1, 1, {}};
     if (cols().extent == 1) {
       for (int i = 0; i < job_.count; ++i) axes_[0].stride[i] = job_.operands[i].skipped() ? 0 : job_.operands[i].size;
     }
@@ -118,7 +121,7 @@ class Plan {
       if (is_constant(i) || (in_order && i != summed_)) continue;
       if (i != summed_) staged_ |= 1U << i, staged_bytes += job_.operands[i].size;
       // Tiles that follow each other along this axis find the input in its buffer.
-      if (rank_ > 2 && axes_[2].stride[i] == 0 && i != summed_) fastest_ = 2;
+      if (layers().stride[i] == 0 && i != summed_) fastest_ = 2;
       buffers_rows = true;
       if (rows().stride[i] == 0) continue;
       buffers_tile = true;
@@ -138,6 +141,14 @@ class Plan {
     if (fold_ == 1 && keeps_rows) height = smaller(height, reduces(cols()) ? kMaxTotals : 1);
     axes_[0].step = width;
     axes_[1].step = smaller(height, rows().extent);
+  }
+
+  // A tile that is folded into one row leaves the kernel's rows free for the next axis, if the buffers and the totals
+  // are the same all along it. That is the batch of PRelu on small planes.
+  void choose_layers() {
+    bool fits = fold_ > 1 && fold_ == rows().step;
+    for (int i = 0; i < job_.count; ++i) fits = fits && (layers().stride[i] == 0 || !(is_staged(i) || i == summed_));
+    if (fits) axes_[2].step = smaller(layers().extent, ceil_div(job_.routine.grain, tile_size()));
   }
 
   const Job& job_;

@@ -93,7 +93,8 @@ class Stage {
       Port ports[kMaxOperands];
       for (int i = 0; i < job_.count; ++i) {
         Byte* const start = data[i] + row * row_stride[i];
-        ports[i] = {make_tile(start, rows, merged * place.cols, merged * row_stride[i], col_stride[i]), access[i]};
+        const Index next = place.layers > 1 ? plan_.layers().stride[i] : merged * row_stride[i];
+        ports[i] = {make_tile(start, rows * place.layers, merged * place.cols, next, col_stride[i]), access[i]};
       }
       run_kernel(job_.routine, ports, job_.count);
       row += rows * merged;

@@ -29,21 +29,11 @@ class Totals {
     if constexpr (kParts == 2) data()[at + kLowParts] += total[low];
   }
 
-  // Leaves at `to` the sum of `count` totals from `first` on.
-  void gather(Index to, Index first, Index count) {
-    const double* const from = data() + first;
-    double high = from[0];
-    double low = kParts == 2 ? from[(kParts - 1) * kLowParts] : 0;
-    for (Index i = 1; i < count; ++i) {
-      if constexpr (kParts == 2) {
-        add_compensated(high, low, from[i]);
-        low += from[i + kLowParts];
-      } else {
-        high += from[i];
-      }
-    }
-    data()[to] = high;
-    if constexpr (kParts == 2) data()[to + kLowParts] = low;
+  // Leaves one total for each of `rows` runs of `width` totals.
+  void gather(Index rows, Index width) {
+    Index row = 0;
+    for (; row + 4 <= rows; row += 4) gather_rows(row, width, MakeIndices<4>{});
+    for (; row < rows; ++row) gather_rows(row, width, MakeIndices<1>{});
   }
 
   // Rounds the totals into `to`, in row-major order.
@@ -74,6 +64,24 @@ class Totals {
   }
 
  private:
+  // Several rows share the loop, which is too short to pay for itself in one.
+  template <int... K>
+  ACTMATH_FORCE_INLINE void gather_rows(Index row, Index width, Indices<K...> /*unused*/) {
+    constexpr Index kLow = (kParts - 1) * kLowParts;
+    const double* const from = data() + row * width;
+    double high[] = {from[K * width]...};
+    [[maybe_unused]] double low[] = {from[K * width + kLow]...};
+    for (Index i = 1; i < width; ++i) {
+      if constexpr (kParts == 2) {
+        ((add_compensated(high[K], low[K], from[K * width + i]), low[K] += from[K * width + i + kLow]), ...);
+      } else {
+        ((high[K] += from[K * width + i]), ...);
+      }
+    }
+    ((data()[row + K] = high[K]), ...);
+    if constexpr (kParts == 2) ((data()[row + K + kLow] = low[K]), ...);
+  }
+
   alignas(64) double values_[static_cast<unsigned>(kParts * kLowParts)];
 };
 
@@ -140,7 +148,7 @@ class Summation {
         for (Index col = 0; col < width; ++col) sums.add(col, sums.data() + row * width + col);
       }
     } else if (folded && plan_.reduces(plan_.cols())) {
-      for (Index row = 0; row < to.rows; ++row) sums.gather(row, row * width, width);
+      sums.gather(to.rows, width);
     }
     return to.size();
   }
