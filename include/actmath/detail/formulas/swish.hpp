@@ -35,7 +35,9 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
     const Logistic<V, kReach> s(reduce_product(z, rate));
     const V u = z * rate.prescaled;
     const V even_part = fma(abs(u), s.lesser(), 1);
-    return {s.times(x), s.times(select_by_sign(u, exact_fma(z, rate.prescaled, even_part), even_part))};
+    // Without FMA, an exact product is dear, and the usual beta needs none.
+    const V whole = !kFuses<V> && beta == 1 ? u + even_part : exact_fma(z, rate.prescaled, even_part);
+    return {s.times(x), s.times(select_by_sign(u, whole, even_part))};
   }
 };
 

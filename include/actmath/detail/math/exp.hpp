@@ -124,21 +124,18 @@ ACTMATH_INLINE V times_exp(const V& a, const V& x, const Rate<typename V::Lane>&
   return all(lift == 0) ? y : scaled(y, lift);
 }
 
-// k (e^t - 1 - t) / t^2 for t = k r, with |t| <= ln(2) / 2 and k = 1 or 2. The four highest terms are taken as
-// (r^2 + b) (c3 r + c2) + d, which shortens the chain. With five, the rounding would break Elu's bound.
-template <int k = 1, std::size_t kFrom = 0, class V>
+// (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2. The four highest terms are taken as (r^2 + b) (c3 r + c2) + d, which
+// shortens the chain. With five, the rounding would break Elu's bound.
+template <std::size_t kFrom = 0, class V>
 ACTMATH_INLINE V expm1_tail(const V& r) {
   using T = typename V::Lane;
-  constexpr auto kC = [](std::size_t i) {
-    return Coefficients<T>::kExpm1[kFrom + i] * T(k == 1 ? 1 : 2 << (kFrom + i));
-  };
-  constexpr T kLowest = kC(0);
+  constexpr const T* kC = Coefficients<T>::kExpm1 + kFrom;
   if constexpr (kFrom + 4 < std::extent_v<decltype(Coefficients<T>::kExpm1)>) {
-    return fma(expm1_tail<k, kFrom + 1>(r), r, kLowest);
+    return fma(expm1_tail<kFrom + 1>(r), r, kC[0]);
   } else {
-    constexpr T kSecond = kC(2), kThird = kC(3), kB = kC(1) / kThird;
-    constexpr auto kD = static_cast<T>(double{kLowest} - double{kB} * double{kSecond});
-    return fma(fma(r, r, kB), fma(r, kThird, kSecond), kD);
+    constexpr T kB = kC[1] / kC[3];
+    constexpr auto kD = static_cast<T>(double{kC[0]} - double{kB} * double{kC[2]});
+    return fma(fma(r, r, kB), fma(r, kC[3], kC[2]), kD);
   }
 }
 
@@ -146,19 +143,18 @@ ACTMATH_INLINE V expm1_tail(const V& r) {
 template <class T>
 inline constexpr T kSaturation = Format<T>::kSingle ? 20 : 40;
 
-// a (e^(k x) - 1) / k = s (e^(k r) - 1) / k + (s - a) / k for k x = n ln(2) + k r in [-kSaturation, 0] and s = a 2^n.
+// a (e^x - 1) = s (e^r - 1) + (s - a) for x = n ln(2) + r in [-kSaturation, 0] and s = a 2^n.
 // One constant for ln(2) is enough: its error grows with |n|, but counts 2^n. The signs keep that of a zero.
-template <int k = 1, class V>
+template <class V>
 ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
   using T = typename V::Lane;
-  const V shifted = fma(x, T(k * kLog2E), kShifter<T>);
+  const V shifted = fma(x, T(kLog2E), kShifter<T>);
   const V n = shifted - kShifter<T>;
-  const V r = fma(n, T(-kLn2 / k), x);
+  const V r = fma(n, T(-kLn2), x);
   const bool adds_exponents = !V::Backend::kScales && ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));  // s stays normal
   const V s = adds_exponents ? times_pow2(V(a), shifted) : scaled(V(a), n);
-  const V offset = k == 1 ? a - s : fma(s, T(-1) / k, a / k);
-  const V rise = r * expm1_tail<k>(r);
-  return exact_fma(-s, exact_fma(-rise, r, -r), -offset);
+  const V rise = r * expm1_tail(r);  // r * r would be subnormal for a small r
+  return exact_fma(-s, exact_fma(-rise, r, -r), -(a - s));
 }
 
 ACTMATH_END_DETAIL

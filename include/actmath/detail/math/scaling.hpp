@@ -138,9 +138,12 @@ struct Pinned {
 // the right bit while the number is still normal, and integers take it from there.
 template <class V>
 ACTMATH_INLINE V shrunk(const V& a, const typename V::Bits& excess) {
-  const auto least_normal = excess + (Format<typename V::Lane>::kFraction + 1);
-  const V subnormal = from_bits(bits(a + flip_sign(from_bits(least_normal), a)) - least_normal);
-  return select(abs(a) < from_bits(least_normal), subnormal, from_bits(bits(a) - excess));
+  constexpr auto kOneStep = Format<typename V::Lane>::kFraction + 1;
+  const V least_normal = from_bits(excess + kOneStep);
+  const auto subnormal = bits(a + flip_sign(least_normal, a)) + (0 - kOneStep);
+  // That is the larger of the two just where the result is subnormal.
+  if constexpr (Format<typename V::Lane>::kSingle) return from_bits(max_words(bits(a), subnormal) - excess);
+  return from_bits(bits(select(abs(a) < least_normal, from_bits(subnormal), a)) - excess);
 }
 
 // x^2, plus far less than the last bit of 1, so that a tiny x does not make it subnormal.

@@ -139,6 +139,10 @@ struct Pack<T, Indices<K...>> {
     friend ACTMATH_VEC_OP Bits operator^(const Bits& a, Word b) { return {Tag{}, (a.r[K] ^ b)...}; }
     friend ACTMATH_VEC_OP Bits operator<<(const Bits& a, int n) { return {Tag{}, (a.r[K] << n)...}; }
     friend ACTMATH_VEC_OP Bits operator>>(const Bits& a, int n) { return {Tag{}, (a.r[K] >> n)...}; }
+    // The larger of each two 32-bit words.
+    friend ACTMATH_VEC_OP Bits max_words(const Bits& a, const Bits& b) {
+      return {Tag{}, S::max_words(a.r[K], b.r[K])...};
+    }
     // Whether no lane is above `limit`, with one comparison for all registers. Of a double, only the upper word counts.
     friend ACTMATH_VEC_OP bool all_at_most(const Bits& a, T limit) {
       const auto bound = typename S::Bits{} + (bit_cast<Word>(limit) | (Format<T>::kSingle ? 0 : 0xffffffff));
