@@ -7,6 +7,8 @@
 ACTMATH_BEGIN_DETAIL
 
 struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
+  static constexpr bool kHoldsLittle = true;
+
   // y' = s (1 - s)
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {

@@ -8,6 +8,7 @@ ACTMATH_BEGIN_DETAIL
 
 template <class T>
 struct SwishFormula : ActivationFormula<SwishFormula<T>> {
+  static constexpr bool kHoldsLittle = true;
   Rate<T> rate;  // -beta
   T beta;
 

@@ -44,7 +44,7 @@ class Panel {
       all_direct = all_direct && is_plain(i) && rows.stride[i] == kSize;
     }
     const Index fitting = smaller(kSegment<T> / length_, kMaxPanelRows);
-    rows_along_ = larger<Index>(fitting, 1);
+    rows_along_ = larger<Index>(fitting * 2 / job.count, 1);  // the operands share a first-level cache of two segments
     rows_across_ = length_ < kShortRow || across < along ? fitting & -kLanes : 0;
     if (all_direct && length_ >= kShortRow) rows_across_ = larger(rows_across_, 4 * kLanes);
     at_.scale = job.scale;
