@@ -147,7 +147,7 @@ class Plan {
   // are the same all along it. That is the batch of PRelu on small planes.
   void choose_layers() {
     bool fits = fold_ > 1 && fold_ == rows().step;
-    for (int i = 0; i < job_.count; ++i) fits = fits && (layers().stride[i] == 0 || !(is_staged(i) || i == summed_));
+    for (int i = 0; i < job_.count; ++i) fits = fits && (layers().stride[i] == 0 || (!is_staged(i) && i != summed_));
     if (fits) axes_[2].step = smaller(layers().extent, ceil_div(job_.routine.grain, tile_size()));
   }
 
