@@ -90,22 +90,31 @@ def read_times(path: Path) -> Times:
     return dict(sorted(times.items(), key=lambda item: sort_key(item[0])))
 
 
-def sort_key(workload: str) -> tuple[str, bool, str, int, bool]:
+def sort_key(workload: str) -> tuple[str, bool, str, int, str, bool]:
     op, element, shape, direction = workload.split("/")
-    return op, element != "float", element, int(shape.split(",")[0].split("x")[-1]), direction != "forward"
+    return op, element != "float", element, int(shape.split(",")[0].split("x")[-1]), shape, direction != "forward"
+
+
+def best_peer(row: dict[str, float]) -> str:
+    return min((peer for peer in PEERS if peer in row), key=lambda peer: row[peer])
 
 
 def speedup(row: dict[str, float]) -> float:
-    return min((row[peer] for peer in PEERS if peer in row), default=math.nan) / row["actmath"]
+    return row[best_peer(row)] / row["actmath"]
 
 
-def print_table(times: Times, workloads: list[str], columns: list[str]) -> None:
-    print(f"| op | type | shape | pass | {' | '.join(columns)} | best peer / actmath |")
-    print("| --- " * 4 + "| ---: " * (len(columns) + 1) + "|")
-    for workload in workloads:
-        row = times[workload]
-        cells = [f"{row[column]:.3g}" if column in row else "" for column in columns]
-        print(f"| {' | '.join(workload.split('/') + cells)} | {speedup(row):.2f} |")
+def print_table(times: Times, workloads: list[str]) -> None:
+    print("| op | type | shape | forward | best peer | ratio | backward | best peer | ratio |")
+    print("| --- " * 3 + "| ---: | --- | ---: " * 2 + "|")
+    for name in dict.fromkeys(workload.rsplit("/", 1)[0] for workload in workloads):
+        cells = name.split("/")
+        for row in (times.get(f"{name}/forward"), times.get(f"{name}/backward")):
+            if row:
+                ratio = f"{speedup(row):.2f}"
+                cells += [f"{row['actmath']:.3g}", best_peer(row), ratio if float(ratio) >= 1 else f"**{ratio}**"]
+            else:
+                cells += [""] * 3
+        print(f"| {' | '.join(cells)} |")
     print()
 
 
@@ -113,8 +122,8 @@ def draw_speed(path: Path) -> None:
     times = read_times(path)
     elementwise = [workload for workload in times if not workload.startswith("matrix")]
     tabled = [w for w in times if w.startswith("matrix") and ("(-3)" in w or "/float/" in w)]
-    print_table(times, elementwise, ["actmath", *PEERS[:4], "copy"])
-    print_table(times, [w for w in tabled if sort_key(w)[3] in (2, 4, 8, 16, 64, 512)], MATRIX_CONTENDERS)
+    print_table(times, elementwise)
+    print_table(times, [w for w in tabled if sort_key(w)[3] in (2, 4, 8, 16, 24, 64, 512)])
 
     figure, pair = plt.subplots(1, 2, figsize=(11, 13), sharey=True, layout="constrained")
     for axes, direction in zip(pair, ("forward", "backward")):
@@ -123,7 +132,7 @@ def draw_speed(path: Path) -> None:
         labels = [" ".join(workload.split("/")[:3]) for workload in chosen]
         axes.barh(labels, [r - 1 for r in ratios], left=1, color=["C0" if r >= 1 else "C3" for r in ratios])
         axes.set(title=direction, xscale="log", xlabel="time of the best peer / time of actmath")
-        axes.set_xticks([0.5, 1, 2, 4, 8, 16], ["0.5", "1", "2", "4", "8", "16"])
+        axes.set_xticks([0.25, 0.5, 1, 2, 4, 8, 16], ["0.25", "0.5", "1", "2", "4", "8", "16"])
         axes.minorticks_off()
     save(figure, "speed")
 
