@@ -22,6 +22,7 @@ struct StepTraits {
   static constexpr bool kWrites = kOutput;
   static constexpr int kSums = kSumCount;
   static constexpr int kFirstTotal = kFirst;
+  static constexpr bool kHasSlack = false;  // whether the bound has room for three more roundings in a sum of doubles
 };
 
 template <class V>
@@ -105,8 +106,8 @@ class RowLoop {
   }
 
  private:
-  // Floats are added this many deep before they join a total in double. Doubles join a compensated total at once.
-  static constexpr int kDepth = kSingle ? 4 : 1;
+  // Terms are added this many deep before they join a total: of floats in double, of doubles a compensated one.
+  static constexpr int kDepth = kSingle || Step::kHasSlack ? 4 : 1;
 
   struct Total {
     D high = 0, low = 0;

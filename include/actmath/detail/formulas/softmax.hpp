@@ -132,6 +132,7 @@ template <bool kLog>
 struct SoftmaxGradient {
   template <class V>
   struct Pull : PlainStep<V, 1, StepTraits<false, 1, kPull>> {
+    static constexpr bool kHasSlack = true;
     using Pull::PlainStep::PlainStep;
     static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& /*unused*/) { return {{0}}; }
     ACTMATH_INLINE Stepped<V> operator()(const V& p, const V& dy) const { return {0, kLog ? dy : p * dy}; }
