@@ -60,32 +60,33 @@ struct VectorMoves<kSize, Indices<K...>> {
     return value;
   }
 
-  // Stores `make(p)` for the element p of `from` at which each vector starts.
-  template <class Make>
-  static ACTMATH_FORCE_INLINE void by_vectors(Tile to, Tile from, const Make& make) {
+  // The vector of the elements that start at p, `step` apart. These are no lambdas, since under
+  // --expt-relaxed-constexpr nvcc 13.0 compiles a lambda for the device too, and crashes on its vectors.
+  static ACTMATH_FORCE_INLINE Vector stepped(const Byte* p, Index step) { return Vector{load<Word>(p + K * step)...}; }
+  static ACTMATH_FORCE_INLINE Vector repeated(const Byte* p, Index /*step*/) { return stepped(p, 0); }
+  static ACTMATH_FORCE_INLINE Vector reversed(const Byte* p, Index /*step*/) {
+    const auto backwards = load<Vector>(p - (kLanes - 1) * kSize);
+    return Vector{backwards[kLanes - 1 - K]...};
+  }
+
+  template <Vector (*kMake)(const Byte*, Index)>
+  static ACTMATH_FORCE_INLINE void put(const Tile& to, const Tile& from, Index col) {
+    const Vector lanes = kMake(from.data + col * from.col_stride, from.col_stride);
+    std::memcpy(to.data + col * kSize, &lanes, sizeof lanes);
+  }
+
+  template <Vector (*kMake)(const Byte*, Index)>
+  static ACTMATH_FORCE_INLINE void by_vectors(Tile to, Tile from) {
     const Index last = to.cols - kLanes;
     for (Index row = 0; row < to.rows; ++row, to.data += to.row_stride, from.data += from.row_stride) {
-      const auto put = [&](Index col) ACTMATH_ALWAYS_INLINE {
-        const Vector lanes = make(from.data + col * from.col_stride);
-        std::memcpy(to.data + col * kSize, &lanes, sizeof lanes);
-      };
-      for (Index col = 0; col < last; col += kLanes) put(col);
-      put(last);
+      for (Index col = 0; col < last; col += kLanes) put<kMake>(to, from, col);
+      put<kMake>(to, from, last);
     }
   }
 
   static void gather(const Tile& to, const Tile& from) {
-    const Index step = from.col_stride;
-    if (step == 0) {
-      by_vectors(to, from, [](const Byte* p) { return Vector{(static_cast<void>(K), load<Word>(p))...}; });
-    } else if (step == -kSize) {
-      by_vectors(to, from, [](const Byte* p) {
-        const auto backwards = load<Vector>(p - (kLanes - 1) * kSize);
-        return Vector{backwards[kLanes - 1 - K]...};
-      });
-    } else {
-      by_vectors(to, from, [step](const Byte* p) { return Vector{load<Word>(p + K * step)...}; });
-    }
+    if (from.col_stride == 0) return by_vectors<repeated>(to, from);
+    from.col_stride == -kSize ? by_vectors<reversed>(to, from) : by_vectors<stepped>(to, from);
   }
 
   template <int kFrom>
