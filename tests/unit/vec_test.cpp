@@ -32,10 +32,10 @@ class Vectors : public testing::Test {
     return y;
   }
 
-  template <class F>
-  Values on_numbers(const F& f) {
+  // Volatile, or Clang would vectorise the reference on ARMv7, where NEON takes subnormals for zero.
+  Values on_numbers(T (*volatile f)(T, T)) {
     Values y(kCount);
-    std::transform(first.begin(), first.end(), second.begin(), y.begin(), f);
+    for (std::size_t i = 0; i < kCount; ++i) y[i] = f(first[i], second[i]);
     return y;
   }
 
