@@ -96,11 +96,12 @@ def sort_key(workload: str) -> tuple[str, bool, str, int, str, bool]:
 
 
 def best_peer(row: dict[str, float]) -> str:
-    return min((peer for peer in PEERS if peer in row), key=lambda peer: row[peer])
+    """Empty where none of the peers that were built has the line."""
+    return min((peer for peer in PEERS if peer in row), key=lambda peer: row[peer], default="")
 
 
 def speedup(row: dict[str, float]) -> float:
-    return row[best_peer(row)] / row["actmath"]
+    return row.get(best_peer(row), math.nan) / row["actmath"]
 
 
 def print_table(times: Times, workloads: list[str]) -> None:
@@ -111,7 +112,7 @@ def print_table(times: Times, workloads: list[str]) -> None:
         for row in (times.get(f"{name}/forward"), times.get(f"{name}/backward")):
             if row:
                 ratio = f"{speedup(row):.2f}"
-                cells += [f"{row['actmath']:.3g}", best_peer(row), ratio if float(ratio) >= 1 else f"**{ratio}**"]
+                cells += [f"{row['actmath']:.3g}", best_peer(row), f"**{ratio}**" if float(ratio) < 1 else ratio]
             else:
                 cells += [""] * 3
         print(f"| {' | '.join(cells)} |")
