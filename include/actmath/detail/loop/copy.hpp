@@ -40,9 +40,10 @@ inline void copy_short_rows(const Tile& to, const Tile& from) {
   bytes > 8 ? copy_pieces<8>(to, from, bytes) : copy_pieces<4>(to, from, bytes);
 }
 
-#ifdef ACTMATH_GNU
-// Moves by vectors of 16 bytes, which every CPU has, so they need no back end. Each wants the elements of a row of `to`
-// to be neighbours, and at least a vector of them. Tiles come by value, since a store could alias them.
+#if defined(ACTMATH_GNU) && (defined(__SSE2__) || defined(__ARM_NEON) || defined(__wasm_simd128__))
+#define ACTMATH_VECTOR_MOVES 1
+// Moves by vectors of 16 bytes, which the default flags allow, so they need no back end. Each wants the elements of a
+// row of `to` to be neighbours, and at least a vector of them. Tiles come by value, since a store could alias them.
 template <int kSize, class Lanes = MakeIndices<16 / kSize>>
 struct VectorMoves;
 
@@ -135,7 +136,7 @@ void copy_tile(const Tile& given_to, const Tile& given_from) {
   const Tile to = swapped ? given_to.transposed() : given_to;
   const Tile from = swapped ? given_from.transposed() : given_from;
   if (to.col_stride == kSize && from.col_stride == kSize && to.cols > 1) return copy_short_rows(to, from);
-#ifdef ACTMATH_GNU
+#ifdef ACTMATH_VECTOR_MOVES
   using Moves = VectorMoves<kSize>;
   if (to.col_stride == kSize && to.cols >= Moves::kLanes) {
     const bool transposes = from.row_stride == kSize && from.col_stride != 0 && to.rows >= Moves::kLanes;

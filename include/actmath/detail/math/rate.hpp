@@ -54,7 +54,7 @@ struct Rate {
     constexpr Halves kLog = halves(kLog2E);
     constexpr double kLogRest = halves(kLog2ELow).high;
     const double middle = k.high * kLog.low + k.low * kLog.high;
-    const double sum = k.high * kLog.high + middle;
+    const double sum = rounded(k.high * kLog.high + middle);
     const double rest = k.high * kLog.high - sum + middle + k.low * kLog.low + k.high * kLogRest;
     return split(unit, sign * sum, sign * rest, p);
   }
@@ -68,9 +68,23 @@ struct Rate {
   struct Halves {
     double high, low;
   };
-  static ACTMATH_FORCE_INLINE constexpr Halves halves(double a) {
-    const double spread = a * 0x1p27 + a;
-    const double high = spread - (spread - a);
+
+  // x87 registers hold more digits than a double, until the number is stored.
+  static ACTMATH_FORCE_INLINE constexpr double rounded(double a) {
+#if FLT_EVAL_METHOD == 2
+    if (!__builtin_is_constant_evaluated()) return stored_and_loaded(a);
+#endif
+    return a;
+  }
+  static ACTMATH_FORCE_INLINE double stored_and_loaded(double a) {
+    const volatile double stored = a;
+    return stored;
+  }
+
+  static ACTMATH_FORCE_INLINE constexpr Halves halves(double unrounded) {
+    const double a = rounded(unrounded);
+    const double spread = rounded(a * 0x1p27 + a);
+    const double high = rounded(spread - rounded(spread - a));
     return {high, a - high};
   }
 
