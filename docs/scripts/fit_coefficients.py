@@ -185,7 +185,7 @@ def main() -> None:
         '#pragma once\n\n#include "../config.hpp"\n\nACTMATH_BEGIN_DETAIL\n\ntemplate <class T>\nstruct Coefficients;'
     )
     for lane in DIGITS:
-        print(f"\ntemplate <>\nstruct Coefficients<{lane}> {{")
+        print(f"\ntemplate <>\nstruct ACTMATH_HIDDEN Coefficients<{lane}> {{")
         for fit in (fit for fit in FITS if fit.lane == lane):
             numerator, denominator, error = solve(fit)
             print(f"// Error 2^{float(mp.log(error, 2)):.1f}")

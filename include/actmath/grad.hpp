@@ -12,7 +12,7 @@ struct Skip {
 };
 
 /// In place of a gradient: do not compute it.
-inline constexpr Skip skip{};
+ACTMATH_HIDDEN inline constexpr Skip skip{};
 
 /// Where a gradient goes: anything that converts to View<T> (overwrite it), `add_to(operand)` or `skip`.
 /// A gradient has its input's shape, and is summed over the axes along which that input was broadcast.

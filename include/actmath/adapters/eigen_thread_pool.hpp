@@ -20,7 +20,8 @@ class SharedPieces {
   SharedPieces(Index count, Task task) : count_(count), task_(task) {}
 
   static void run(Eigen::ThreadPoolInterface& pool, Index count, Task task) {
-    const auto pieces = std::make_shared<SharedPieces>(count, task);
+    // std::make_shared would bring a GNU_UNIQUE symbol (see ACTMATH_HIDDEN).
+    const std::shared_ptr<SharedPieces> pieces(new SharedPieces(count, task));
     for (Index threads = 1; threads < count && threads < pool.NumThreads(); ++threads) {
       pieces->failure_.guard([&] { pool.Schedule([pieces] { pieces->work(); }); });
     }

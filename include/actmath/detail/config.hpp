@@ -1,6 +1,10 @@
 // Namespaces, attributes and the set of back ends that this translation unit compiles.
 #pragma once
 
+#if __cplusplus < 201703L && !(defined(_MSVC_LANG) && _MSVC_LANG >= 201703L)
+#error "actmath needs C++17 or later: compile with -std=c++17"
+#endif
+
 #include <cfloat>
 #include <cstdint>
 
@@ -15,7 +19,8 @@
 #endif
 
 // ACTMATH_PORTABLE leaves only standard C++, which is what compilers other than GCC and Clang get.
-#if defined(__GNUC__) && !defined(ACTMATH_PORTABLE)
+// Clang for the MSVC ABI has the extensions of GCC, but does not define __GNUC__.
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(ACTMATH_PORTABLE)
 #define ACTMATH_GNU 1
 #define ACTMATH_ALWAYS_INLINE __attribute__((always_inline))
 #define ACTMATH_COLD __attribute__((cold, noinline)) inline
@@ -26,8 +31,17 @@
 #define ACTMATH_RESTRICT __restrict
 #define ACTMATH_FLATTEN __attribute__((flatten, noinline))
 #if defined(__x86_64__)
-#if !defined(ACTMATH_NO_AVX512) && \
-    (!defined(ACTMATH_NO_DISPATCH) || (defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)))
+// These compilers treat registers of 512 bits as a feature of their own, evex512, which flags can turn off.
+#if defined(__apple_build_version__) ? __clang_major__ >= 17 && __clang_major__ < 22 \
+: defined(__clang__)                 ? __clang_major__ >= 18 && __clang_major__ < 22 \
+                                     : __GNUC__ == 14 || __GNUC__ == 15
+#define ACTMATH_KNOWS_EVEX512 1
+#endif
+#if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__) && \
+    (defined(__EVEX512__) || !defined(ACTMATH_KNOWS_EVEX512))
+#define ACTMATH_FLAGS_GIVE_AVX512 1
+#endif
+#if !defined(ACTMATH_NO_AVX512) && (!defined(ACTMATH_NO_DISPATCH) || defined(ACTMATH_FLAGS_GIVE_AVX512))
 #define ACTMATH_HAS_AVX512 1
 #endif
 #if !defined(ACTMATH_NO_DISPATCH) || \
@@ -35,8 +49,7 @@
 #define ACTMATH_HAS_AVX2 1
 #endif
 // The back ends that the file's own flags allow, whose code may be inlined anywhere.
-#if defined(ACTMATH_HAS_AVX512) && defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__) && \
-    defined(__FMA__)
+#if defined(ACTMATH_HAS_AVX512) && defined(ACTMATH_FLAGS_GIVE_AVX512) && defined(__FMA__)
 #define ACTMATH_AVX512_BY_FLAGS 1
 #endif
 #if defined(ACTMATH_HAS_AVX2) && defined(__AVX2__) && defined(__FMA__)
@@ -62,9 +75,17 @@
 
 #define ACTMATH_FORCE_INLINE ACTMATH_ALWAYS_INLINE inline
 
+// GCC gives shared static data a GNU_UNIQUE symbol, which keeps a plug-in loaded after dlclose. So all data that has
+// an address carries this attribute, on itself or on the class or function that holds it.
+#if defined(__GNUC__) && defined(__ELF__)
+#define ACTMATH_HIDDEN __attribute__((visibility("hidden")))
+#else
+#define ACTMATH_HIDDEN
+#endif
+
 // Whether the compiler may regroup arithmetic. Clang has no macro for the parts of -ffast-math, so it always might.
-#if defined(__clang__) || defined(__FAST_MATH__) || (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0) || \
-    FLT_EVAL_METHOD == 2
+#if defined(__clang__) || defined(__FAST_MATH__) || defined(_M_FP_FAST) || \
+    (defined(__GCC_IEC_559) && __GCC_IEC_559 == 0) || FLT_EVAL_METHOD == 2
 #define ACTMATH_LOOSE_MATH 1
 #endif
 

@@ -8,7 +8,6 @@ ACTMATH_BEGIN_DETAIL
 
 template <class T>
 struct HardSigmoidFormula : PiecewiseLinear<HardSigmoidFormula<T>> {
-  static constexpr ClipFormula<T> kUnit{{}, 0, 1};
   T alpha, beta;
   T reach;  // beyond this |x|, y is flat; it keeps the line from overflowing, and inf from meeting alpha = 0
 
@@ -20,7 +19,7 @@ struct HardSigmoidFormula : PiecewiseLinear<HardSigmoidFormula<T>> {
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
-    return kUnit.value(fma(clamp(x, -reach, reach), alpha, beta));
+    return ClipFormula<T>{{}, 0, 1}.value(fma(clamp(x, -reach, reach), alpha, beta));
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {

@@ -9,7 +9,7 @@ template <class T>
 struct Coefficients;
 
 template <>
-struct Coefficients<float> {
+struct ACTMATH_HIDDEN Coefficients<float> {
   // Error 2^-25.2
   static constexpr float kExp2[] = {0x1.62e432p-1f, 0x1.ec0c34p-3f, 0x1.c68e08p-5f};
   // Error 2^-26.1
@@ -48,7 +48,7 @@ struct Coefficients<float> {
 };
 
 template <>
-struct Coefficients<double> {
+struct ACTMATH_HIDDEN Coefficients<double> {
   // Error 2^-58.2
   static constexpr double kExp2[] = {0x1.62e42fefa39efp-1, 0x1.ebfbdff82c79p-3,   0x1.c6b08d704b05p-5,
                                      0x1.3b2ab6ef6079fp-7, 0x1.5d87fe4923c82p-10, 0x1.430e62cea8d92p-13,

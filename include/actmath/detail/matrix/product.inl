@@ -69,7 +69,7 @@ struct Tiling {
 
   // All rows of a product that is kVectors wide.
   template <int kVectors, int... kLess>
-  static ACTMATH_NATIVE void strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
+  ACTMATH_HIDDEN static ACTMATH_NATIVE void strip(const Product<T>& p, Indices<kLess...> /*unused*/) {
     constexpr Index kMost = sizeof...(kLess);
     static constexpr void (*kTiles[])(const Product<T>&, Index, Index) = {&tiles<kVectors, kLess + 1>...};
     if constexpr (kInLanes && kVectors <= kMost) {

@@ -1,7 +1,7 @@
 // A back end's entries in the table of kernels.
 
 template <class T>
-const MatrixKernels<T>* matrix_kernels(Backend /*unused*/, T /*unused*/) {
+ACTMATH_HIDDEN const MatrixKernels<T>* matrix_kernels(Backend /*unused*/, T /*unused*/) {
   static constexpr MatrixKernels<T> kKernels{
       Simd<T>::kLanes,   Simd<T>::kGroupLanes,  &Interleaving<T>::in, &Interleaving<T>::out, &copy_rows<T>,
       &clear_padding<T>, &multiply<T, false>,   &multiply<T, true>,   &combine<T>,           &has_nan<T>,

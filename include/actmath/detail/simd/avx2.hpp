@@ -1,7 +1,7 @@
 // The back end for AVX2 with FMA and F16C. scalar.hpp describes the operations.
 #pragma once
 
-#include <immintrin.h>
+#include "x86_intrinsics.hpp"
 
 #define ACTMATH_AVX2_FEATURES __attribute__((target("avx2,fma,f16c")))
 #ifdef ACTMATH_AVX2_BY_FLAGS

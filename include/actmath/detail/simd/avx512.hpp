@@ -4,9 +4,13 @@
 // with a full mask, which gives the same instructions.
 #pragma once
 
-#include <immintrin.h>
+#include "x86_intrinsics.hpp"
 
+#ifdef ACTMATH_KNOWS_EVEX512
+#define ACTMATH_AVX512_FEATURES __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,evex512,avx2,fma,f16c")))
+#else
 #define ACTMATH_AVX512_FEATURES __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,f16c")))
+#endif
 #ifdef ACTMATH_AVX512_BY_FLAGS
 #define ACTMATH_TARGET
 #else

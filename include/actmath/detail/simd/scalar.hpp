@@ -7,11 +7,15 @@ ACTMATH_BEGIN_DETAIL
 namespace scalar {
 
 // Hides a value's origin from the optimiser, which then cannot fuse or reorder the operations around it.
-// Without a constraint for the registers it costs a store, so it is left out where the compiler can do neither.
+// Without a constraint for the registers it costs a store, so it is left out where the compiler can do neither. Clang
+// always might, so it gets the constraint under ACTMATH_PORTABLE too.
 template <class Reg>
 ACTMATH_NATIVE Reg opaque(Reg a) {
-#if defined(ACTMATH_GNU) && defined(__x86_64__)
+#if (defined(ACTMATH_GNU) || defined(__clang__)) && defined(__x86_64__)
   asm("" : "+x"(a));
+  return a;
+#elif (defined(ACTMATH_GNU) || defined(__clang__)) && defined(__aarch64__)
+  asm("" : "+w"(a));
   return a;
 #elif defined(ACTMATH_GNU) && defined(__wasm__)
   asm("" : "+r"(a));

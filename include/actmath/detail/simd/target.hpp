@@ -28,31 +28,42 @@
 #endif
 #if defined(ACTMATH_HAS_AVX2) && !defined(ACTMATH_NO_DISPATCH)
 #define ACTMATH_ASKS_CPU 1
-#include <cpuid.h>
 #endif
 
 ACTMATH_BEGIN_DETAIL
 
 enum class Target { kPortable, kNeon, kAvx2, kAvx512 };
 
-inline const char* name_of(Target target) {
+ACTMATH_HIDDEN inline const char* name_of(Target target) {
   static constexpr const char* kNames[] = {"portable", "neon", "avx2", "avx512"};
   return kNames[static_cast<int>(target)];
 }
 
 #ifdef ACTMATH_ASKS_CPU
+struct CpuId {
+  unsigned eax, ebx, ecx, edx;
+};
+
+// <cpuid.h> would not do: its macros clash with MinGW's <intrin.h>, and Clang 14 cannot read it under -masm=intel.
+ACTMATH_COLD CpuId cpuid(unsigned leaf) {
+  CpuId id{};
+  asm volatile("cpuid" : "=a"(id.eax), "=b"(id.ebx), "=c"(id.ecx), "=d"(id.edx) : "a"(leaf), "c"(0));
+  return id;
+}
+
 // By the feature bits, since __builtin_cpu_supports of GCC 12 knows only Intel and AMD. The operating system must save
 // the registers too.
 inline Target widest_of_cpu() {
+  constexpr unsigned kFmaXsaveAvxF16c = 1U << 12 | 1U << 27 | 1U << 28 | 1U << 29;
+  constexpr unsigned kAvx2 = 1U << 5;
+  constexpr unsigned kAvx512FDqBwVl = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31;
   const auto has = [](unsigned word, unsigned wanted) { return (word & wanted) == wanted; };
-  unsigned a = 0, b = 0, c = 0, d = 0;
-  __get_cpuid(1, &a, &b, &c, &d);
-  if (!has(c, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C)) return Target::kPortable;
+  if (cpuid(0).eax < 7 || !has(cpuid(1).ecx, kFmaXsaveAvxF16c)) return Target::kPortable;
   unsigned saved = 0;
-  asm volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-  if (__get_cpuid_count(7, 0, &a, &b, &c, &d) == 0 || !has(b, bit_AVX2) || !has(saved, 0x6)) return Target::kPortable;
-  return has(b, bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL) && has(saved, 0xe0) ? Target::kAvx512
-                                                                                              : Target::kAvx2;
+  asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+  const unsigned features = cpuid(7).ebx;
+  if (!has(features, kAvx2) || !has(saved, 0x6)) return Target::kPortable;
+  return has(features, kAvx512FDqBwVl) && has(saved, 0xe0) ? Target::kAvx512 : Target::kAvx2;
 }
 #endif
 
@@ -73,7 +84,7 @@ ACTMATH_COLD Target best_target() {
 }
 
 // The back end that calls use. Tests and benchmarks assign to it.
-inline Target& active_target() {
+ACTMATH_HIDDEN inline Target& active_target() {
   static Target target = best_target();
   return target;
 }
