@@ -4,12 +4,19 @@
 #include <memory>
 #include <type_traits>
 
-#include "detail/config.hpp"
+#include "detail/sources/detect.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
 // As a template argument, puts the build flags into the name of a function that cannot be inlined.
 struct BuildFlags;
+
+template <class S>
+using ScalarTest = typename S::Scalar;
+
+// The operator() of a matrix takes any two arguments, but it is no executor.
+template <class F>
+inline constexpr bool kHoldsElements = kDetected<ScalarTest, Bare<F>> || kDetected<DataOf, F>;
 
 ACTMATH_END_DETAIL
 
@@ -42,8 +49,9 @@ class Executor {
   /// The calling thread.
   Executor() = default;
 
-  template <class F, std::enable_if_t<
-                         !std::is_same_v<std::decay_t<F>, Executor> && std::is_invocable_v<F&, Index, Task>, int> = 0>
+  template <class F,
+            std::enable_if_t<!std::is_same_v<std::decay_t<F>, Executor> && !detail::kHoldsElements<F>, int> = 0,
+            std::enable_if_t<std::is_invocable_v<F&, Index, Task>, int> = 0>
   ACTMATH_FORCE_INLINE Executor(F&& f) : call_(&call<std::remove_reference_t<F>, detail::BuildFlags>) {
     if constexpr (std::is_function_v<std::remove_reference_t<F>>) {
       target_.function = reinterpret_cast<void (*)()>(&f);

@@ -12,16 +12,12 @@ using ThreeToTwo = Launch<Types<T, T, T>, Types<T, T>>;
 template <class T>
 void gated_forward(const Routine& routine, const View<const T>& gate, const View<const T>& up, const View<T>& y,
                    Executor executor) {
-  if (reads_flat(gate, up, y)) return gated_forward(routine, flat(gate), flat(up), flat(y), executor);
   TwoToOne<T>::run_alike("Gated", routine, executor, operand("gate", gate), operand("up", up), operand("y", y));
 }
 
 template <class T>
 void gated_backward(const Routine& routine, const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                     const Grad<T>& dgate, const Grad<T>& dup, Executor executor) {
-  if (reads_flat(gate, up, dy, dgate, dup)) {
-    return gated_backward(routine, flat(gate), flat(up), flat(dy), flat(dgate), flat(dup), executor);
-  }
   ThreeToTwo<T>::run_alike("Gated", routine, executor, operand("gate", gate), operand("up", up), operand("dy", dy),
                            operand("dgate", dgate), operand("dup", dup));
 }

@@ -5,8 +5,6 @@
 
 ACTMATH_BEGIN
 
-enum class GradMode { kOverwrite, kAdd, kSkip };
-
 struct Skip {
   explicit Skip() = default;
 };
@@ -21,20 +19,20 @@ class Grad : public View<T> {
  public:
   using View<T>::View;
 
-  ACTMATH_FORCE_INLINE Grad(const View<T>& view, GradMode mode = GradMode::kOverwrite) : View<T>(view), mode_(mode) {
-    this->adds_ = mode == GradMode::kAdd;
+  /// Keeps the view's mode, so `add_to` holds after it has passed through a View.
+  ACTMATH_FORCE_INLINE Grad(const View<T>& view) : View<T>(view) {}
+  ACTMATH_FORCE_INLINE Grad(const View<T>& view, GradMode mode) : View<T>(view) {
+    detail::ViewAccess::marks<View<T>>(*this).mode = mode;
   }
-  ACTMATH_FORCE_INLINE Grad(Skip /*unused*/) : View<T>(nullptr, {}), mode_(GradMode::kSkip) {}
+  ACTMATH_FORCE_INLINE Grad(Skip /*unused*/) : Grad(View<T>(nullptr, {}), GradMode::kSkip) {}
 
-  /// From a host's type with a conversion to View<T>. The second parameter keeps it from hiding View's constructors.
-  template <class Source, class = decltype(std::declval<Source>().operator View<T>())>
-  ACTMATH_FORCE_INLINE Grad(Source&& source, GradMode mode = GradMode::kOverwrite)
-      : Grad(std::forward<Source>(source).operator View<T>(), mode) {}
+  /// From a host's type with a conversion to View<T>.
+  template <class Source, class = detail::ConversionTest<Source, T>, class = void>
+  ACTMATH_FORCE_INLINE Grad(Source&& source) : View<T>(std::forward<Source>(source).operator View<T>()) {}
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE GradMode mode() const { return mode_; }
-
- private:
-  GradMode mode_ = GradMode::kOverwrite;
+  [[nodiscard]] ACTMATH_FORCE_INLINE GradMode mode() const {
+    return detail::ViewAccess::marks<const View<T>>(*this).mode;
+  }
 };
 
 /// In place of a gradient or any other output: add it to what `operand` holds. A braced operand needs the type:
@@ -44,10 +42,13 @@ ACTMATH_FORCE_INLINE Grad<T> add_to(const View<T>& operand) {
   return {operand, GradMode::kAdd};
 }
 
-template <class Source, class T = std::remove_const_t<detail::ElementOf<Source>>,
-          std::enable_if_t<detail::verdict<T, Source>() != detail::Verdict::kNoSource, int> = 0>
-ACTMATH_FORCE_INLINE Grad<T> add_to(Source&& operand) {
-  return {View<T>(std::forward<Source>(operand)), GradMode::kAdd};
+template <class Source, std::enable_if_t<!detail::kDetected<detail::ViewTest, detail::Bare<Source>>, int> = 0>
+ACTMATH_FORCE_INLINE auto add_to(Source&& operand) {
+  if constexpr (detail::kIsTyped<Source>) {
+    return add_to(View<std::remove_const_t<detail::ElementOf<Source>>>(std::forward<Source>(operand)));
+  } else {
+    return detail::Marked<Source>{std::forward<Source>(operand), {GradMode::kAdd}};
+  }
 }
 
 ACTMATH_END

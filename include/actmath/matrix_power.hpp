@@ -20,10 +20,6 @@ class MatrixPower {
 
  public:
   using Scalar = T;
-#pragma push_macro("Status")  // Xlib defines it
-#undef Status
-  using Status = std::optional<SingularMatrix>;
-#pragma pop_macro("Status")
 
   ACTMATH_FORCE_INLINE constexpr explicit MatrixPower(std::int64_t n) : n_(n) {}
 

@@ -48,13 +48,17 @@ class Pow {
     backward(x, e, dy, dx, skip, executor);
   }
 
-  ACTMATH_FORCE_INLINE void forward(const View<const T>& x, double e, const View<T>& y, Executor executor = {}) const {
-    detail::scalar_pow_forward(x, e, y, executor);
+  /// With a number for e.
+  template <class Number, detail::IfNumber<Number> = 0>
+  ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const Number& e, const View<T>& y,
+                                    Executor executor = {}) const {
+    detail::scalar_pow_forward(x, static_cast<double>(e), y, executor);
   }
 
-  ACTMATH_FORCE_INLINE void backward(const View<const T>& x, double e, const View<const T>& dy, const Grad<T>& dx,
-                                     Executor executor = {}) const {
-    detail::scalar_pow_backward(detail::PowerLaw::derivative(e), "x", x, dy, dx, executor);
+  template <class Number, detail::IfNumber<Number> = 0>
+  ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const Number& e, const View<const T>& dy,
+                                     const Grad<T>& dx, Executor executor = {}) const {
+    detail::scalar_pow_backward(detail::PowerLaw::derivative(static_cast<double>(e)), "x", x, dy, dx, executor);
   }
 
   /// dx from y = x^e, for a forward pass that ran in place. It holds for x >= 0, is as accurate as y allows, and

@@ -34,7 +34,6 @@ inline int align_slope(Layout layout, const Shape& x, const Shape& slope) {
 template <class T, class W>
 void prelu_forward(Layout layout, const View<const T>& x, const View<const W>& slope, const View<T>& y,
                    Executor executor) {
-  if (reads_flat(x, slope, y)) return prelu_forward(layout, flat(x), flat(slope), flat(y), executor);
   const int axis = align_slope(layout, x.shape(), slope.shape());
   require_shape("PRelu", operand("y", y), x.shape(), "x");
   using Call = Launch<Types<T, W>, Types<T>>;
@@ -46,9 +45,6 @@ void prelu_forward(Layout layout, const View<const T>& x, const View<const W>& s
 template <class T, class W>
 void prelu_backward(Layout layout, const View<const T>& x, const View<const W>& slope, const View<const T>& dy,
                     const Grad<T>& dx, const Grad<W>& dslope, Executor executor) {
-  if (reads_flat(x, slope, dy, dx, dslope)) {
-    return prelu_backward(layout, flat(x), flat(slope), flat(dy), flat(dx), flat(dslope), executor);
-  }
   const int axis = align_slope(layout, x.shape(), slope.shape());
   require_shape("PRelu", operand("dy", dy), x.shape(), "x");
   require_shape("PRelu", operand("dx", dx), x.shape(), "x");

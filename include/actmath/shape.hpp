@@ -19,14 +19,14 @@ class Shape {
 
   /// From a braced list of any integer types.
   template <class... Integers, std::enable_if_t<(std::is_integral_v<Integers> && ...), int> = 0>
-  ACTMATH_FORCE_INLINE Shape(Integers... extents) : Shape(Cleared{}) {
+  ACTMATH_FORCE_INLINE Shape(Integers... extents) : Shape(RankZero{}) {
     (push_back(static_cast<Index>(extents)), ...);
   }
 
   /// From any range of integers.
   template <class Range, class Item = decltype(*std::begin(std::declval<const Range&>())),
             std::enable_if_t<std::is_integral_v<std::decay_t<Item>>, int> = 0>
-  ACTMATH_FORCE_INLINE Shape(const Range& extents) : Shape(Cleared{}) {
+  ACTMATH_FORCE_INLINE Shape(const Range& extents) : Shape(RankZero{}) {
     for (const auto extent : extents) push_back(static_cast<Index>(extent));
   }
 
@@ -54,9 +54,10 @@ class Shape {
   template <class>
   friend class View;
 
-  // Rank 0. To clear all extents would take as long as a small call, and only the first two are read unseen.
-  struct Cleared {};
-  ACTMATH_FORCE_INLINE explicit Shape(Cleared /*unused*/) { extents_[0] = extents_[1] = 0; }
+  // Clearing all extents would take as long as a small call. Code that reads shape[0] before it checks the rank needs
+  // the first ones set.
+  struct RankZero {};
+  ACTMATH_FORCE_INLINE explicit Shape(RankZero /*unused*/) { extents_[0] = extents_[1] = 0; }
 
   int rank_ = 0;
   Index extents_[kMaxRank];

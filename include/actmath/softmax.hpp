@@ -28,21 +28,20 @@ class SoftmaxCalls {
 
   /// y has x's shape, and may be x. A row that holds NaN or +inf, or only -inf, gives NaN.
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
-    run_softmax<T>(call(executor), &softmax_forward<Compute, kLog>, false, ViewAccess::form(x),
-                   {operand("x", x), operand("y", y)});
+    run_softmax<T>(call(executor), &softmax_forward<Compute, kLog>, false, {operand("x", x), operand("y", y)});
   }
 
   /// All have one shape, and dx may be x or dy. The gradient includes the scale.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const T>& dy, const Grad<T>& dx,
                                      Executor executor = {}) const {
-    run_softmax<T>(call(executor), &softmax_backward<Compute, kLog>, true, ViewAccess::form(x),
+    run_softmax<T>(call(executor), &softmax_backward<Compute, kLog>, true,
                    {operand("x", x), operand("dy", dy), operand("dx", dx)});
   }
 
   /// The same from y, which is faster, and as accurate as y allows.
   ACTMATH_FORCE_INLINE void backward_from_output(const View<const T>& y, const View<const T>& dy, const Grad<T>& dx,
                                                  Executor executor = {}) const {
-    run_softmax<T>(call(executor), &softmax_backward_from_output<Compute, kLog>, false, ViewAccess::form(y),
+    run_softmax<T>(call(executor), &softmax_backward_from_output<Compute, kLog>, false,
                    {operand("y", y), operand("dy", dy), operand("dx", dx)});
   }
 

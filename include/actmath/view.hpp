@@ -1,16 +1,33 @@
 // The operand of every call.
 #pragma once
 
+#include "detail/numbers/convert.hpp"
 #include "detail/sources/eigen.hpp"
-#include "detail/sources/foreign.hpp"
 #include "detail/sources/verdict.hpp"
 #include "shape.hpp"
 
 ACTMATH_BEGIN
 
+/// What a call does with an output.
+enum class GradMode : unsigned char { kOverwrite, kAdd, kSkip };
+
 namespace detail {
+
+// What a view was made from, where that matters to a call.
+enum class Origin : unsigned char { kOther, kEigenColumn, kEigenMatrix, kCopiedNumber };
+
+// What a view tells a call beside where its elements lie. `add_to`, `skip`, `along` and `sum_to` set these.
+struct Marks {
+  GradMode mode = GradMode::kOverwrite;
+  bool has_axis = false;
+  bool is_sum = false;
+  Origin origin = Origin::kOther;
+  int axis = 0;
+};
+
 struct ViewAccess;
-}
+
+}  // namespace detail
 
 /// A pointer, a shape and strides in elements. It owns nothing and allocates nothing. Inputs are View<const T>.
 /// The calls that take a view check it.
@@ -38,39 +55,48 @@ class View {
   /// An output can be read.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
   ACTMATH_FORCE_INLINE View(const View<U>& other)
-      : data_(other.data()), shape_(other.shape()), strides_(other.strides()), form_(other.form_) {}
+      : data_(other.data()), shape_(other.shape()), strides_(other.strides()), marks_(other.marks_) {
+    marks_.mode = GradMode::kOverwrite;
+  }
 
-  /// From an Eigen object with direct access, an Eigen tensor, a contiguous range such as std::vector, or a
-  /// container with data(), size(), a shape and strides.
-  /// Index (i, j) of the view is index (i, j) of the object. Eigen vectors have rank 1; a fixed 1x1 matrix has rank 2.
+  /// From an Eigen object with direct access, an Eigen tensor, a range of neighbours such as std::vector, a type with
+  /// ViewTraits, or a number. Index (i, j) of the view is index (i, j) of the object. Eigen vectors have rank 1, a
+  /// fixed 1x1 matrix has rank 2, and a number has rank 0.
   template <class Source, detail::When<Verdict::kFits, T, Source> = 0>
   ACTMATH_FORCE_INLINE View(Source&& source) {
     using S = detail::Bare<Source>;
+    using Kind = detail::SourceKind;
+    constexpr Kind kKind = detail::kind_of<S>();
     constexpr Index kSize = sizeof(T);
-    if constexpr (detail::kIsDense<S>) {
+    if constexpr (kKind == Kind::kDense) {
       const detail::Grid grid = detail::EigenGrid::of(source);
       data_ = reinterpret_cast<T*>(const_cast<char*>(grid.first));
       if constexpr (S::IsVectorAtCompileTime && S::SizeAtCompileTime != 1) {
         add_axis(source.size(), (S::ColsAtCompileTime == 1 ? grid.down : grid.across) / kSize);
+        if (S::ColsAtCompileTime == 1) marks_.origin = detail::Origin::kEigenColumn;
       } else {
         add_axis(source.rows(), grid.down / kSize);
         add_axis(source.cols(), grid.across / kSize);
+        marks_.origin = detail::Origin::kEigenMatrix;
       }
-    } else if constexpr (detail::kIsTensor<S>) {
+    } else if constexpr (kKind == Kind::kTensor) {
       data_ = source.data();
       for (int axis = 0; axis < static_cast<int>(S::NumIndices); ++axis) {
         shape_.push_back(static_cast<Index>(source.dimensions()[static_cast<unsigned>(axis)]));
       }
       pack_strides(static_cast<int>(S::Layout) == Eigen::RowMajor);
-    } else if constexpr (detail::kIsPlainRange<S>) {
+    } else if constexpr (kKind == Kind::kRange) {
       data_ = source.data();
       add_axis(static_cast<Index>(source.size()), 1);
+    } else if constexpr (kKind == Kind::kUntyped) {
+      *this = ViewTraits<S>::template view<T>(source);
+    } else if constexpr (kKind == Kind::kTraits) {
+      constexpr bool kAsConst = std::is_const_v<T> && detail::kDetected<detail::TraitsView, const S>;
+      *this = ViewTraits<S>::view(static_cast<std::conditional_t<kAsConst, const S&, Source&>>(source));
+    } else if constexpr (std::is_same_v<const S, const T> && std::is_lvalue_reference_v<Source>) {
+      data_ = &source;
     } else {
-      const detail::Foreign found = detail::describe(source, kSize);
-      data_ = source.data() + found.offset;
-      shape_ = found.shape;
-      strides_ = found.strides;
-      form_ = found.form;
+      copy_number(source);
     }
   }
 
@@ -84,20 +110,35 @@ class View {
   View(Source&&) = delete;  // actmath: an output must not be a temporary that owns its data
   template <class Source, detail::When<Verdict::kNoStorage, T, Source> = 0>
   View(Source&&) = delete;  // actmath: this expression has no storage; use .eval() or the op's operator()
+  template <class Source, detail::When<Verdict::kUnknownLayout, T, Source> = 0>
+  View(Source&&) = delete;  // actmath: the layout of this type is unknown; specialise ViewTraits, or pass {pointer, shape, strides}
   // clang-format on
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE T* data() const { return data_; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T* data() const {
+    if constexpr (std::is_const_v<T>) {
+      if (marks_.origin == detail::Origin::kCopiedNumber) return reinterpret_cast<T*>(number_);
+    }
+    return data_;
+  }
   [[nodiscard]] ACTMATH_FORCE_INLINE const Shape& shape() const { return shape_; }
   [[nodiscard]] ACTMATH_FORCE_INLINE const Strides& strides() const { return strides_; }
   [[nodiscard]] ACTMATH_FORCE_INLINE int rank() const { return shape_.rank(); }
-
- protected:
-  bool adds_ = false;  // kept here, so that `add_to` holds where a call takes a plain View
 
  private:
   template <class>
   friend class View;
   friend detail::ViewAccess;
+
+  // A temporary, or a number of another type, may not outlive the view.
+  template <class Number>
+  ACTMATH_FORCE_INLINE void copy_number(const Number& number) {
+    marks_.origin = detail::Origin::kCopiedNumber;
+    if constexpr (std::is_same_v<const Number, T>) {
+      std::memcpy(number_, &number, sizeof number);
+    } else {
+      detail::store_rounded<detail::StorageOf<T>>(number_, static_cast<double>(number));
+    }
+  }
 
   ACTMATH_FORCE_INLINE void add_axis(Index extent, Index stride) {
     shape_.push_back(extent);
@@ -114,34 +155,38 @@ class View {
     }
   }
 
-  T* data_;
-  Shape shape_{Shape::Cleared{}};
-  Strides strides_{Shape::Cleared{}};
-  detail::Form form_ = detail::Form::kExact;
+  union {
+    T* data_ = nullptr;
+    alignas(8) unsigned char number_[8];
+  };
+  Shape shape_{Shape::RankZero{}};
+  Strides strides_{Shape::RankZero{}};
+  detail::Marks marks_;
 };
 
 namespace detail {
 
-// What the calls know of a view beyond its public face.
 struct ViewAccess {
-  template <class T>
-  static ACTMATH_FORCE_INLINE bool adds(const View<T>& view) {
-    return view.adds_;
+  template <class AnyView>
+  static ACTMATH_FORCE_INLINE auto& marks(AnyView& view) {
+    return view.marks_;
   }
-  template <class T>
-  static ACTMATH_FORCE_INLINE Form form(const View<T>& view) {
-    return view.form_;
-  }
+};
 
-  // A View or a Grad, as one row if its form allows that.
-  template <class Tensor>
-  static ACTMATH_FORCE_INLINE Tensor flattened(Tensor view) {
-    if (view.form_ != Form::kMayFlatten) return view;
-    Index count = 1;
-    for (const Index extent : view.shape_) count *= extent;
-    view.shape_ = count;
-    view.strides_ = 1;
-    view.form_ = Form::kFlattened;
+// An operand with marks, which becomes a View where the call says what its elements are. `Source` is a reference,
+// unless the operand was a temporary.
+template <class Source>
+struct Marked {
+  Source source;
+  Marks added;
+
+  template <class T>
+  ACTMATH_FORCE_INLINE operator View<T>() const {
+    View<T> view = static_cast<Source&&>(const_cast<Marked*>(this)->source);
+    Marks& marks = ViewAccess::marks(view);
+    if (added.mode == GradMode::kAdd) marks.mode = added.mode;
+    if (added.has_axis) marks.has_axis = true, marks.axis = added.axis;
+    if (added.is_sum) marks.is_sum = true;
     return view;
   }
 };

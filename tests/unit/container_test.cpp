@@ -1,5 +1,5 @@
-// Containers of other libraries, by the members that they have, and vectors beside n x 1 matrices.
-#include <array>
+// Which types are operands, and which way a vector lies. tests/libraries has the arrays of real libraries.
+#include <list>
 
 #include "support/fixtures.hpp"
 
@@ -8,97 +8,123 @@ namespace test {
 struct Buffer {
   float* first;
   std::size_t count;
-
   [[nodiscard]] float* data() const { return first; }
   [[nodiscard]] std::size_t size() const { return count; }
 };
-
-// As boost::multi_array, whose size() is the first extent, and whose indices may start anywhere.
-struct BoostLike : Buffer {
-  std::array<Index, 2> extents, steps, bases;
-  Index to_origin;
-
-  [[nodiscard]] std::size_t num_dimensions() const { return 2; }
-  [[nodiscard]] const Index* shape() const { return extents.data(); }
-  [[nodiscard]] const Index* strides() const { return steps.data(); }
-  [[nodiscard]] const Index* index_bases() const { return bases.data(); }
-  [[nodiscard]] float* origin() const { return first + to_origin; }
+struct WithShape : Buffer {
+  std::vector<Index> shape;
+};
+struct WithStride : Buffer {
+  [[nodiscard]] Index stride() const;
+};
+struct WithRows : Buffer {
+  [[nodiscard]] int rows() const;
+};
+struct WithTwoIndices : Buffer {
+  float& operator()(int row, int col);
+};
+struct WithSeveralSigns : WithShape {
+  [[nodiscard]] Index stride(int axis) const;
+  [[nodiscard]] Index stride() const;
 };
 
-struct ShapeOnly : Buffer {
-  std::vector<Index> extents;
-  [[nodiscard]] const std::vector<Index>& shape() const { return extents; }
+template <class... Sources>
+constexpr bool kNoneIsRead = !(std::is_convertible_v<Sources&, View<const float>> || ...);
+static_assert(kNoneIsRead<WithShape, WithStride, WithRows, WithTwoIndices, WithSeveralSigns, std::list<float>, float*>);
+static_assert(!std::is_convertible_v<Eigen::MatrixXf&, Executor>);
+
+// Its data() and size() would tell of eight neighbours.
+struct ColumnMajor : Buffer {};
+
+struct Untyped {
+  void* data;
+  std::size_t element_size;
 };
 
-struct WithStrides : ShapeOnly {
-  std::vector<Index> steps;
-  [[nodiscard]] const std::vector<Index>& strides() const { return steps; }
+}  // namespace test
+
+template <>
+struct actmath::ViewTraits<test::ColumnMajor> {
+  static View<float> view(const test::ColumnMajor& m) { return {m.first, {2, 4}, {1, 4}}; }
 };
 
-struct XtensorLike : WithStrides {
-  std::size_t offset;
-  [[nodiscard]] std::size_t data_offset() const { return offset; }
+template <>
+struct actmath::ViewTraits<test::Untyped> {
+  template <class T>
+  static View<T> view(const test::Untyped& t) {
+    if (t.element_size != sizeof(T)) throw Error("wrong element type");
+    return {static_cast<T*>(t.data), 2};
+  }
 };
 
-struct NumpyLike : WithStrides {
-  [[nodiscard]] Index itemsize() const { return sizeof(float); }
-};
-
-struct StridedSpan : Buffer {
-  Index step;
-  [[nodiscard]] Index stride() const { return step; }
-};
-
-struct PaddedMatrix : StridedSpan {
-  [[nodiscard]] int rows() const { return 2; }
-  [[nodiscard]] int cols() const { return 3; }
-};
+namespace test {
 
 class Containers : public testing::Test {
  protected:
+  using Values = std::vector<float>;
+
   Containers() { std::iota(memory.begin(), memory.end(), 0.0F); }
 
   // The elements of a container in row-major order, as a call reads them.
-  static std::vector<float> read(const View<const float>& x) {
-    std::vector<float> y(static_cast<std::size_t>(count_of(x.shape())));
-    Ops<float>::named("Relu").forward(x, x, {y.data(), x.shape()}, {});
+  Values read(const View<const float>& x) {
+    Values y(static_cast<std::size_t>(count_of(x.shape())));
+    relu.forward(x, x, {y.data(), x.shape()}, {});
     return y;
   }
 
-  using Values = std::vector<float>;
+  const Op<float>& relu = Ops<float>::named("Relu");
   Values memory = Values(64);
   float* const p = memory.data();
 };
 
-TEST_F(Containers, AreReadByTheirShapeAndStrides) {
-  EXPECT_EQ(read(BoostLike{{p, 2}, {2, 3}, {1, 2}, {0, 0}, 0}), (Values{0, 2, 4, 1, 3, 5}));
-  EXPECT_EQ(read(BoostLike{{p, 2}, {2, 3}, {-3, 1}, {1, 0}, 6}), (Values{3, 4, 5, 0, 1, 2}));
-  EXPECT_EQ(read(XtensorLike{{{{p, 4}, {2, 2}}, {8, 4}}, 1}), (Values{1, 5, 9, 13}));
-  EXPECT_EQ(read(NumpyLike{{{{p, 4}, {2, 2}}, {4, 24}}}), (Values{0, 6, 1, 7}));
-  EXPECT_EQ(read(WithStrides{{{p, 4}, {2, 2}}, {5, 1}}), (Values{0, 1, 5, 6}));
-  EXPECT_EQ(read(StridedSpan{{p, 3}, 2}), (Values{0, 2, 4}));
-  EXPECT_EQ(read(ShapeOnly{{p, 4}, {2, 2}}), (Values{0, 1, 2, 3}));
-  EXPECT_EQ(read(PaddedMatrix{{{p, 6}, 3}}), (Values{0, 1, 2, 3, 4, 5}));
+TEST_F(Containers, WithNoSignOfALayoutAreNeighbours) { EXPECT_EQ(read(Buffer{p + 1, 3}), (Values{1, 2, 3})); }
+
+TEST_F(Containers, AreReadAndWrittenAsTheirTraitsSay) {
+  const ColumnMajor in{{p, 8}};
+  EXPECT_EQ(read(in), (Values{0, 4, 8, 12, 1, 5, 9, 13}));
+  relu.forward(in, in, actmath::add_to(ColumnMajor{{p + 2, 8}}), {});
+  EXPECT_EQ(Values(p, p + 8), (Values{0, 1, 2, 4, 4, 5, 10, 12}));
 }
 
-TEST_F(Containers, AreRefusedWhereTheyDoNotTellTheirLayout) {
-  EXPECT_TRUE(refuses([&] { read(WithStrides{{{p, 4}, {2, 2}}, {8, 4}}); }, {"elements or bytes"}));
-  EXPECT_TRUE(refuses([&] { read(NumpyLike{{{{p, 2}, {2}}, {6}}}); }, {"in bytes"}));
-  EXPECT_TRUE(refuses([&] { read(ShapeOnly{{p, 2}, {2, 3}}); }, {"has no strides"}));
-  EXPECT_TRUE(refuses([&] { read(PaddedMatrix{{{p, 6}, 4}}); }, {"one stride of 4"}));
+TEST_F(Containers, MayTellTheirElementTypeAtRunTime) {
+  const Untyped in{p + 1, 4}, out{p + 4, 4};
+  relu.backward(in, in, in, actmath::add_to(out), actmath::skip, {});
+  EXPECT_EQ(read(out), (Values{5, 7}));
+  EXPECT_TRUE(refuses([&] { read(Untyped{p, 8}); }, {"wrong element type"}));
 }
 
-TEST_F(Containers, ThatAreContiguousStillPairUpWithBuffers) {
-  const XtensorLike rows{{{{p, 6}, {2, 3}}, {3, 1}}, 0}, columns{{{{p, 6}, {2, 3}}, {1, 2}}, 0};
-  XtensorLike out{{{{p + 8, 6}, {3, 2}}, {2, 1}}, 0};
-  Values y(6), dw(1);
-  Ops<float>::named("Relu").forward(rows, rows, y, {});
-  EXPECT_EQ(y, (Values{0, 1, 2, 3, 4, 5}));
-  Ops<float>::pow_tensor().forward(rows, Values(6, 2), out, {});
-  EXPECT_EQ(read(out), (Values{0, 1, 4, 9, 16, 25}));
-  Ops<float>::prelu().backward(rows, Values{2}, out, y, dw, {});
-  EXPECT_EQ(y, read(out));
-  EXPECT_TRUE(refuses([&] { Ops<float>::named("Relu").forward(columns, columns, y, {}); }, {"y has shape [6]"}));
+TEST_F(Containers, WithAShapeNeverStandForAFlatBuffer) {
+  Values y(8);
+  const ColumnMajor in{{p, 8}};
+  EXPECT_TRUE(refuses([&] { relu.forward(in, in, y, {}); }, {"y has shape [8]", "[2, 4]"}));
+}
+
+TEST_F(Containers, KeepAddToThroughAView) {
+  Values dx{10, 10};
+  const View<float> passed_on = actmath::add_to(dx);
+  relu.backward(Values{1, 1}, dx, Values{2, 3}, passed_on, actmath::skip, {});
+  EXPECT_EQ(dx, (Values{12, 13}));
+}
+
+TEST(Numbers, AreOperandsOfRankZero) {
+  const Op<float> prelu = Ops<float>::prelu();
+  std::vector<float> x{-2, 3, -4}, y(3);
+  const View<const float> copied = 0.5, copy_of_that = copied;  // NOLINT(performance-unnecessary-copy-initialization)
+  prelu.forward(x, copy_of_that, y, {});
+  EXPECT_EQ(y, (std::vector<float>{-1, 3, -2}));
+
+  float slope = 0, dslope = 1, result = 0;
+  const View<const float> variable = slope;
+  slope = 2;
+  prelu.backward(x, variable, x, y, actmath::add_to(dslope), {});
+  EXPECT_EQ(y, (std::vector<float>{-4, 3, -8}));
+  EXPECT_EQ(dslope, 21);
+  prelu.forward(-3, slope, result, {});
+  EXPECT_EQ(result, -6);
+
+  Eigen::half narrow(0);
+  Ops<Eigen::half>::prelu().forward(Eigen::half(-3), 0.25, narrow, {});
+  EXPECT_EQ(static_cast<float>(narrow), -0.75F);
 }
 
 TEST(Columns, FitVectorsWhereShapesMustBeEqual) {

@@ -29,7 +29,7 @@ ACTMATH_FORCE_INLINE auto evaluated(const Expression& x) {
 // The operand itself if it has storage, or else its value.
 template <class Source>
 ACTMATH_FORCE_INLINE decltype(auto) stored(const Source& x) {
-  if constexpr (kIsDense<Source> ? !kDetected<DirectAccessTest, Source>
+  if constexpr (kIsDense<Source> ? !kHasDirectAccess<Source>
                                  : !kIsTensor<Source> && kDetected<TensorExpressionTest, Source>) {
     return evaluated(x);
   } else {
@@ -56,7 +56,7 @@ auto forward_to_plain(const Op& op, const Expression& x, Executor executor, cons
   static_assert(std::is_same_v<typename Plain::Scalar, T>, "actmath: the operand's scalar type is not the op's");
   if constexpr (!std::is_same_v<typename Plain::Scalar, T>) {
     return Plain();  // spares the user a second error
-  } else if constexpr (kIsDense<Expression> && kDetected<DirectAccessTest, Expression>) {
+  } else if constexpr (kIsDense<Expression> && kHasDirectAccess<Expression>) {
     Plain y;
     y.resize(x.rows(), x.cols());
     op.forward(x, stored(between)..., y, executor);

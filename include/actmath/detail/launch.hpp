@@ -81,7 +81,9 @@ ACTMATH_FORCE_INLINE bool ran_on_vectors(const Routine& routine, const View<T>& 
     return a.rank() == 1 && a.shape()[0] == count && a.strides()[0] == 1 && a.data() != nullptr &&
            (distance == 0 || distance + bytes - 1 >= 2 * bytes - 1);
   };
-  if (count <= 0 || count >= routine.grain || ViewAccess::adds(out) || !fits(out) || !(fits(in) && ...)) return false;
+  if (count <= 0 || count >= routine.grain || ViewAccess::marks(out).mode != GradMode::kOverwrite || !fits(out) ||
+      !(fits(in) && ...))
+    return false;
   // One element is read as a constant, and a register's worth of it is written to the side.
   const bool single = count == 1;
   alignas(64) Byte spare[kMinCols * sizeof(T)];
@@ -98,7 +100,6 @@ ACTMATH_FORCE_INLINE bool ran_on_vectors(const Routine& routine, const View<T>& 
 template <class T>
 ACTMATH_NOINLINE void run_any_forward(const char* op, const Routine& routine, const View<const T>& x, const View<T>& y,
                                       Executor executor) {
-  if (reads_flat(x, y)) return run_any_forward(op, routine, flat(x), flat(y), executor);
   OneToOne<T>::run_alike(op, routine, executor, operand("x", x), operand("y", y));
 }
 
@@ -107,9 +108,6 @@ template <class T>
 ACTMATH_NOINLINE void run_any_backward(const char* op, const Routine& routine, const char* saved_name,
                                        const View<const T>& saved, const View<const T>& dy, const Grad<T>& dx,
                                        Executor executor) {
-  if (reads_flat(saved, dy, dx)) {
-    return run_any_backward(op, routine, saved_name, flat(saved), flat(dy), flat(dx), executor);
-  }
   TwoToOne<T>::run_alike(op, routine, executor, operand(saved_name, saved), operand("dy", dy), operand("dx", dx));
 }
 

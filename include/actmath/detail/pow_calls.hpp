@@ -7,6 +7,9 @@
 
 ACTMATH_BEGIN_DETAIL
 
+template <class Number>
+using IfNumber = std::enable_if_t<std::is_convertible_v<Number, double> && !kIsDense<Number>, int>;
+
 struct Broadcast {
   Shape shape;
   int x_axis = 0;  // the axes of the result that each operand's axis 0 lies along
@@ -31,7 +34,6 @@ inline constexpr const char* kBroadcastName = "the broadcast of x and e";
 template <class T, class E>
 void pow_forward(Index axis, const View<const T>& x, const View<const E>& e, const View<T>& y, Executor executor) {
   using Call = Launch<Types<T, E>, Types<T>>;
-  if (reads_flat(x, e, y)) return pow_forward(axis, flat(x), flat(e), flat(y), executor);
   const Broadcast full(x.shape(), e.shape(), axis);
   const Operand result = operand("y", y);
   require_shape("Pow", result, full.shape, kBroadcastName);
@@ -42,7 +44,6 @@ void pow_forward(Index axis, const View<const T>& x, const View<const E>& e, con
 template <class T, class E>
 void pow_backward(Index axis, const View<const T>& x, const View<const E>& e, const View<const T>& dy,
                   const Grad<T>& dx, const Grad<E>& de, Executor executor) {
-  if (reads_flat(x, e, dy, dx, de)) return pow_backward(axis, flat(x), flat(e), flat(dy), flat(dx), flat(de), executor);
   const Broadcast full(x.shape(), e.shape(), axis);
   const Operand seed = operand("dy", dy);
   require_shape("Pow", seed, full.shape, kBroadcastName);

@@ -102,16 +102,14 @@ struct SoftmaxCall {
   Executor executor;
 };
 
-// `form` is that of the first operand, whose axes count.
 template <class S, class T = ComputeOf<S>>
-void run_softmax(const SoftmaxCall& call, void (*program)(Panel<T>&), bool needs_scratch, Form form,
+void run_softmax(const SoftmaxCall& call, void (*program)(Panel<T>&), bool needs_scratch,
                  std::initializer_list<Operand> operands) {
   const Operand& first = *operands.begin();
   const auto scale = static_cast<T>(call.scale);
   if (!is_finite(scale) || scale <= 0) {
     refuse(call.op, "scale must be finite and positive in the computing type, but is ", call.scale);
   }
-  if (form == Form::kFlattened) refuse(call.op, first.name, " has a shape but no strides, so pass a View of it");
   const int rank = first.shape.rank();
   if (call.axis < -rank || call.axis >= rank) {
     refuse(call.op, "axis ", call.axis, " is out of range for ", first.name, " of shape ", first.shape);

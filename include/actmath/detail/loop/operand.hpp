@@ -29,15 +29,12 @@ struct Operand {
 template <class T>
 ACTMATH_FORCE_INLINE Operand operand(const char* name, const View<T>& view) {
   auto* data = static_cast<Byte*>(const_cast<void*>(static_cast<const void*>(view.data())));
-  const Access access = std::is_const_v<T> ? Access::kRead : ViewAccess::adds(view) ? Access::kAdd : Access::kWrite;
+  const GradMode mode = ViewAccess::marks(view).mode;
+  const Access access = std::is_const_v<T>        ? Access::kRead
+                        : mode == GradMode::kAdd  ? Access::kAdd
+                        : mode == GradMode::kSkip ? Access::kSkip
+                                                  : Access::kWrite;
   return {name, data, view.shape(), view.strides(), sizeof(T), access};
-}
-
-template <class T>
-ACTMATH_FORCE_INLINE Operand operand(const char* name, const Grad<T>& grad) {
-  Operand result = operand(name, static_cast<const View<T>&>(grad));
-  if (grad.mode() == GradMode::kSkip) result.access = Access::kSkip;
-  return result;
 }
 
 template <class Tensor>
@@ -102,33 +99,6 @@ ACTMATH_COLD void require_column(const char* op, const char* name, const Shape& 
 // The shapes must be equal, except that [n] also fits [n, 1].
 ACTMATH_FORCE_INLINE void require_shape(const char* op, const Operand& a, const Shape& shape, const char* whose) {
   if (!a.skipped() && a.shape != shape) require_column(op, a.name, a.shape, whose, shape);
-}
-
-// Whether operands of different shapes pair up as buffers: they are contiguous containers or vectors, and hold one
-// element or as many as the others. Shapes that were chosen to broadcast never do.
-ACTMATH_COLD bool pair_up_as_buffers(std::initializer_list<const Shape*> shapes, std::initializer_list<Form> forms) {
-  const Shape* largest = *shapes.begin();
-  for (const Shape* shape : shapes) largest = count_of(*largest) == 1 && count_of(*shape) != 1 ? shape : largest;
-  bool differ = false;
-  const Form* form = forms.begin();
-  for (const Shape* shape : shapes) {
-    const bool full = count_of(*shape) == count_of(*largest);
-    if ((*form++ != Form::kMayFlatten && shape->rank() > 1 && full) || (!full && count_of(*shape) != 1)) return false;
-    differ = differ || (full ? *shape != *largest : shape->rank() > largest->rank());
-  }
-  return differ;
-}
-
-// Whether a call should start again with ViewAccess::flattened of each operand.
-template <class... Tensors>
-ACTMATH_FORCE_INLINE bool reads_flat(const Tensors&... each) {
-  if (ACTMATH_LIKELY(((ViewAccess::form(each) != Form::kMayFlatten) && ...))) return false;
-  return pair_up_as_buffers({&each.shape()...}, {ViewAccess::form(each)...});
-}
-
-template <class Tensor>
-ACTMATH_COLD Tensor flat(const Tensor& tensor) {
-  return ViewAccess::flattened(tensor);
 }
 
 ACTMATH_END_DETAIL

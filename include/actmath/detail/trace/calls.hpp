@@ -36,7 +36,6 @@ struct FormulaCalls<Indices<k...>, Y, X...> {
   using Backward = Launch<Types<X..., Y>, Types<X...>>;
 
   static void forward(const Routine& routine, const View<const X>&... x, const View<Y>& y, Executor executor) {
-    if (reads_flat(x..., y)) return forward(routine, flat(x)..., flat(y), executor);
     const Shape full = broadcast_of({&x.shape()...});
     const Operand result = operand("y", y);
     require_shape(kFormula, result, full, kInputsName);
@@ -46,7 +45,6 @@ struct FormulaCalls<Indices<k...>, Y, X...> {
 
   static void backward(const Routine& routine, const View<const X>&... x, const View<const Y>& dy, const Grad<X>&... dx,
                        Executor executor) {
-    if (reads_flat(x..., dy, dx...)) return backward(routine, flat(x)..., flat(dy), flat(dx)..., executor);
     const Shape full = broadcast_of({&x.shape()...});
     const Operand seed = operand("dy", dy);
     require_shape(kFormula, seed, full, kInputsName);

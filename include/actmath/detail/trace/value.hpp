@@ -9,9 +9,6 @@ ACTMATH_BEGIN_DETAIL
 
 namespace trace {
 
-template <class...>
-inline constexpr bool kNever = false;
-
 // The compiler quotes the line of an assertion, so the long text stands apart.
 #define ACTMATH_ALLOWED                                                                                               \
   "actmath: a formula may use + - * /, comparisons, select, minimum, maximum, abs, sqrt, exp, log, pow and fma, all " \
