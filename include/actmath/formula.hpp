@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/trace/calls.hpp"
+#include "detail/trace/passes.hpp"
 #include "detail/trace/value.hpp"
 
 ACTMATH_BEGIN
@@ -15,7 +15,7 @@ class ActivationOf : public detail::Activation<ActivationOf<Tree, T>, T> {
 
  private:
   friend detail::Activation<ActivationOf, T>;
-  static constexpr const char* kName = detail::kFormula;
+  static constexpr const char* kName = "formula";
 
   [[nodiscard]] ACTMATH_FORCE_INLINE detail::TracedFormula<Tree> formula() const { return {{}, tree_}; }
 
@@ -25,21 +25,29 @@ class ActivationOf : public detail::Activation<ActivationOf<Tree, T>, T> {
 /// What formula() returns otherwise. The inputs broadcast as in NumPy, and y and dy have the resulting shape.
 template <class Tree, class Y, class... X>
 class Formula {
-  using Calls = detail::FormulaCalls<detail::MakeIndices<sizeof...(X)>, Y, X...>;
-
  public:
   using Scalar = Y;
 
   ACTMATH_FORCE_INLINE explicit Formula(const Tree& tree) : pass_{{{}, tree}} {}
 
   ACTMATH_FORCE_INLINE void forward(const View<const X>&... x, const View<Y>& y, Executor executor = {}) const {
-    Calls::forward(Calls::Forward::template routine<detail::TracedForward<Tree>>(pass_), x..., y, executor);
+    using namespace detail;
+    int k = 0;
+    Operand operands[] = {operand(input_name(k++), x, Role::kBroadcast)..., operand("y", y)};
+    const TracedForward<Tree>& pass = pass_;
+    run_elementwise("formula", operands, sizeof...(X) + 1, {}, routine_of(pass, Types<X...>{}, Types<Y>{}), nullptr,
+                    executor);
   }
 
   /// Each gradient has its input's shape, and is summed over the axes along which that input was broadcast.
   ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const View<const Y>& dy, const Grad<X>&... dx,
                                      Executor executor = {}) const {
-    Calls::backward(Calls::Backward::routine(pass_), x..., dy, dx..., executor);
+    using namespace detail;
+    int k = 0, j = 0;
+    Operand operands[] = {operand(input_name(k++), x, Role::kBroadcast)..., operand("dy", dy, Role::kSeed),
+                          (++j, gradient(gradient_name(j - 1), dx, j - 1))...};
+    run_elementwise("formula", operands, 2 * sizeof...(X) + 1, {}, routine_of(pass_, Types<X..., Y>{}, Types<X...>{}),
+                    &run_with_sums, executor);
   }
 
   /// y for any Eigen expressions, as a plain object of the first one's kind and shape.

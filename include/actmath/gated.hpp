@@ -4,26 +4,6 @@
 #include "detail/activation.hpp"
 #include "detail/formulas/gated.hpp"
 
-ACTMATH_BEGIN_DETAIL
-
-template <class T>
-using ThreeToTwo = Launch<Types<T, T, T>, Types<T, T>>;
-
-template <class T>
-void gated_forward(const Routine& routine, const View<const T>& gate, const View<const T>& up, const View<T>& y,
-                   Executor executor) {
-  TwoToOne<T>::run_alike("Gated", routine, executor, operand("gate", gate), operand("up", up), operand("y", y));
-}
-
-template <class T>
-void gated_backward(const Routine& routine, const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
-                    const Grad<T>& dgate, const Grad<T>& dup, Executor executor) {
-  ThreeToTwo<T>::run_alike("Gated", routine, executor, operand("gate", gate), operand("up", up), operand("dy", dy),
-                           operand("dgate", dgate), operand("dup", dup));
-}
-
-ACTMATH_END_DETAIL
-
 ACTMATH_BEGIN
 
 /// y = op(gate) * up for any one-input activation, in one pass. op(gate) has op's bound, in the computing type, and
@@ -41,15 +21,18 @@ class Gated {
 
   ACTMATH_FORCE_INLINE void forward(const View<const T>& gate, const View<const T>& up, const View<T>& y,
                                     Executor executor = {}) const {
-    detail::gated_forward(detail::TwoToOne<T>::routine(op_.template pass<detail::GatedForward>()), gate, up, y,
-                          executor);
+    using namespace detail;
+    launch<Types<T, T>, Types<T>>("Gated", op_.template pass<GatedForward>(), {}, executor, operand("gate", gate),
+                                  operand("up", up), operand("y", y));
   }
 
   /// dgate = dy * op'(gate) * up and dup = dy * op(gate). Nothing overflows or underflows on the way to a normal dgate.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                                      const Grad<T>& dgate, const Grad<T>& dup, Executor executor = {}) const {
-    detail::gated_backward(detail::ThreeToTwo<T>::routine(op_.template pass<detail::GatedBackward>()), gate, up, dy,
-                           dgate, dup, executor);
+    using namespace detail;
+    launch<Types<T, T, T>, Types<T, T>>("Gated", op_.template pass<GatedBackward>(), {}, executor,
+                                        operand("gate", gate), operand("up", up), operand("dy", dy, Role::kSeed),
+                                        operand("dgate", dgate), operand("dup", dup));
   }
 
   /// y for any Eigen expressions, as a plain object of gate's kind.

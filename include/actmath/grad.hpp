@@ -21,10 +21,13 @@ class Grad : public View<T> {
 
   /// Keeps the view's mode, so `add_to` holds after it has passed through a View.
   ACTMATH_FORCE_INLINE Grad(const View<T>& view) : View<T>(view) {}
-  ACTMATH_FORCE_INLINE Grad(const View<T>& view, GradMode mode) : View<T>(view) {
+  template <class Source, std::enable_if_t<std::is_convertible_v<Source, View<T>>, int> = 0>
+  ACTMATH_FORCE_INLINE Grad(Source&& operand, GradMode mode) : Grad(std::forward<Source>(operand)) {
     detail::ViewAccess::marks<View<T>>(*this).mode = mode;
   }
-  ACTMATH_FORCE_INLINE Grad(Skip /*unused*/) : Grad(View<T>(nullptr, {}), GradMode::kSkip) {}
+  ACTMATH_FORCE_INLINE Grad(Skip /*unused*/) : View<T>(nullptr, {}) {
+    detail::ViewAccess::marks<View<T>>(*this).mode = GradMode::kSkip;
+  }
 
   /// From a host's type with a conversion to View<T>.
   template <class Source, class = detail::ConversionTest<Source, T>, class = void>

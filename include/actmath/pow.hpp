@@ -3,8 +3,9 @@
 
 #include "axis.hpp"
 #include "bounds.hpp"
+#include "detail/call/launch.hpp"
 #include "detail/expressions.hpp"
-#include "detail/pow_calls.hpp"
+#include "detail/formulas/pow_scalar.hpp"
 
 ACTMATH_BEGIN
 
@@ -22,23 +23,40 @@ class Pow {
                     (std::is_integral_v<E> && (sizeof(E) == 4 || sizeof(E) == 8)),
                 "actmath: the exponent's type must be T, float beside a 16-bit T, or an integer of 32 or 64 bits");
 
+  template <class Number>
+  using IfNumber = std::enable_if_t<std::is_convertible_v<Number, double> && !detail::kIsDense<Number>, int>;
+
  public:
   using Scalar = T;
   static constexpr Bounds kBounds{1, std::is_same_v<T, double> ? 4 : 2};
 
   Pow() = default;
   /// The axis of x that the exponent's first axis lies along, as in Caffe2. -1 aligns the last axes, as in NumPy.
-  ACTMATH_FORCE_INLINE constexpr explicit Pow(Axis axis) : axis_(axis.value) {}
+  ACTMATH_FORCE_INLINE constexpr explicit Pow(Axis axis) : axis_(axis.value), has_axis_(true) {}
 
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<const E>& e, const View<T>& y,
                                     Executor executor = {}) const {
-    detail::pow_forward(axis_, x, e, y, executor);
+    using namespace detail;
+    launch<Types<T, E>, Types<T>>("Pow", PowForward{}, alignment(x, e), executor, operand("x", x, Role::kBroadcast),
+                                  operand("e", e, Role::kBroadcast), operand("y", y));
   }
 
   /// Both gradients in one pass. An integer exponent has none, and de must then be `skip`.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const E>& e, const View<const T>& dy,
                                      const Grad<T>& dx, const Grad<E>& de, Executor executor = {}) const {
-    detail::pow_backward(axis_, x, e, dy, dx, de, executor);
+    using namespace detail;
+    const PowBackward pass{{}, dx.mode() != GradMode::kSkip, de.mode() != GradMode::kSkip};
+    const auto run = [&](auto outputs, const auto&... gradients) ACTMATH_ALWAYS_INLINE {
+      launch<Types<T, E, T>, decltype(outputs)>("Pow", pass, alignment(x, e), executor,
+                                                operand("x", x, Role::kBroadcast), operand("e", e, Role::kBroadcast),
+                                                operand("dy", dy, Role::kSeed), gradient("dx", dx, 0), gradients...);
+    };
+    if constexpr (std::is_integral_v<E>) {
+      if (pass.wants_de) refuse("Pow", "an integer exponent has no gradient, so de must be skip");
+      run(Types<T>{});
+    } else {
+      run(Types<T, E>{}, gradient("de", de, 1));
+    }
   }
 
   /// For integer exponents, de may be left out.
@@ -49,23 +67,25 @@ class Pow {
   }
 
   /// With a number for e.
-  template <class Number, detail::IfNumber<Number> = 0>
+  template <class Number, IfNumber<Number> = 0>
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const Number& e, const View<T>& y,
                                     Executor executor = {}) const {
-    detail::scalar_pow_forward(x, static_cast<double>(e), y, executor);
+    detail::with_power_pass<detail::ComputeOf<T>>(static_cast<double>(e), [&](const auto& pass) ACTMATH_ALWAYS_INLINE {
+      detail::launch_forward("Pow", pass, x, y, executor);
+    });
   }
 
-  template <class Number, detail::IfNumber<Number> = 0>
+  template <class Number, IfNumber<Number> = 0>
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const Number& e, const View<const T>& dy,
                                      const Grad<T>& dx, Executor executor = {}) const {
-    detail::scalar_pow_backward(detail::PowerLaw::derivative(static_cast<double>(e)), "x", x, dy, dx, executor);
+    backward_by(detail::PowerLaw::derivative(static_cast<double>(e)), "x", x, dy, dx, executor);
   }
 
   /// dx from y = x^e, for a forward pass that ran in place. It holds for x >= 0, is as accurate as y allows, and
   /// refuses e = 0.
   ACTMATH_FORCE_INLINE void backward_from_output(const View<const T>& y, double e, const View<const T>& dy,
                                                  const Grad<T>& dx, Executor executor = {}) const {
-    detail::scalar_pow_backward(detail::PowerLaw::derivative_from_output(e), "y", y, dy, dx, executor);
+    backward_by(detail::PowerLaw::derivative_from_output(e), "y", y, dy, dx, executor);
   }
 
   /// y for any Eigen expression x, as a plain object of its kind and shape. e is a number, or broadcasts to x.
@@ -80,7 +100,24 @@ class Pow {
   }
 
  private:
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment alignment(const View<const T>& x, const View<const E>& e) const {
+    if (axis_ < -1 || axis_ > detail::larger(x.rank() - e.rank(), -1)) {
+      detail::refuse("Pow", "Axis{", +axis_, "} does not place e of shape ", e.shape(), " within x of shape ",
+                     x.shape());
+    }
+    return {static_cast<int>(axis_), has_axis_};
+  }
+
+  static ACTMATH_FORCE_INLINE void backward_by(const detail::PowerLaw& derivative, const char* saved_name,
+                                               const View<const T>& saved, const View<const T>& dy, const View<T>& dx,
+                                               Executor executor) {
+    detail::with_gradient_pass<detail::ComputeOf<T>>(derivative, [&](const auto& pass) ACTMATH_ALWAYS_INLINE {
+      detail::launch_backward("Pow", pass, saved_name, saved, dy, dx, executor);
+    });
+  }
+
   Index axis_ = -1;
+  bool has_axis_ = false;
 };
 
 ACTMATH_END

@@ -3,8 +3,10 @@
 
 #include "axis.hpp"
 #include "bounds.hpp"
+#include "causal.hpp"
+#include "detail/call/launch_rows.hpp"
 #include "detail/expressions.hpp"
-#include "detail/softmax_calls.hpp"
+#include "detail/formulas/softmax.hpp"
 
 ACTMATH_BEGIN
 
@@ -14,6 +16,11 @@ template <class T, bool kLog>
 class SoftmaxCalls {
   static_assert(kIsReal<T>, "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
   using Compute = ComputeOf<T>;
+  using Forward = SoftmaxForward<Compute, kLog>;
+  using Backward = SoftmaxBackward<Compute, kLog>;
+  using FromOutput = SoftmaxBackwardFromOutput<Compute, kLog>;
+  using In = const View<const T>&;
+  using Keep = const View<const bool>&;
 
  public:
   using Scalar = T;
@@ -27,22 +34,43 @@ class SoftmaxCalls {
       : axis_(axis.value), scale_(scale) {}
 
   /// y has x's shape, and may be x. A row that holds NaN or +inf, or only -inf, gives NaN.
-  ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
-    run_softmax<T>(call(executor), &softmax_forward<Compute, kLog>, false, {operand("x", x), operand("y", y)});
+  ACTMATH_FORCE_INLINE void forward(In x, const View<T>& y, Executor executor = {}) const {
+    if (!ran_few_rows<Forward>(parameters(), axis_, x, x, y)) run<Forward>(NoMask{}, executor, y, x);
   }
 
-  /// All have one shape, and dx may be x or dy. The gradient includes the scale.
-  ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const T>& dy, const Grad<T>& dx,
-                                     Executor executor = {}) const {
-    run_softmax<T>(call(executor), &softmax_backward<Compute, kLog>, true,
-                   {operand("x", x), operand("dy", dy), operand("dx", dx)});
+  /// All have one shape, and dx may be x or dy. The gradient includes the scale. A probability of 0 adds nothing to it,
+  /// whatever dy holds there.
+  ACTMATH_FORCE_INLINE void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const {
+    run<Backward>(NoMask{}, executor, dx, x, dy);
   }
 
   /// The same from y, which is faster, and as accurate as y allows.
-  ACTMATH_FORCE_INLINE void backward_from_output(const View<const T>& y, const View<const T>& dy, const Grad<T>& dx,
+  ACTMATH_FORCE_INLINE void backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor = {}) const {
+    if (!ran_few_rows<FromOutput>(parameters(), axis_, y, dy, dx)) run<FromOutput>(NoMask{}, executor, dx, y, dy);
+  }
+
+  /// The same three under a mask: `Causal`, or bools that broadcast to x and are true where an element is kept. What x,
+  /// y and dy hold in a masked place does not matter. The result is that of -inf there, with the gradient +0. A row
+  /// that keeps nothing gives zeros, or -inf for LogSoftmax, and a gradient of zeros.
+  ACTMATH_FORCE_INLINE void forward(In x, Keep keep, const View<T>& y, Executor executor = {}) const {
+    run<Forward>(keep, executor, y, x);
+  }
+  ACTMATH_FORCE_INLINE void forward(In x, Causal causal, const View<T>& y, Executor executor = {}) const {
+    run<Forward>(causal, executor, y, x);
+  }
+  ACTMATH_FORCE_INLINE void backward(In x, Keep keep, In dy, const Grad<T>& dx, Executor executor = {}) const {
+    run<Backward>(keep, executor, dx, x, dy);
+  }
+  ACTMATH_FORCE_INLINE void backward(In x, Causal causal, In dy, const Grad<T>& dx, Executor executor = {}) const {
+    run<Backward>(causal, executor, dx, x, dy);
+  }
+  ACTMATH_FORCE_INLINE void backward_from_output(In y, Keep keep, In dy, const Grad<T>& dx,
                                                  Executor executor = {}) const {
-    run_softmax<T>(call(executor), &softmax_backward_from_output<Compute, kLog>, false,
-                   {operand("y", y), operand("dy", dy), operand("dx", dx)});
+    run<FromOutput>(keep, executor, dx, y, dy);
+  }
+  ACTMATH_FORCE_INLINE void backward_from_output(In y, Causal causal, In dy, const Grad<T>& dx,
+                                                 Executor executor = {}) const {
+    run<FromOutput>(causal, executor, dx, y, dy);
   }
 
   /// y for any Eigen expression, as a plain object of the same kind.
@@ -52,8 +80,22 @@ class SoftmaxCalls {
   }
 
  private:
-  [[nodiscard]] ACTMATH_FORCE_INLINE SoftmaxCall call(Executor executor) const {
-    return {kLog ? "LogSoftmax" : "Softmax", axis_, scale_, executor};
+  static constexpr const char* kName = kLog ? "LogSoftmax" : "Softmax";
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE SoftmaxParameters<Compute> parameters() const {
+    const auto scale = static_cast<Compute>(scale_);
+    if (!is_finite(scale) || scale <= 0)
+      refuse(+kName, "scale must be finite and positive in the computing type, but is ", +scale_);
+    return {scale};
+  }
+
+  template <class Program, class Mask, class... Dy>
+  ACTMATH_FORCE_INLINE void run(const Mask& mask, Executor executor, const View<T>& out, In saved,
+                                const Dy&... dy) const {
+    constexpr bool kFromOutput = std::is_same_v<Program, FromOutput>;
+    const Compute masked = kFromOutput && !kLog ? 0 : -inf<Compute>();
+    launch_rows<Program>(kName, parameters(), axis_, mask, masked, executor, sizeof...(dy) > 0 ? "dx" : "y", out,
+                         kFromOutput ? "y" : "x", saved, dy...);
   }
 
   Index axis_ = -1;

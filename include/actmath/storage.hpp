@@ -35,6 +35,9 @@ inline constexpr bool kIs16Bit = sizeof(std::conditional_t<std::is_function_v<T>
 template <class T>
 inline constexpr bool kIsReal = std::is_same_v<T, float> || std::is_same_v<T, double> || kIs16Bit<T>;
 
+template <class T>
+inline constexpr bool kIsMask = std::is_same_v<T, bool> || std::is_same_v<T, std::uint8_t>;
+
 // The type that elements of type T are computed in.
 template <class T>
 using ComputeOf = std::conditional_t<std::is_same_v<T, double>, double, float>;

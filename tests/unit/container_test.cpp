@@ -1,4 +1,5 @@
 // Which types are operands, and which way a vector lies. tests/libraries has the arrays of real libraries.
+#include <actmath/broadcast.hpp>
 #include <list>
 
 #include "support/fixtures.hpp"
@@ -140,12 +141,62 @@ TEST(Columns, FitVectorsWhereShapesMustBeEqual) {
   EXPECT_EQ(one[0], 4);
   EXPECT_TRUE(refuses([&] { relu.forward(vector, vector, row, {}); }, {"y has shape [1, 3]"}));
 
-  // A slope of n x 1 still lies along the rows, and a vector along the columns.
+  // A slope of n x 1 lies along the rows, and a row vector along the columns.
   const Eigen::MatrixXf x = vector.replicate(1, 3);
   Ops<float>::prelu().backward(x, column, x, square, dslope, {});
   EXPECT_EQ(dslope, Eigen::Vector3f(3, 0, 0));
-  Ops<float>::prelu().backward(x, vector, x, square, column, {});
+  Ops<float>::prelu().backward(x, vector.transpose(), x, square, column, {});
   EXPECT_EQ(column, Eigen::Vector3f(1, 1, 1));
+}
+
+class SquareMatrix : public testing::Test {
+ protected:
+  const Eigen::MatrixXf x{{-1, -2}, {-3, -4}};
+  const Eigen::VectorXf column{{2, 3}};
+  Eigen::MatrixXf y = Eigen::MatrixXf::Zero(2, 2);
+  const Op<float> prelu = Ops<float>::prelu(), pow = Ops<float>::pow_tensor();
+};
+
+TEST_F(SquareMatrix, AColumnBesideASquareMatrixIsRefusedWithBothSpellings) {
+  const auto spellings = {"column vector", "along(Axis{0}, v)", "v.transpose()"};
+  EXPECT_TRUE(refuses([&] { prelu.forward(x, column, y, {}); }, spellings));
+  EXPECT_TRUE(refuses([&] { prelu.backward(x, column, x, y, actmath::skip, {}); }, spellings));
+  EXPECT_TRUE(refuses([&] { pow.forward(x, x.col(0), y, {}); }, spellings));
+  EXPECT_TRUE(refuses([&] { pow.forward(column, x, y, {}); }, spellings));
+  EXPECT_TRUE(refuses([&] { pow.forward(Eigen::MatrixXf(column), column, y, {}); }, spellings));
+  Eigen::MatrixXf wide = Eigen::MatrixXf::Ones(2, 3);
+  EXPECT_TRUE(refuses([&] { prelu.forward(wide, column, wide, {}); }, spellings));
+  EXPECT_TRUE(refuses([&] { pow.forward(wide, column, wide, {}); }, spellings));
+  EXPECT_TRUE(refuses([&] { pow.forward(column, wide, wide, {}); }, spellings));
+  EXPECT_TRUE(y.isZero());
+}
+
+TEST_F(SquareMatrix, AColumnIsTakenWhereItCanLieOnlyOneWay) {
+  Eigen::MatrixXf tall = -Eigen::MatrixXf::Ones(3, 2);
+  prelu.forward(tall, column, tall, {});
+  EXPECT_EQ(tall.row(2), Eigen::RowVector2f(-2, -3));
+  Ops<float>::pow_tensor(0).forward(x, column, y, {});
+  EXPECT_EQ(y, (Eigen::Matrix2f{{1, 4}, {-27, -64}}));
+}
+
+TEST_F(SquareMatrix, AlongSaysWhichWayAndTheGradientFollows) {
+  using actmath::along, actmath::Axis;
+  Eigen::VectorXf dslope(2);
+  for (const Index axis : {0, -2}) {
+    prelu.forward(x, along(Axis{axis}, column), y, {});
+    EXPECT_EQ(y, (Eigen::Matrix2f{{-2, -4}, {-9, -12}}));
+    prelu.backward(x, along(Axis{axis}, column * 2), x, y, dslope, {});
+    EXPECT_EQ(dslope, Eigen::Vector2f(5, 25));
+  }
+  pow.forward(along(Axis{0}, column), along<const float>(Axis{1}, {column.data(), 2}), y, {});
+  EXPECT_EQ(y, (Eigen::Matrix2f{{4, 8}, {9, 27}}));
+
+  EXPECT_TRUE(refuses([&] { prelu.forward(x, along(Axis{2}, column), y, {}); }, {"axis 2", "rank 2"}));
+  EXPECT_TRUE(refuses([&] { prelu.forward(x, along(Axis{0}, x), y, {}); }, {"rank 1", "[2, 2]"}));
+  EXPECT_TRUE(refuses([&] { prelu.forward(x, along(Axis{0}, std::vector<float>(3)), y, {}); }, {"[3]", "axis 0"}));
+  EXPECT_TRUE(refuses([&] { prelu.backward(x, along(Axis{0}, column), x, y, along(Axis{1}, dslope), {}); },
+                      {"dslope", "without along"}));
+  EXPECT_TRUE(refuses([&] { prelu.forward(x, 1, actmath::sum_to(y), {}); }, {"sum_to", "formula"}));
 }
 
 }  // namespace test

@@ -34,7 +34,7 @@ TEST_F(Expression, MayBeATensor) {
 }
 
 TEST_F(Expression, MayBeTheSecondOperandToo) {
-  EXPECT_EQ(actmath::PRelu<float>{}(-w, x * 0.5F), (Eigen::Matrix2f{{-1, 2}, {-3, -1}}));
+  EXPECT_EQ(actmath::PRelu<float>{}(-w, x.transpose() * 0.5F), (Eigen::Matrix2f{{-1, 2}, {-3, -1}}));
   EXPECT_EQ(actmath::PRelu<float>{}(-x, {x.data(), 1}), Eigen::Vector2f(-4, -8));
   EXPECT_EQ(actmath::Pow<float>{}(x + x, 2), Eigen::Vector2f(16, 64));
   EXPECT_EQ(actmath::Pow<float>{actmath::Axis{0}}(w, x * 0.5F), (Eigen::Matrix2f{{1, -2}, {9, 0.25F}}));

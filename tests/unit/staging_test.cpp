@@ -55,10 +55,10 @@ TEST(Axes, MergeAcrossOneThatSortsBetweenThem) {
   const Shape shape{8, 5, 6};
   const View<const float> nchw(nullptr, shape), nhwc(nullptr, shape, {1, 48, 8});
   const core::Operand operands[] = {core::operand("x", nhwc), core::operand("dy", nchw)};
-  core::LoopAxis axes[actmath::kMaxRank];
-  ASSERT_EQ(core::sort_and_merge_axes(shape, operands, 2, axes), 2);
-  EXPECT_EQ(axes[0].extent, 30);
-  EXPECT_EQ(axes[1].extent, 8);
+  const core::LoopAxes axes(shape, operands, 2);
+  EXPECT_EQ(axes.at[0].extent, 30);
+  EXPECT_EQ(axes.at[1].extent, 8);
+  EXPECT_EQ(axes.at[2].extent, 1);
 }
 
 TYPED_TEST(Staging, TouchesNothingBeyondARowOfSoftmax) {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "../bounds.hpp"
+#include "call/launch.hpp"
 #include "engine/few.hpp"
 #include "expressions.hpp"
 #include "formulas/activation.hpp"
-#include "launch.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -34,7 +34,7 @@ struct OneInputCall {
   Pass pass;
 
   void forward(const View<const T>& x, const View<T>& y, Executor executor) const {
-    run_forward(name, OneToOne<T>::routine(pass), x, y, executor);
+    launch_forward(name, pass, x, y, executor);
   }
 };
 
@@ -58,13 +58,13 @@ class Activation {
 
   /// y = f(x). y has x's shape, and may be x.
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
-    run_forward(Op::kName, OneToOne<T>::routine(pass<Forward>()), x, y, executor);
+    launch_forward(Op::kName, pass<Forward>(), x, y, executor);
   }
 
   /// dx = dy * f'(x). All have one shape, and dx may be x or dy.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const T>& dy, const Grad<T>& dx,
                                      Executor executor = {}) const {
-    run_backward(Op::kName, TwoToOne<T>::routine(pass<Backward>()), "x", x, dy, dx, executor);
+    launch_backward<T>(Op::kName, pass<Backward>(), "x", x, dy, dx, executor);
   }
 
   /// f(x) and f'(x) for a number.
@@ -140,7 +140,7 @@ class InvertibleActivation : public Activation<Op, T> {
                                                  Executor executor = {}) const {
     const auto pass = this->template pass<BackwardFromOutput>();
     pass.formula.check_invertible(this->name());
-    run_backward(this->name(), TwoToOne<T>::routine(pass), "y", y, dy, dx, executor);
+    launch_backward<T>(this->name(), pass, "y", y, dy, dx, executor);
   }
 };
 

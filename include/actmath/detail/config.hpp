@@ -44,9 +44,12 @@
 #if !defined(ACTMATH_NO_AVX512) && (!defined(ACTMATH_NO_DISPATCH) || defined(ACTMATH_FLAGS_GIVE_AVX512))
 #define ACTMATH_HAS_AVX512 1
 #endif
-#if !defined(ACTMATH_NO_DISPATCH) || \
-    (!defined(ACTMATH_HAS_AVX512) && defined(__AVX2__) && defined(__FMA__) && defined(__F16C__))
+#if !defined(ACTMATH_NO_DISPATCH) || defined(ACTMATH_HAS_AVX512) || \
+    (defined(__AVX2__) && defined(__FMA__) && defined(__F16C__))
 #define ACTMATH_HAS_AVX2 1
+#endif
+#if defined(ACTMATH_NO_DISPATCH) && defined(ACTMATH_HAS_AVX512)
+#define ACTMATH_ALWAYS_AVX512 1
 #endif
 // The back ends that the file's own flags allow, whose code may be inlined anywhere.
 #if defined(ACTMATH_HAS_AVX512) && defined(ACTMATH_FLAGS_GIVE_AVX512) && defined(__FMA__)
@@ -114,7 +117,9 @@
 // built with different flags, both are part of every name in `detail`. Public types carry the version alone, so they
 // can cross such files, and their methods are ACTMATH_FORCE_INLINE, so they have no copy to keep.
 #define ACTMATH_VERSION_TAG ACTMATH_JOIN(v, ACTMATH_VERSION_MAJOR, _, ACTMATH_VERSION_MINOR, _, ACTMATH_VERSION_PATCH)
-#define ACTMATH_FLAGS_TAG                                                                                           \
+#define ACTMATH_FLAGS_TAG \
+  ACTMATH_JOIN(ACTMATH_TARGET_BITS, _, ACTMATH_BIT(__OPTIMIZE__), _, ACTMATH_BIT(__EVEX512__), _)
+#define ACTMATH_TARGET_BITS                                                                                         \
   ACTMATH_JOIN(f, ACTMATH_BITS(__SSE3__, __SSSE3__, __SSE4_1__, __SSE4_2__, __POPCNT__, __LZCNT__),                 \
                ACTMATH_BITS(__AVX__, __AVX2__, __FMA__, __F16C__, __BMI__, __BMI2__),                               \
                ACTMATH_BITS(__AVX512F__, __AVX512VL__, __AVX512BW__, __AVX512DQ__, __AVX512VBMI__, __AVX512FP16__), \

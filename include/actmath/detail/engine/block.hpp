@@ -1,4 +1,4 @@
-// A block of a row: how it lies in registers, and how it is read, written and summed.
+// A block of a row: how it lies in registers, and how it is read and written.
 #pragma once
 
 #include "pass.hpp"
@@ -23,15 +23,6 @@ struct Block<V, Indices<K...>> {
   }
 
   ACTMATH_INLINE Index operator()(int lane) const { return starts[lane / kStep] + lane % kStep; }
-
-  // All ones in the lanes that neither repeat an element nor lie before the row, and zeros elsewhere.
-  [[nodiscard]] ACTMATH_INLINE V new_lanes() const {
-    using T = typename V::Lane;
-    static constexpr std::make_signed_t<typename V::Word> kSteps[2 * kMinCols] = {
-        0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
-    return V::template load<T>(kSteps + kMinCols - kStep,
-                               Block{0, 0, {larger<Index>(0, smaller<Index>(kStep, end - first - K * kStep))...}});
-  }
 };
 
 // A port, copied to locals so that stores cannot alias it.
@@ -46,7 +37,7 @@ struct Stream {
 
 template <class S, class V>
 ACTMATH_INLINE auto read(const Stream& in, Index row, const Block<V>& block) {
-  if constexpr (std::is_integral_v<S>) {
+  if constexpr (std::is_integral_v<S> && !kIsMask<S>) {
     using D = Doubles<V>;
     using Raw = std::conditional_t<sizeof(S) == 4, std::int32_t, double>;
     if (in.constant) return Integers<S, D>{scalar::Simd<double>::load(in.row(row), static_cast<Raw*>(nullptr))};
@@ -57,37 +48,15 @@ ACTMATH_INLINE auto read(const Stream& in, Index row, const Block<V>& block) {
   }
 }
 
-// A result that is to be summed goes to `terms`.
-template <class S, bool kSums, class V>
-ACTMATH_INLINE void write(const Stream& out, Index row, const Block<V>& block, const V& result, V& terms) {
+// For an output that is written, added to or skipped.
+template <class S, class V>
+ACTMATH_INLINE void write(const Stream& out, Index row, const Block<V>& block, const V& result) {
   V value = result;
   if (!ACTMATH_LIKELY(out.access == Access::kWrite)) {
-    if (kSums && out.access > Access::kAdd) terms = result;
     if (out.access != Access::kAdd) return;
     value = V::template load<S>(out.row(row), block) + result;
   }
   value.template store<S>(out.row(row), block);
-}
-
-// One register at a time, since the registers of a short block overlap.
-template <class V>
-ACTMATH_INLINE void add_to_columns(double* totals, const Block<V>& block, const V& terms) {
-  using One = RegistersOf<typename V::Backend, typename V::Lane, 1>;
-  using D = Doubles<One>;
-  ACTMATH_UNROLL
-  for (int k = 0; k < V::kCount; ++k) {
-    double* const where = totals + block.starts[k];
-    const D term = to_double(terms.part(k));
-    D high = D::load(where);
-    if constexpr (std::is_same_v<One, D>) {
-      D low = D::load(where + kLowParts);
-      add_compensated(high, low, term);
-      low.store(where + kLowParts);
-    } else {
-      high = high + term;
-    }
-    high.store(where);
-  }
 }
 
 ACTMATH_END_DETAIL

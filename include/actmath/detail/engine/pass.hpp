@@ -1,13 +1,10 @@
 // A pass is what a kernel computes for each element: `apply(pass, inputs...)` returns the outputs.
 #pragma once
 
-#include "../loop/tile.hpp"
 #include "../simd/vec.hpp"
+#include "tile.hpp"
 
 ACTMATH_BEGIN_DETAIL
-
-// What an element costs. It sets the registers per block and the work per task.
-enum class Cost { kCopy, kExp, kPow };
 
 template <class... T>
 struct Types {
@@ -24,9 +21,12 @@ struct AnyPattern {};
 // The defaults of a pass or a formula.
 struct PassDefaults {
   static constexpr Cost kCost = Cost::kExp;
-  static constexpr bool kSums = false;  // whether a gradient may be summed
+  static constexpr bool kSums = false;  // whether an output may be a sum
   static constexpr bool kFitsArmv7 = false;
-  static constexpr bool kHoldsLittle = false;  // whether four registers of lanes run in sixteen with few spills
+  // Whether a block of four registers runs with few spills on a CPU that has only sixteen.
+  static constexpr bool kFewLiveValues = false;
+  // The widest block, in bytes. A pass with very many live values lowers it, to stay within the stack.
+  static constexpr int kMaxBlockBytes = 256;
   using Patterns = Types<>;
 
   // On AArch64, GCC prints a note about its ABI wherever floats with an empty base are passed by value.

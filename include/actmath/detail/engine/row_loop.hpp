@@ -1,266 +1,290 @@
-// The loops of the ops along an axis. Vectors lie along the rows or across them, and a row gets the same bits in both.
+// The register loops of a sweep. Vectors lie along the rows or across them, and a row gets the same bits both ways.
 #pragma once
 
-#include "../loop/panel.hpp"
 #include "../simd/dispatch.hpp"
-#include "pass.hpp"
+#include "sweep.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// What a step makes of an element: its output, and its terms for up to two sums.
-template <class V>
-struct Stepped {
-  V out, first = 0, second = 0;
-};
+// A sum in double. A sum of doubles keeps its rounding errors in `low`.
+template <class T, class D>
+struct WideSum {
+  D high = 0, low = 0;
 
-// A step is a template over Vec with
-//   static constants(known), which returns Results and runs once for all the rows that fill a vector;
-//   a constructor from those constants, as they apply to its lanes, and the scale;
-//   operator()(a, b), which returns Stepped.
-template <bool kOutput, int kSumCount = 0, int kFirst = 0>
-struct StepTraits {
-  static constexpr bool kWrites = kOutput;
-  static constexpr int kSums = kSumCount;
-  static constexpr int kFirstTotal = kFirst;
-  static constexpr bool kHasSlack = false;  // whether the bound has room for three more roundings in a sum of doubles
-};
-
-template <class V>
-ACTMATH_INLINE V lane_numbers() {
-  static constexpr typename V::Lane kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return V::load(kNumbers);
-}
-
-// The findings of the rows from `first` on. The lanes beyond `count` repeat the first, so that they raise no flag of
-// their own.
-template <class V>
-struct Known {
-  const RowFindings<typename V::Lane>& found;
-  Index first, count;
-  typename V::Lane scale;
-
-  [[nodiscard]] ACTMATH_INLINE V top() const { return lanes_of<V>(found.top); }
-  [[nodiscard]] ACTMATH_INLINE V total(int which) const {
-    return from_double<V>(lanes_of<Doubles<V>>(found.high[which]));
-  }
-
-  template <class W>
-  ACTMATH_INLINE W lanes_of(const typename W::Lane* values) const {
-    return select(lane_numbers<W>() < static_cast<typename W::Lane>(count), W::load(values + first), values[first]);
-  }
-};
-
-// Finds the largest element of each row.
-template <class Backend, class T>
-struct TopLoop {
-  using V = VecOf<Backend, T, kRowLanes<T>>;
-
-  static ACTMATH_INLINE void run(const Segments<T>* at, RowFindings<T>* found) {
-    const Index length = at->length;
-    const Index stride = at->a.stride;
-    if (at->across) {
-      for (Index row = 0; row < at->rows; row += V::kLanes) {
-        const T* const p = at->a.data + row;
-        top_of(p + stride, stride, length - 1, at->first ? V::load(p) : at_least(V::load(p), V::load(found->top + row)))
-            .store(found->top + row);
-      }
-      return;
-    }
-    for (Index row = 0; row < at->rows; ++row) {
-      const T* const p = at->a.data + row * stride;
-      const T top = top_of(p, V::kLanes, (length - 1) / V::kLanes, V::load(p + length - V::kLanes)).largest();
-      found->top[row] = at->first ? top : larger(found->top[row], top);
-    }
-  }
-
-  static ACTMATH_INLINE V top_of(const T* p, Index step, Index count, const V& start) {
-    V top = start;
-    for (; count >= 4; count -= 4, p += 4 * step) {
-      top = at_least(top, at_least(at_least(V::load(p), V::load(p + step)),
-                                   at_least(V::load(p + 2 * step), V::load(p + 3 * step))));
-    }
-    for (; count > 0; --count, p += step) top = at_least(top, V::load(p));
-    return top;
-  }
-};
-
-// Runs a step over every element, stores its outputs and adds up its terms.
-template <class Backend, class T, template <class> class StepOf>
-class RowLoop {
-  static constexpr int kLanes = kRowLanes<T>;
-  static constexpr bool kSingle = Format<T>::kSingle;
-  using V = VecOf<Backend, T, kLanes>;
-  using D = Doubles<V>;
-  using Step = StepOf<V>;
-
- public:
-  static ACTMATH_INLINE void run(const Segments<T>* at, RowFindings<T>* found) {
-    for (Index first = 0; first < at->rows; first += kLanes) {
-      auto constants = Step::constants(Known<V>{*found, first, at->across ? kLanes : at->rows - first, at->scale});
-      if (at->across) {
-        across(*at, *found, first, Step(constants, at->scale));
-      } else {
-        along(*at, *found, first, constants, MakeIndices<sizeof constants / sizeof(V)>{});
-      }
-    }
-  }
-
- private:
-  // Terms are added this many deep before they join a total: of floats in double, of doubles a compensated one.
-  static constexpr int kDepth = kSingle || Step::kHasSlack ? 4 : 1;
-
-  struct Total {
-    D high = 0, low = 0;
-
-    ACTMATH_INLINE void add(const V& terms) {
-      if constexpr (kSingle) {
-        high = high + to_double(terms);
-      } else {
-        add_compensated(high, low, terms);
-      }
-    }
-    [[nodiscard]] ACTMATH_INLINE D value() const { return kSingle ? high : high + low; }
-  };
-
-  struct Totals {
-    Total first, second;
-
-    ACTMATH_INLINE void add(const Stepped<V>& terms) {
-      if constexpr (Step::kSums > 0) first.add(terms.first);
-      if constexpr (Step::kSums > 1) second.add(terms.second);
-    }
-    [[nodiscard]] ACTMATH_INLINE D value(int sum) const { return sum == 0 ? first.value() : second.value(); }
-  };
-
-  // Runs `count` vectors, the k-th of which lies k * step beyond each pointer, as one chain.
-  struct Walk {
-    const T* a;
-    const T* b;
-    T* out;
-    Index a_step, b_step, out_step;
-
-    ACTMATH_INLINE Stepped<V> next(const Step& step) {
-      Stepped<V> result = step(V::load(a), V::load(b));
-      if constexpr (Step::kWrites) result.out.store(out);
-      a += a_step, b += b_step, out += out_step;
-      return result;
-    }
-    ACTMATH_INLINE void add_next(Stepped<V>& sum, const Step& step) {
-      Stepped<V> terms = next(step);
-      sum.first = sum.first + terms.first, sum.second = sum.second + terms.second;
-    }
-
-    template <bool kUnrolls>
-    ACTMATH_INLINE void run(const Step& step, Index count, Totals& totals) {
-      for (; count > 0; count -= kDepth) {
-        Stepped<V> sum = next(step);
-        if (kUnrolls && ACTMATH_LIKELY(count >= kDepth)) {
-          ACTMATH_UNROLL
-          for (int k = 1; k < kDepth; ++k) add_next(sum, step);
-        } else {
-          for (Index k = 1; k < smaller<Index>(count, kDepth); ++k) add_next(sum, step);
-        }
-        totals.add(sum);
-      }
-    }
-  };
-
-  // A low part is what rounding left out of the total of doubles so far. It joins the next segment's.
-  template <class Value>
-  static ACTMATH_INLINE void join(const Segments<T>& at, Value& high, Value& low, const Value& total) {
-    if (at.first) {
-      high = total, low = 0;
-    } else if constexpr (kSingle) {
-      high = high + total;
+  ACTMATH_INLINE void add(const D& term) {
+    if constexpr (Format<T>::kSingle) {
+      high = high + term;
     } else {
-      Value term = total + low;
-      low = 0;
       add_compensated(high, low, term);
     }
   }
 
-  // What is left after the whole vectors of a row lies in the last lanes of one that ends with the row. That one is
-  // computed first, since the others may overwrite its input.
-  template <class Constants, int... k>
-  static ACTMATH_INLINE void along(const Segments<T>& at, RowFindings<T>& found, Index first,
-                                   const Constants& constants, Indices<k...> /*unused*/) {
-    T each[sizeof...(k)][kLanes];
-    (constants.of[k].store(each[k]), ...);
-    const Index rest = at.length % kLanes;
-    const Index last = at.length - kLanes;
-    for (Index row = first; row < smaller<Index>(at.rows, first + kLanes); ++row) {
-      Step step(Constants{{V(each[k][row - first])...}}, at.scale);
-      const Walk start{at.a.data + row * at.a.stride,
-                       at.b.data + row * at.b.stride,
-                       at.out.data + row * at.out.stride,
-                       kLanes,
-                       kLanes,
-                       kLanes};
-      Stepped<V> tail{0};
-      if (rest > 0) tail = step(V::load(start.a + last), V::load(start.b + last));
-      Totals totals;
-      Walk(start).template run<true>(step, at.length / kLanes, totals);
-      if (rest > 0) {
-        if constexpr (Step::kWrites) tail.out.store(start.out + last);
-        const auto repeats = lane_numbers<V>() < static_cast<T>(kLanes - rest);
-        totals.add({0, zero_where(repeats, tail.first), zero_where(repeats, tail.second)});
-      }
-      ACTMATH_UNROLL
-      for (int sum = 0; sum < Step::kSums; ++sum) {
-        const int which = Step::kFirstTotal + sum;
-        if (at.counts) join(at, found.high[which][row], found.low[which][row], totals.value(sum).total());
-      }
-    }
-  }
-
-  static ACTMATH_INLINE void across(const Segments<T>& at, RowFindings<T>& found, Index first, const Step& step) {
-    const int chains = Step::kSums == 0 || at.length < kShortRow ? 1 : kLanes;
-    const Index whole = chains == 1 ? at.length : at.length / kLanes;
-    double sums[2][kLanes][kLanes];
-    for (int chain = 0; chain < chains; ++chain) {
-      Totals totals;
-      const Index in_tail = at.length - chains + chain;
-      for (Index start = chain, count = whole;; start = in_tail, count = 1) {
-        Walk walk{at.a.data + first + start * at.a.stride,
-                  at.b.data + first + start * at.b.stride,
-                  at.out.data + first + start * at.out.stride,
-                  chains * at.a.stride,
-                  chains * at.b.stride,
-                  chains * at.out.stride};
-        walk.template run<false>(step, count, totals);
-        if (start != chain || in_tail < whole * chains) break;
-      }
-      ACTMATH_UNROLL
-      for (int sum = 0; sum < Step::kSums; ++sum) totals.value(sum).store(sums[sum][chain]);
-    }
-    for (int sum = 0; sum < Step::kSums && at.counts; ++sum) {
-      for (int half = chains / 2; half > 0; half /= 2) {
-        for (int k = 0; k < half; ++k) (D::load(sums[sum][k]) + D::load(sums[sum][k + half])).store(sums[sum][k]);
-      }
-      double* const high_parts = found.high[Step::kFirstTotal + sum] + first;
-      double* const low_parts = found.low[Step::kFirstTotal + sum] + first;
-      D high = D::load(high_parts);
-      D low = D::load(low_parts);
-      join(at, high, low, D::load(sums[sum][0]));
-      high.store(high_parts);
-      if constexpr (!kSingle) low.store(low_parts);
+  // Beside an infinite sum, the low part is NaN.
+  [[nodiscard]] ACTMATH_INLINE D value() const {
+    if constexpr (Format<T>::kSingle) {
+      return high;
+    } else if constexpr (std::is_same_v<D, double>) {
+      return is_finite(high) ? high + low : high;
+    } else {
+      return high + only_where(abs(high) <= Format<double>::kMax, low);
     }
   }
 };
 
-template <class T>
-Sweep<T> top_sweep() {
-  return dispatch([](auto backend) -> Sweep<T> {
-    using Backend = decltype(backend);
-    return &Backend::template kernel<TopLoop<Backend, T>, Segments<T>, RowFindings<T>*>;
-  });
-}
+// A chain of a sweep's terms in each lane. They are combined a few deep in their own type, and then join a wide sum.
+template <class V, class Sweep>
+struct Chains {
+  using T = typename V::Lane;
+  static constexpr int kDepth = Sweep::kHasSlack ? 8 : Format<T>::kSingle || Sweep::kFindsMaximum ? 4 : 1;
 
-template <class T, template <class> class Step>
-Sweep<T> sweep_of() {
-  return dispatch([](auto backend) -> Sweep<T> {
+  V maximum = neutral();
+  WideSum<T, Doubles<V>> sums[2];
+
+  static ACTMATH_INLINE V neutral() { return Sweep::kFindsMaximum ? -inf<T>() : T(-0.0); }
+
+  // Takes next(k) for k in [first, end), and then `last` if `has_last`.
+  template <bool kUnrolls, class Next>
+  ACTMATH_INLINE void take(Index first, Index end, const Next& next, bool has_last = false,
+                           const Swept<V>& last = {0}) {
+    Index k = first;
+    if constexpr (kUnrolls && kDepth > 1) {
+      for (; k + kDepth <= end; k += kDepth) {
+        Swept<V> terms = next(k);
+        ACTMATH_UNROLL
+        for (int i = 1; i < kDepth; ++i) combine(terms, next(k + i));
+        add(terms);
+      }
+    }
+    while (k < end || has_last) {
+      Swept<V> terms{0, neutral(), neutral()};
+      const bool has_room = k + kDepth > end;
+      for (const Index stop = has_room ? end : k + kDepth; k < stop; ++k) combine(terms, next(k));
+      if (has_room && has_last) combine(terms, last), has_last = false;
+      add(terms);
+    }
+  }
+
+ private:
+  static ACTMATH_INLINE void combine(Swept<V>& terms, const Swept<V>& more) {
+    terms.first = Sweep::kFindsMaximum ? at_least(terms.first, more.first) : terms.first + more.first;
+    if constexpr (Sweep::kStatistics > 1) terms.second = terms.second + more.second;
+  }
+
+  ACTMATH_INLINE void add(const Swept<V>& terms) {
+    if constexpr (Sweep::kFindsMaximum) {
+      maximum = at_least(maximum, terms.first);
+    } else {
+      sums[0].add(to_double(terms.first));
+      if constexpr (Sweep::kStatistics > 1) sums[1].add(to_double(terms.second));
+    }
+  }
+};
+
+template <class Backend, class T, template <class> class SweepOf>
+class RowLoop {
+  static constexpr int kLanes = kChains<T>;
+  static constexpr Index kSegmentVectors = kSegment / kLanes;
+  using V = VecOf<Backend, T, kLanes>;
+  using D = Doubles<V>;
+  using Sweep = SweepOf<V>;
+  using Parameters = typename Sweep::Parameters;
+  static constexpr int kSums = Sweep::kFindsMaximum ? 0 : Sweep::kStatistics;
+
+ public:
+  static ACTMATH_INLINE void run(const void* pass, const Piece<T>* piece, RowStatistics<T>* statistics) {
+    const auto& parameters = *static_cast<const Parameters*>(pass);
+    for (Index first = 0; first < piece->rows; first += kLanes) {
+      const Index row = piece->first_row + first;
+      const Index count = piece->across ? kLanes : piece->rows - first;
+      auto constants =
+          Sweep::constants(parameters, RowsInLanes<V>{statistics->of[0] + row, statistics->kMaxRows, count});
+      if constexpr (Sweep::kInputs == 0) {
+        for (int k = 0; k < Sweep::kStatistics; ++k)
+          constants.of[k].store(statistics->of[Sweep::kFirstStatistic + k] + row);
+      } else if (piece->across) {
+        across(*piece, *statistics, first, Sweep(parameters, constants));
+      } else {
+        along(*piece, *statistics, first, parameters, constants, MakeIndices<sizeof constants / sizeof(V)>{});
+      }
+    }
+  }
+
+  // The operands of one row, or of the rows in one vector.
+  struct Line {
+    const T* a;
+    const T* b;
+    T* out;
+    T masked_a, masked_b;
+  };
+
+  // Runs one row of at least a vector, whose first `kept` elements count. Adds its sums to `sums`, and returns its
+  // maximum if the sweep finds that. The elements after the whole vectors lie in a last one, which may overlap those.
+  // It is computed first, since they may overwrite its input.
+  static ACTMATH_INLINE T along_row(const Sweep& sweep, const Line& at, Index length, Index kept,
+                                    WideSum<T, double>* sums) {
+    const Index whole = kept / kLanes;
+    const bool has_last = kept % kLanes != 0 || (kept < length && kept + kLanes > length);
+    const Index last_start = smaller(whole * kLanes, length - kLanes);
+    Swept<V> last{0};
+    if (has_last) {
+      last = masked_step(sweep, at, V::load(at.a + last_start), V::load(at.b + last_start), kept < length,
+                         lane_numbers<V>() < static_cast<T>(kept - last_start));
+      const auto repeated = lane_numbers<V>() < static_cast<T>(whole * kLanes - last_start);
+      if constexpr (kSums > 0)
+        last.first = zero_where(repeated, last.first), last.second = zero_where(repeated, last.second);
+    }
+    const auto next = [&](Index k) ACTMATH_INLINE_LAMBDA {
+      Swept<V> result = sweep(V::load(at.a + k * kLanes), V::load(at.b + k * kLanes));
+      if constexpr (Sweep::kWrites) result.out.store(at.out + k * kLanes);
+      return result;
+    };
+    Chains<V, Sweep> largest;
+    if constexpr (Sweep::kFindsMaximum) {
+      largest.template take<true>(0, whole, next, has_last, last);
+    } else if constexpr (kSums > 0) {
+      for (Index first = 0; first * kLanes < kept; first += kSegmentVectors) {
+        const Index end = first + kSegmentVectors;
+        Chains<V, Sweep> chains;
+        chains.template take<Sweep::kIsCheap>(first, smaller(end, whole), next, has_last && whole < end, last);
+        ACTMATH_UNROLL
+        for (int k = 0; k < kSums; ++k) sums[k].add(chains.sums[k].value().total());
+      }
+    } else {
+      for (Index k = 0; k < whole; ++k) next(k);
+    }
+    if constexpr (Sweep::kWritesMasked) {
+      if (kept < length) {
+        V output = masked_output(sweep, at);
+        for (Index i = (kept + kLanes - 1) & -kLanes; i + kLanes <= length; i += kLanes) output.store(at.out + i);
+        if (length % kLanes != 0) output.store(at.out + length - kLanes);
+      }
+    }
+    if (Sweep::kWrites && has_last) last.out.store(at.out + last_start);
+    return Sweep::kFindsMaximum ? largest.maximum.largest() : 0;
+  }
+
+ private:
+  static ACTMATH_INLINE Swept<V> masked_step(const Sweep& sweep, const Line& at, const V& given_a, const V& given_b,
+                                             bool masks, const typename V::Mask& kept) {
+    V a = given_a, b = given_b;
+    if (masks) a = select(kept, a, at.masked_a), b = select(kept, b, at.masked_b);
+    Swept<V> result = sweep(a, b);
+    if (Sweep::kMaskedIsZero && masks) result.out = only_where(kept, result.out);
+    return result;
+  }
+
+  static ACTMATH_INLINE V masked_output(const Sweep& sweep, const Line& at) {
+    if constexpr (Sweep::kMaskedIsZero) {
+      return 0;
+    } else {
+      return sweep(at.masked_a, at.masked_b).out;
+    }
+  }
+
+  static ACTMATH_INLINE Line line(const Piece<T>& piece, Index row) {
+    const auto start = [&](const RowPort<T>* port)
+                           ACTMATH_INLINE_LAMBDA { return reinterpret_cast<T*>(address(port->tile, row)); };
+    return {start(piece.a), start(piece.b), start(piece.out), piece.a->masked, piece.b->masked};
+  }
+
+  template <class Constants, int... k>
+  static ACTMATH_INLINE void along(const Piece<T>& piece, RowStatistics<T>& statistics, Index first,
+                                   const Parameters& parameters, const Constants& constants, Indices<k...> /*unused*/) {
+    T each[sizeof...(k)][kLanes];
+    (constants.of[k].store(each[k]), ...);
+    const Index length = piece.length;
+    for (Index row = first, end = smaller<Index>(piece.rows, first + kLanes); row < end; ++row) {
+      WideSum<T, double> sums[2];
+      for (int i = 0; i < kSums && !piece.starts_rows; ++i) sums[i] = {statistics.high[i][row], statistics.low[i][row]};
+      const Index kept = piece.kept != nullptr ? static_cast<Index>(piece.kept[row]) : length;
+      const T maximum =
+          along_row(Sweep(parameters, Constants{{V(each[k][row - first])...}}), line(piece, row), length, kept, sums);
+      T& found = statistics.of[Sweep::kFirstStatistic][row];
+      if constexpr (Sweep::kFindsMaximum) found = piece.starts_rows ? maximum : larger(found, maximum);
+      ACTMATH_UNROLL
+      for (int i = 0; i < kSums; ++i) {
+        if (!piece.counts) break;
+        statistics.of[Sweep::kFirstStatistic + i][row] = static_cast<T>(sums[i].value());
+        if (!piece.ends_rows) statistics.high[i][row] = sums[i].high, statistics.low[i][row] = sums[i].low;
+      }
+    }
+  }
+
+  static ACTMATH_INLINE void across(const Piece<T>& piece, RowStatistics<T>& statistics, Index first,
+                                    const Sweep& sweep) {
+    const Index length = piece.length;
+    const Index row = piece.first_row + first;
+    const Line at = line(piece, first);
+    const Index a_stride = piece.a->tile.innerStride() / Index{sizeof(T)};
+    const Index b_stride = piece.b->tile.innerStride() / Index{sizeof(T)};
+    const Index out_stride = piece.out->tile.innerStride() / Index{sizeof(T)};
+    // Every row keeps the elements before `fewest`, and none those from `most` on.
+    const bool causal = piece.kept != nullptr;
+    V kept = causal ? V::load(piece.kept + first) : V(0);
+    const Index fewest = causal ? static_cast<Index>(-(-kept).largest()) : length;
+    const Index most = causal ? static_cast<Index>(kept.largest()) : length;
+    const auto element = [&](Index j) ACTMATH_INLINE_LAMBDA {
+      Swept<V> result{0, Chains<V, Sweep>::neutral(), 0};
+      if (ACTMATH_LIKELY(j < most)) {
+        result = masked_step(sweep, at, V::load(at.a + j * a_stride), V::load(at.b + j * b_stride),
+                             !ACTMATH_LIKELY(j < fewest), V(static_cast<T>(j)) < kept);
+      } else if constexpr (Sweep::kWritesMasked) {
+        result.out = masked_output(sweep, at);
+      }
+      if constexpr (Sweep::kWrites) result.out.store(at.out + j * out_stride);
+      return result;
+    };
+    T* const found = statistics.of[Sweep::kFirstStatistic] + row;
+    if constexpr (Sweep::kFindsMaximum) {
+      V maximum = piece.starts_rows ? Chains<V, Sweep>::neutral() : V::load(found);
+      for (Index j = 0; j < most; ++j) maximum = at_least(maximum, element(j).first);
+      maximum.store(found);
+    } else if constexpr (kSums == 0) {
+      for (Index j = 0; j < length; ++j) element(j);
+    } else {
+      WideSum<T, D> sums[kSums];
+      ACTMATH_UNROLL
+      for (int i = 0; i < kSums; ++i) {
+        if (!piece.starts_rows) sums[i] = {D::load(statistics.high[i] + row), D::load(statistics.low[i] + row)};
+      }
+      const bool is_short = piece.starts_rows && length < kShortRow;
+      const int count = is_short ? 1 : kLanes;
+      for (Index start = 0; start < length; start += kSegment) {
+        double totals[kSums][kLanes][kLanes];
+        const Index size = smaller(length - start, kSegment);
+        for (int chain = 0; chain < count; ++chain) {
+          const Index terms = is_short ? size : size / kLanes + (chain >= kLanes - size % kLanes ? 1 : 0);
+          Chains<V, Sweep> chains;
+          chains.template take<false>(0, terms, [&](Index k) ACTMATH_INLINE_LAMBDA {
+            return element(smaller(start + k * count, length - count) + chain);
+          });
+          ACTMATH_UNROLL
+          for (int i = 0; i < kSums; ++i) chains.sums[i].value().store(totals[i][chain]);
+        }
+        ACTMATH_UNROLL
+        for (int i = 0; i < kSums; ++i) {
+          for (int half = count / 2; half > 0; half /= 2) {
+            for (int k = 0; k < half; ++k) (D::load(totals[i][k]) + D::load(totals[i][k + half])).store(totals[i][k]);
+          }
+          sums[i].add(D::load(totals[i][0]));
+        }
+      }
+      ACTMATH_UNROLL
+      for (int i = 0; i < kSums; ++i) {
+        if (!piece.counts) break;
+        from_double<V>(sums[i].value()).store(found + i * statistics.kMaxRows);
+        if (!piece.ends_rows) sums[i].high.store(statistics.high[i] + row), sums[i].low.store(statistics.low[i] + row);
+      }
+    }
+  }
+};
+
+// Runs a sweep over a piece, on the active back end.
+template <class T, template <class> class Sweep>
+void run_sweep(const void* parameters, const Piece<T>& piece, RowStatistics<T>& statistics) {
+  dispatch([&](auto backend) {
     using Backend = decltype(backend);
-    return &Backend::template kernel<RowLoop<Backend, T, Step>, Segments<T>, RowFindings<T>*>;
+    Backend::template kernel<RowLoop<Backend, T, Sweep>>(parameters, &piece, &statistics);
   });
 }
 

@@ -1,33 +1,34 @@
 // The one loop of all element-wise kernels: loads a block, applies the pass, and stores or sums the results.
 #pragma once
 
-#include "block.hpp"
+#include "../simd/dispatch.hpp"
+#include "accumulators.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// Terms are added in their own type at most this many deep, and then join a total of twice the precision.
-inline constexpr Index kSumDepth = 12;
-
 // As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
-// from a second only where the chain of operations is long.
+// from a second only where the chain of operations is long. Without optimisation, every register costs stack.
 template <class Backend, class Pass>
 constexpr int registers_per_block() {
-  if (Pass::kCost == Cost::kPow) return Backend::template kLanes<float> == 16 && !Pass::kSums ? 4 : 2;
-  if (Backend::template kLanes<float> == 1) return 1;
-  return Pass::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Pass::kHoldsLittle && Backend::kFuses) ? 4 : 2;
+  constexpr int kLanes = Backend::template kLanes<float>;
+  int count =
+      Pass::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Pass::kFewLiveValues && Backend::kFuses) ? 4 : 2;
+  if (kLanes == 1) count = 1;
+  if (Pass::kCost == Cost::kPow) count = kLanes == 16 && !Pass::kSums ? 4 : 2;
+  count = smaller(count, (ACTMATH_BIT(__OPTIMIZE__) == 1 ? Pass::kMaxBlockBytes : 64) / 4 / kLanes);
+  return Pass::kSums && Backend::kFuses ? larger(count, kChains<float> / kLanes) : count;
 }
 
 // Operand i of `count`, the first `inputs` of which are inputs.
 ACTMATH_INLINE Stream stream(AnyPattern /*unused*/, const Port* ports, int i, int /*inputs*/, int /*count*/) {
   const Tile& tile = ports[i].tile;
-  return {tile.data, tile.row_stride, tile.col_stride == 0, ports[i].access};
+  return {address(tile), tile.outerStride(), tile.innerStride() == 0, ports[i].access};
 }
 
 template <unsigned kConstant, Access kLast>
 ACTMATH_INLINE Stream stream(Pattern<kConstant, kLast> /*unused*/, const Port* ports, int i, int inputs, int count) {
-  const Tile& tile = ports[i].tile;
   const Access access = i < inputs ? Access::kRead : i + 1 < count ? Access::kWrite : kLast;
-  return {tile.data, tile.row_stride, (kConstant >> i & 1U) != 0 || access > Access::kAdd, access};
+  return {address(ports[i].tile), ports[i].tile.outerStride(), (kConstant >> i & 1U) != 0, access};
 }
 
 template <class Backend, class Pass, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
@@ -40,14 +41,14 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   using V = RegistersOf<Backend, T, registers_per_block<Backend, Pass>()>;
   using One = RegistersOf<Backend, T, 1>;
   static constexpr int kInputs = sizeof...(In);
-  static constexpr int kCount = kInputs + sizeof...(Out);
+  static constexpr int kOutputs = sizeof...(Out);
+  static constexpr int kCount = kInputs + kOutputs;
 
  public:
-  static constexpr int kRegisterLanes = One::kLanes;
-  static constexpr int kBlockLanes = V::kLanes;
-
-  static constexpr Kernel kernel() {
-    return first_fit(std::conditional_t<One::kLanes == 1, Types<>, typename Pass::Patterns>{});
+  static ACTMATH_FORCE_INLINE Routine routine(const Pass& pass) {
+    constexpr bool kHasPatterns = One::kLanes > 1;
+    constexpr Kernel kFirstFit = first_fit(std::conditional_t<kHasPatterns, typename Pass::Patterns, Types<>>{});
+    return {kFirstFit, &pass, One::kLanes, V::kLanes, Pass::kCost, std::is_same_v<T, double>};
   }
 
  private:
@@ -87,53 +88,48 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   template <class Which>
   ACTMATH_INLINE TileLoop(const Pass& pass, const Port* ports, Which pattern)
       : pass_(pass),
+        outputs_(ports + kInputs),
         in_{stream(pattern, ports, kIn, kInputs, kCount)...},
         out_{stream(pattern, ports, kInputs + kOut, kInputs, kCount)...},
-        sum_(stream(pattern, ports, summed_port(pattern, ports), kInputs, kCount)) {}
+        sums_(Pass::kSums ? (((out_[kOut].access > Access::kAdd ? 1U : 0U) << kOut) | ...) : 0),
+        first_sum_(std::is_same_v<Which, AnyPattern> ? 0 : kOutputs - 1),
+        by_columns_(Pass::kSums && ((out_[kOut].access == Access::kSumColumns) || ...)) {}
 
-  // At most one output is a sum. A pattern has it last.
-  template <class Which>
-  static ACTMATH_INLINE int summed_port(Which /*unused*/, const Port* ports) {
-    int found = kCount - 1;
-    if constexpr (Pass::kSums && std::is_same_v<Which, AnyPattern>) {
-      ((found = ports[kInputs + kOut].access > Access::kAdd ? kInputs + kOut : found), ...);
+  using Accumulators = Accumulator<V>[kOutputs];
+  using RowEnds = RowEnd<V>[kOutputs];
+
+  // Calls use(k) for each output k that is a sum. They are all of one kind.
+  template <class Use>
+  ACTMATH_INLINE void for_each_sum(const Use& use) const {
+    for (int k = first_sum_; k < kOutputs; ++k) {
+      if ((sums_ >> k & 1U) != 0) use(k);
     }
-    return found;
   }
 
-  [[nodiscard]] ACTMATH_INLINE bool sums(Access how) const { return Pass::kSums && sum_.access == how; }
-
-  // Runs a block down the rows [row, bottom), and returns the sum of its terms.
-  [[nodiscard]] ACTMATH_INLINE V compute(Index row, Index bottom, const Block<V>& block) const {
-    V sum(T(-0.0));  // the neutral element, so the compiler can drop the first addition
-    do {
-      V terms(0);
-      auto results = apply(pass_, read<In>(in_[kIn], row, block)...);
-      (write<Out, Pass::kSums>(out_[kOut], row, block, results.of[kOut], terms), ...);
-      sum = sum + terms;
-    } while (sums(Access::kSumColumns) && ++row < bottom);
-    return sum;
-  }
-
-  // The terms of a row that have not joined its total yet.
-  struct Pending {
-    One terms;
-    Index depth;
-  };
-
-  ACTMATH_INLINE void flush(Index row, Pending& pending) const {
-    add_to_total<T>(reinterpret_cast<double*>(sum_.row(row)), sum_of_lanes(pending.terms));
-    pending.terms = 0;
-    pending.depth = 0;
-  }
-
-  ACTMATH_INLINE void collect(Index row, const Block<V>& block, const V& terms, Pending& pending) const {
+  template <class S, int k>
+  ACTMATH_INLINE void deliver(Index row, const Block<V>& block, bool whole, const V& result, Accumulators& sums) const {
     if constexpr (Pass::kSums) {
-      if (sums(Access::kSumColumns)) add_to_columns(reinterpret_cast<double*>(sum_.data), block, terms);
-      if (!sums(Access::kSumRows)) return;
-      if (pending.depth == kSumDepth) flush(row, pending);
-      pending.terms = pending.terms + terms.folded();
-      ++pending.depth;
+      if (out_[k].access > Access::kAdd) {
+        return whole && !by_columns_ ? sums[k].add_to_chains(result) : sums[k].hold(result);
+      }
+    }
+    write<S>(out_[k], row, block, result);
+  }
+
+  // Runs a block down the rows [top, bottom), which are several only for column sums.
+  ACTMATH_INLINE void run_block(Index top, Index bottom, const Block<V>& block, bool whole, Index body,
+                                Accumulators& sums, RowEnds& ends) const {
+    Index row = top;
+    do {
+      auto results = apply(pass_, read<In>(in_[kIn], row, block)...);
+      (deliver<Out, kOut>(row, block, whole, results.of[kOut], sums), ...);
+    } while (by_columns_ && ++row < bottom);
+    if constexpr (Pass::kSums) {
+      if (sums_ == 0 || ACTMATH_LIKELY(whole && !by_columns_ && block.end % kChainCols != 0)) return;
+      for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA {
+        if (by_columns_) return sums[k].flush_columns(outputs_[k], block);
+        whole ? sums[k].flush_chains(outputs_[k], top) : sums[k].set_aside(ends[k], body, block);
+      });
     }
   }
 
@@ -141,52 +137,55 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   template <class Which>
   static ACTMATH_INLINE void run_tile(const void* pass, const Port* ports) {
     TileLoop loop(*static_cast<const Pass*>(pass), ports, Which{});
-    const Index rows = ports[0].tile.rows;
-    const Index cols = ports[0].tile.cols;
+    const Index rows = ports[0].tile.rows();
+    const Index cols = ports[0].tile.cols();
     // The last block must hold a register, or it would slide into the one before it, which therefore ends early.
     const Index rest = cols & (V::kLanes - 1);
     const Index split = rest > 0 && rest < One::kLanes && rest < cols ? cols - One::kLanes : cols - rest;
     const Index body = split & -V::kLanes;
-    auto tail = Block<V>::part(body, body < split ? split : cols);
-    [[maybe_unused]] auto new_in_tail = tail.new_lanes();
-
-    // Column sums walk down a band of rows before they move right, which keeps the terms in registers.
-    const Index band = loop.sums(Access::kSumColumns) ? kSumDepth : 1;
+    Accumulators sums;
+    RowEnds ends;
+    const bool by_rows = loop.sums_ != 0 && !loop.by_columns_;
+    if (by_rows && body < cols) std::memset(ends, 0, sizeof ends);
+    const Index band = loop.by_columns_ ? kBandRows : 1;
     for (Index top = 0; top < rows; top += band) {
       const Index bottom = smaller(top + band, rows);
-      Pending pending{0, 0};
-      if constexpr (std::is_same_v<Which, AnyPattern>) {
-        for (Index first = 0; first < cols;) {
-          const bool whole = ACTMATH_LIKELY(first < body);
-          const auto block = whole ? Block<V>::whole(first) : Block<V>::part(first, first < split ? split : cols);
-          V terms = loop.compute(top, bottom, block);
-          if constexpr (Pass::kSums)
-            loop.collect(top, block, whole ? terms : masked(terms, block.new_lanes()), pending);
-          first = block.end;
-        }
-      } else {
-        for (Index first = 0; first < body; first += V::kLanes) {
-          loop.collect(top, Block<V>::whole(first), loop.compute(top, bottom, Block<V>::whole(first)), pending);
-        }
-        auto block = tail;
-        auto new_lanes = new_in_tail;
-        while (body < cols) {
-          loop.collect(top, block, masked(loop.compute(top, bottom, block), new_lanes), pending);
-          if (ACTMATH_LIKELY(block.end == cols)) break;
-          block = Block<V>::part(split, cols);
-          new_lanes = block.new_lanes();
-        }
+      Index first = 0;
+      constexpr bool kIsPattern = !std::is_same_v<Which, AnyPattern>;
+      if constexpr (kIsPattern) {
+        for (; first < body; first += V::kLanes)
+          loop.run_block(top, bottom, Block<V>::whole(first), true, body, sums, ends);
+      }
+      while (first < cols) {
+        const bool whole = !kIsPattern && ACTMATH_LIKELY(first < body);
+        const auto block = whole ? Block<V>::whole(first) : Block<V>::part(first, first < split ? split : cols);
+        loop.run_block(top, bottom, block, whole, body, sums, ends);
+        first = block.end;
       }
       if constexpr (Pass::kSums) {
-        if (loop.sums(Access::kSumRows)) loop.flush(top, pending);
+        if (!by_rows) continue;
+        loop.for_each_sum(
+            [&](int k) ACTMATH_INLINE_LAMBDA { sums[k].finish_row(loop.outputs_[k], top, ends[k], body, cols); });
       }
     }
   }
 
   const Pass& pass_;  // a copy would load many recent stores at once, which stalls a short call
+  const Port* const outputs_;
   const Stream in_[sizeof...(In)];
   const Stream out_[sizeof...(Out)];
-  const Stream sum_;
+  const unsigned sums_;  // a bit for each output that is a sum
+  const int first_sum_;  // in a pattern only the last output can be one, which keeps its accumulator in registers
+  const bool by_columns_;
 };
+
+// The routine of a pass on the active back end, for inputs and outputs of these element types.
+template <class... In, class... Out, class Pass>
+ACTMATH_FORCE_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/) {
+  constexpr bool kFitsArmv7 = Pass::kFitsArmv7 && ((std::is_same_v<In, float> || kIsBFloat16<In>)&&...);
+  return dispatch<kFitsArmv7>([&](auto backend) ACTMATH_ALWAYS_INLINE {
+    return TileLoop<decltype(backend), Pass, Types<StorageOf<In>...>, Types<StorageOf<Out>...>>::routine(pass);
+  });
+}
 
 ACTMATH_END_DETAIL

@@ -66,7 +66,8 @@ struct PiecewiseLinear : ActivationFormula<F> {
 template <class Formula>
 struct PassOf : PassDefaults {
   static constexpr Cost kCost = Formula::kCost;
-  static constexpr bool kHoldsLittle = Formula::kHoldsLittle;
+  static constexpr bool kFewLiveValues = Formula::kFewLiveValues;
+  static constexpr int kMaxBlockBytes = Formula::kMaxBlockBytes;
   using Patterns = typename Formula::Patterns;
   Formula formula;
 };

@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 struct FastGeluFormula : ActivationFormula<FastGeluFormula> {
-  static constexpr bool kHoldsLittle = true;
+  static constexpr bool kFewLiveValues = true;
 
   // With a = |x|, the tail Phi(-a) is ((kEnd - a) P(a))^8: the power gives a short polynomial the fall of a Gaussian,
   // and the root makes it vanish. Then y = max(x, 0) - a Phi(-a), y'(-a) = Phi(-a) R(a) and y'(a) = 1 - y'(-a).
@@ -31,7 +31,7 @@ struct FastGeluFormula : ActivationFormula<FastGeluFormula> {
 };
 
 struct FastTanhFormula : ActivationFormula<FastTanhFormula> {
-  static constexpr bool kHoldsLittle = true;
+  static constexpr bool kFewLiveValues = true;
 
   // y = x P(x^2) / Q(x^2), which has passed 1 at kEnd.
   template <class V>

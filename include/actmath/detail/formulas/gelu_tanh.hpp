@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 struct GeluTanhFormula : ActivationFormula<GeluTanhFormula> {
-  static constexpr bool kHoldsLittle = true;
+  static constexpr bool kFewLiveValues = true;
 
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {

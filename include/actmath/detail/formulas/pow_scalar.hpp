@@ -156,4 +156,19 @@ ACTMATH_INLINE Results<V, 1> apply(const ScalarPowBackward<Law>& pass, const V& 
   return {{dy * power_law<true>(pass.formula, x)}};
 }
 
+// Each calls `use` with the fastest pass that there is for an exponent.
+template <class T, class Use>
+ACTMATH_FORCE_INLINE void with_power_pass(double e, const Use& use) {
+  if (!is_nan(e) && e == 2) return use(SquareForward{});
+  const PowerLaw law = PowerLaw::value(e);
+  if (law.has_shortcut()) return use(ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
+  use(ScalarPowForward<GeneralPower<T>>{{{}, GeneralPower<T>(law)}});
+}
+
+template <class T, class Use>
+ACTMATH_FORCE_INLINE void with_gradient_pass(const PowerLaw& law, const Use& use) {
+  if (law.has_shortcut()) return use(ScalarPowBackward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
+  use(ScalarPowBackward<GeneralPower<T>>{{{}, GeneralPower<T>(law)}});
+}
+
 ACTMATH_END_DETAIL

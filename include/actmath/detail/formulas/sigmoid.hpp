@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
-  static constexpr bool kHoldsLittle = true;
+  static constexpr bool kFewLiveValues = true;
 
   // y' = s (1 - s)
   template <class V>

@@ -1,162 +1,349 @@
-// Softmax and LogSoftmax, as steps over a row. With s = scale x and m the row's largest s,
+// Softmax and LogSoftmax, as sweeps over a row. With s = scale x and m the row's largest s,
 //   p = e^(s - m) / sum of e^(s - m),   ln p = (s - m) - ln(1 + the sum without the largest term).
 #pragma once
 
-#include "../engine/row_loop.hpp"
+#include "../engine/sweep.hpp"
 #include "../math/exp.hpp"
 #include "../math/log.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// The totals of a row.
-inline constexpr int kAllTerms = 0;
-inline constexpr int kLesserTerms = 1;  // those below the largest
-inline constexpr int kPull = 2;         // what the gradient sums
+// The statistics of a row.
+inline constexpr int kMaximum = 0;      // of x
+inline constexpr int kAllTerms = 1;     // the sum of the exponentials
+inline constexpr int kLesserTerms = 2;  // the same without those of the largest elements
+inline constexpr int kDot = 3;          // the sum of p dy, or for LogSoftmax of dy
+
+template <class T>
+struct SoftmaxParameters {
+  T scale = 1;
+  bool mends_zeros = false;  // whether the gradient looks out for 0 times infinity
+};
+
+// The base of a sweep that reads its constants as they are.
+template <class V, unsigned kCount, class Defaults, class Own = SoftmaxParameters<typename V::Lane>>
+struct PlainSweep : Defaults {
+  using Parameters = Own;
+  Parameters parameters;
+  Results<V, kCount> row;
+
+  ACTMATH_INLINE PlainSweep(const Parameters& given, const Results<V, kCount>& constants)
+      : parameters(given), row(constants) {}
+
+  static ACTMATH_INLINE Results<V, 1> constants(const Parameters& /*unused*/, const RowsInLanes<V>& /*unused*/) {
+    return {{0}};
+  }
+};
+
+template <class V>
+struct FindMaximum : PlainSweep<V, 1, SweepDefaults<1, false, 1, kMaximum>> {
+  static constexpr bool kFindsMaximum = true;
+  using FindMaximum::PlainSweep::PlainSweep;
+  ACTMATH_INLINE Swept<V> operator()(const V& x, const V& /*unused*/) const { return {0, x}; }
+};
 
 // e^(s - m), times a factor that the whole row shares.
 //
 // s - m would be rounded, and e^s would magnify that by |s - m|. So m is subtracted only from kFarFromZero on, where
 // that is exact for every s that counts. Otherwise the integer nearest to m / ln(2) leaves by the exponent field.
+// Where m itself would overflow, s is scale (x - the largest x), and m is 0.
 template <class V>
 class RowExponential {
   using T = typename V::Lane;
   static constexpr T kFarFromZero = Format<T>::kSingle ? 256 : 2048;
 
  public:
+  using Parameters = SoftmaxParameters<T>;
+  using Constants = Results<V, 5>;
+
   // Terms are 2^kLift too large, which keeps all that count normal and leaves room for a sum of 2^39.
   static constexpr T kLift = Format<T>::kSingle ? 80 : 512;
   static constexpr T kUnlift = static_cast<T>(Format<T>::kSingle ? 0x1p-80 : 0x1p-512);
 
-  // At the floor, the bits of the power of two are all 0, so a mask gives the term 0 with no test.
-  static ACTMATH_INLINE Results<V, 4> constants_for(const V& m) {
+  // At the floor, the bits of the power of two are all 0, so a masked element gives the term 0 with no test.
+  static ACTMATH_INLINE Constants constants_for(const V& maximum, T scale) {
+    V m = maximum, origin = 0;
+    if (!ACTMATH_LIKELY(scale == 1)) {
+      origin = only_where(abs(maximum * scale) > Format<T>::kMax, maximum);
+      m = (maximum - origin) * scale;
+    }
     const V base = zero_where(abs(m) < kFarFromZero, m);
     const V twos = fma(m - base, T(kLog2E), kShifter<T>) - kShifter<T>;
-    return {{m, (twos - (kLift + Format<T>::kBias)) * T(kLn2), base, (kToEighths<T> + kLift) - twos}};
+    return {{m, (twos - (kLift + Format<T>::kBias)) * T(kLn2), base, (kToEighths<T> + kLift) - twos, origin}};
   }
 
-  ACTMATH_INLINE RowExponential(const Results<V, 4>& row, T scale)
-      : top_(row.of[0]),
+  static ACTMATH_INLINE Constants constants(const Parameters& parameters, const RowsInLanes<V>& row) {
+    return constants_for(row[kMaximum], parameters.scale);
+  }
+
+  ACTMATH_INLINE RowExponential(const Parameters& parameters, const Constants& row)
+      : m_(row.of[0]),
         floor_(row.of[1]),
         base_(row.of[2]),
         shifter_(row.of[3]),
-        scale_(scale),
-        plain_(scale == 1 && all(row.of[2] == 0)) {}
+        origin_(row.of[4]),
+        scale_(parameters.scale),
+        near_(none_has(bits(base_) | bits(origin_), ~typename V::Word{0})) {}
 
-  [[nodiscard]] ACTMATH_INLINE const V& top() const { return top_; }
-  [[nodiscard]] ACTMATH_INLINE V scaled_input(const V& x) const { return ACTMATH_LIKELY(plain_) ? x : x * scale_; }
+  [[nodiscard]] ACTMATH_INLINE const V& m() const { return m_; }
+  [[nodiscard]] ACTMATH_INLINE const V& origin() const { return origin_; }
 
-  [[nodiscard]] ACTMATH_INLINE V of(const V& s) const {
+  // The term of x. `s` is set too.
+  [[nodiscard]] ACTMATH_INLINE V of(const V& x, V& s) const {
+    if (ACTMATH_LIKELY(near_)) {
+      s = x * scale_;
+    } else {
+      s = (x - origin_) * scale_;
+    }
+    return of_scaled(s);
+  }
+
+  [[nodiscard]] ACTMATH_INLINE V of_scaled(const V& s) const {
     constexpr auto kRate = Rate<T>::exactly(1);
     V z = s;
-    if (!ACTMATH_LIKELY(plain_)) z = zero_where((base_ > 0) & (s < 0), s) - base_;  // which could overflow otherwise
+    if (!ACTMATH_LIKELY(near_)) {
+      z = zero_where((base_ > 0) & (s < 0), s) - base_;  // which could overflow otherwise
+      z = zero_where(z > Format<T>::kMax, z);            // LogSumExp has a finite m beside an infinite element
+    }
     return Exp2<V, Reach::kInRange>(reduce_product(at_least(z, floor_), kRate, shifter_)).value();
   }
 
+  // The sum of all terms but one of the largest, over that one. The two sums differ by it once for each element that
+  // has it.
+  [[nodiscard]] ACTMATH_INLINE V others_over_largest(const RowsInLanes<V>& row) const {
+    const V largest = of_scaled(m_);
+    const V ties = at_least(round((row[kAllTerms] - row[kLesserTerms]) / largest) - 1, 0);
+    return row[kLesserTerms] / largest + ties;
+  }
+
  private:
-  V top_, floor_, base_, shifter_;
+  V m_, floor_, base_, shifter_, origin_;
   T scale_;
-  bool plain_;
+  bool near_;
 };
 
-// Writes and sums the terms.
-template <class V>
-struct SoftmaxTerms : StepTraits<true, 1, kAllTerms>, RowExponential<V> {
-  using RowExponential<V>::RowExponential;
-  static ACTMATH_INLINE auto constants(const Known<V>& row) {
-    return RowExponential<V>::constants_for(row.top() * row.scale);
-  }
-  ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
-    const V term = this->of(this->scaled_input(x));
-    return {term, term};
-  }
-};
-
-// Sums the terms with and without the largest ones.
-template <class V>
-struct LogSoftmaxTerms : StepTraits<false, 2, kAllTerms>, RowExponential<V> {
-  using RowExponential<V>::RowExponential;
-  static ACTMATH_INLINE auto constants(const Known<V>& row) { return SoftmaxTerms<V>::constants(row); }
-  ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
-    const V s = this->scaled_input(x);
-    const V term = this->of(s);
-    return {0, term, zero_where(s == this->top(), term)};
-  }
-};
-
-// The base of a step that only reads its one or two constants.
-template <class V, unsigned kCount, class Traits>
-struct PlainStep : Traits {
-  V first, last;
-  typename V::Lane scale;
-
-  ACTMATH_INLINE PlainStep(const Results<V, kCount>& constants, typename V::Lane factor)
-      : first(constants.of[0]), last(constants.of[kCount - 1]), scale(factor) {}
-  [[nodiscard]] ACTMATH_INLINE V times_scale(const V& a) const { return ACTMATH_LIKELY(scale == 1) ? a : a * scale; }
-};
-
-// From terms to probabilities. Where the reciprocal falls short, its remainder is added, so that a term which is the
-// whole sum gives exactly 1.
-template <class V>
-struct SoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
-  using SoftmaxValues::PlainStep::PlainStep;
-  static ACTMATH_INLINE Results<V, 2> constants(const Known<V>& row) {
-    const V reciprocal = 1 / row.total(kAllTerms);
-    return {{reciprocal, at_least(exact_fma(-reciprocal, row.total(kAllTerms), 1), 0)}};
-  }
-  ACTMATH_INLINE Stepped<V> operator()(const V& term, const V& /*unused*/) const {
-    const V p = term * this->first;
-    return {fma(p, this->last, p)};
-  }
-};
-
-template <class V>
-struct LogSoftmaxValues : PlainStep<V, 2, StepTraits<true>> {
-  using LogSoftmaxValues::PlainStep::PlainStep;
-
-  // The two sums differ by the largest term, once for each element that has it.
-  static ACTMATH_INLINE Results<V, 2> constants(const Known<V>& row) {
-    const RowExponential<V> exponential(SoftmaxTerms<V>::constants(row), row.scale);
-    const V largest = exponential.of(exponential.top());
-    const V ties = round((row.total(kAllTerms) - row.total(kLesserTerms)) / largest) - 1;
-    const V rest = row.total(kLesserTerms) / largest + ties;
-    const V sum = rest + 1;
-    return {{exponential.top(), logarithm(sum) + (rest - (sum - 1)) / sum}};
-  }
-  ACTMATH_INLINE Stepped<V> operator()(const V& x, const V& /*unused*/) const {
-    return {(this->times_scale(x) - this->first) - this->last};
-  }
-};
-
-// Softmax has dx = scale p (dy - sum of p dy), and LogSoftmax has dx = scale (dy - p sum of dy).
-template <bool kLog>
-struct SoftmaxGradient {
+// Sums the terms, with kSums = 2 also without the largest ones.
+template <bool kWritten, int kSums>
+struct Terms {
   template <class V>
-  struct Pull : PlainStep<V, 1, StepTraits<false, 1, kPull>> {
-    static constexpr bool kHasSlack = true;
-    using Pull::PlainStep::PlainStep;
-    static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& /*unused*/) { return {{0}}; }
-    ACTMATH_INLINE Stepped<V> operator()(const V& p, const V& dy) const { return {0, kLog ? dy : p * dy}; }
-  };
+  struct Sweep : SweepDefaults<1, kWritten, kSums, kAllTerms>, RowExponential<V> {
+    static constexpr bool kIsCheap = false;
+    static constexpr bool kWritesMasked = false;
+    using RowExponential<V>::RowExponential;
 
-  template <class V>
-  struct FromProbabilities : PlainStep<V, 1, StepTraits<true>> {
-    using FromProbabilities::PlainStep::PlainStep;
-    static ACTMATH_INLINE Results<V, 1> constants(const Known<V>& row) { return {{row.total(kPull)}}; }
-    ACTMATH_INLINE Stepped<V> operator()(const V& p, const V& dy) const {
-      return {this->times_scale(kLog ? fma(-p, this->first, dy) : p * (dy - this->first))};
+    ACTMATH_INLINE Swept<V> operator()(const V& x, const V& /*unused*/) const {
+      V s = x;
+      const V term = this->of(x, s);
+      return {term, term, kSums == 2 ? zero_where(s == this->m(), term) : V(0)};
     }
   };
 };
 
-// The same from y = ln p.
+// From terms to probabilities. Where the reciprocal falls short, its remainder is added, so that a term which is the
+// whole sum gives exactly 1. The sum is 0 only in a row that keeps nothing.
 template <class V>
-struct GradientFromLogarithms : SoftmaxGradient<true>::FromProbabilities<V> {
-  using Base = SoftmaxGradient<true>::FromProbabilities<V>;
-  RowExponential<V> exponential{RowExponential<V>::constants_for(0), 1};
+struct Probabilities : PlainSweep<V, 2, SweepDefaults<1, true>> {
+  using Probabilities::PlainSweep::PlainSweep;
 
-  using Base::Base;
-  ACTMATH_INLINE Stepped<V> operator()(const V& y, const V& dy) const {
-    return Base::operator()(exponential.of(at_most(y, 0)) * RowExponential<V>::kUnlift, dy);
+  static ACTMATH_INLINE Results<V, 2> constants(const SoftmaxParameters<typename V::Lane>& /*unused*/,
+                                                const RowsInLanes<V>& row) {
+    const V reciprocal = 1 / at_least(row[kAllTerms], 1);
+    return {{reciprocal, at_least(exact_fma(-reciprocal, row[kAllTerms], 1), 0)}};
+  }
+
+  static ACTMATH_INLINE V of(const V& term, const V& reciprocal, const V& remainder) {
+    const V p = term * reciprocal;
+    return fma(p, remainder, p);
+  }
+
+  ACTMATH_INLINE Swept<V> operator()(const V& term, const V& /*unused*/) const {
+    return {of(term, this->row.of[0], this->row.of[1])};
+  }
+};
+
+template <class V>
+struct LogProbabilities : PlainSweep<V, 3, SweepDefaults<1, true>> {
+  using LogProbabilities::PlainSweep::PlainSweep;
+
+  static ACTMATH_INLINE Results<V, 3> constants(const SoftmaxParameters<typename V::Lane>& parameters,
+                                                const RowsInLanes<V>& row) {
+    const RowExponential<V> exponential(parameters, RowExponential<V>::constants(parameters, row));
+    return {{exponential.origin(), exponential.m(), log_one_plus(exponential.others_over_largest(row))}};
+  }
+
+  ACTMATH_INLINE Swept<V> operator()(const V& x, const V& /*unused*/) const {
+    const auto scale = this->parameters.scale;
+    const V s = ACTMATH_LIKELY(scale == 1) ? x : (x - this->row.of[0]) * scale;
+    return {(s - this->row.of[1]) - this->row.of[2]};
+  }
+};
+
+// Softmax has dx = scale p (dy - sum of p dy), and LogSoftmax has dx = scale (dy - p sum of dy). A probability of 0
+// adds nothing, even beside an infinity.
+template <bool kLog>
+struct SoftmaxGradient {
+  template <class V>
+  static ACTMATH_INLINE V mended(const V& result, const V& p, const V& instead) {
+    return select((p == 0) & !(result == result), instead, result);  // NOLINT(misc-redundant-expression)
+  }
+
+  template <class V>
+  struct Dot : PlainSweep<V, 1, SweepDefaults<2, false, 1, kDot>> {
+    static constexpr bool kHasSlack = true;
+    using Dot::PlainSweep::PlainSweep;
+
+    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const { return {0, kLog ? dy : p * dy}; }
+  };
+
+  template <class V>
+  struct MendedDot : Dot<V> {
+    static constexpr bool kIsCheap = false;
+    using Dot<V>::Dot;
+
+    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const { return {0, zero_where(p == 0, p * dy)}; }
+  };
+
+  template <class V>
+  struct FromProbabilities : PlainSweep<V, 1, SweepDefaults<2, true>> {
+    static constexpr bool kMaskedIsZero = true;
+    using FromProbabilities::PlainSweep::PlainSweep;
+
+    static ACTMATH_INLINE Results<V, 1> constants(const SoftmaxParameters<typename V::Lane>& /*unused*/,
+                                                  const RowsInLanes<V>& row) {
+      return {{row[kDot]}};
+    }
+
+    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const {
+      const V& dot = this->row.of[0];
+      V dx = kLog ? fma(-p, dot, dy) : p * (dy - dot);
+      if (!ACTMATH_LIKELY(!this->parameters.mends_zeros)) dx = mended(dx, p, kLog ? dy : V(0));
+      return {dx * this->parameters.scale};
+    }
+  };
+
+  // The same from y = ln p.
+  template <class V>
+  struct FromLogarithms : FromProbabilities<V> {
+    RowExponential<V> exponential{{}, RowExponential<V>::constants_for(0, 1)};
+    using FromProbabilities<V>::FromProbabilities;
+
+    ACTMATH_INLINE Swept<V> operator()(const V& y, const V& dy) const {
+      return FromProbabilities<V>::operator()(exponential.of_scaled(at_most(y, 0)) * RowExponential<V>::kUnlift, dy);
+    }
+  };
+};
+
+// The programs. `Rows` is a RowGroup or a OneRow.
+
+// A row that keeps nothing gets the maximum 0, which makes all its terms 0.
+template <class T, class Rows>
+ACTMATH_INLINE void find_maxima(const SoftmaxParameters<T>& parameters, Rows& rows) {
+  rows.for_each_piece([&] {
+    const auto x = rows.input(0);
+    rows.template sweep<FindMaximum>(parameters, x, x);
+  });
+  T* const maxima = rows.statistic(kMaximum);
+  for (Index row = 0; rows.is_masked() && row < rows.count(); ++row) {
+    if (maxima[row] < -Format<T>::kMax && rows.keeps_nothing(row)) maxima[row] = 0;
+  }
+}
+
+// Sums the terms of all pieces, and leaves them in the scratch if kWritten.
+template <bool kWritten, int kSums, class T, class Rows>
+ACTMATH_INLINE void sum_terms(const SoftmaxParameters<T>& parameters, Rows& rows) {
+  rows.for_each_piece([&] {
+    const auto x = rows.input(0);
+    rows.template sweep<Terms<kWritten, kSums>::template Sweep>(parameters, x, x, rows.scratch());
+  });
+}
+
+// The terms of a piece, which are computed again if the scratch has not kept them.
+template <int kSums, class T, class Rows>
+ACTMATH_INLINE auto terms_of_piece(const SoftmaxParameters<T>& parameters, Rows& rows) {
+  if (!rows.keeps_scratch()) {
+    const auto x = rows.input(0);
+    rows.template sweep<Terms<true, kSums>::template Sweep>(parameters, x, x, rows.scratch(), /*counts=*/false);
+  }
+  return rows.scratch();
+}
+
+// `saved(first)` gives what the sweep `Gradient` takes beside dy, where `first` says that no sweep has taken it yet.
+// Only a row whose dot is huge or NaN can meet 0 times infinity.
+template <bool kLog, template <class> class Gradient, class T, class Rows, class Saved>
+ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, const Saved& saved) {
+  rows.for_each_piece([&] {
+    const auto dy = rows.input(1);
+    rows.template sweep<SoftmaxGradient<kLog>::template Dot>(parameters, kLog ? dy : saved(true), dy);
+  });
+  constexpr auto kHuge = Format<T>::kMax / Format<T>::kIntegers / 8;
+  for (Index row = 0; row < rows.count(); ++row) {
+    const auto size = bit_cast<typename Format<T>::Word>(rows.statistic(kDot)[row]) & ~Format<T>::kSign;
+    parameters.mends_zeros |= size > bit_cast<typename Format<T>::Word>(kHuge);
+  }
+  if constexpr (!kLog) {
+    if (parameters.mends_zeros) {
+      rows.for_each_piece([&] {
+        rows.template sweep<SoftmaxGradient<kLog>::template MendedDot>(parameters, saved(false), rows.input(1));
+      });
+    }
+  }
+  rows.for_each_piece([&] {
+    rows.template sweep<Gradient>(parameters, saved(kLog), rows.input(1), rows.output());
+    rows.finish_piece();
+  });
+}
+
+template <class T, bool kLog>
+struct SoftmaxForward {
+  using Parameters = SoftmaxParameters<T>;
+
+  template <class Rows>
+  static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
+    find_maxima(parameters, rows);
+    sum_terms<!kLog, kLog ? 2 : 1>(parameters, rows);
+    rows.for_each_piece([&] {
+      if constexpr (kLog) {
+        const auto x = rows.input(0);
+        rows.template sweep<LogProbabilities>(parameters, x, x, rows.output());
+      } else {
+        const auto terms = terms_of_piece<1>(parameters, rows);
+        rows.template sweep<Probabilities>(parameters, terms, terms, rows.output());
+      }
+      rows.finish_piece();
+    });
+  }
+};
+
+template <class T, bool kLog>
+struct SoftmaxBackward {
+  using Parameters = SoftmaxParameters<T>;
+
+  template <class Rows>
+  static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
+    find_maxima(parameters, rows);
+    sum_terms<true, 1>(parameters, rows);
+    write_gradient<kLog, SoftmaxGradient<kLog>::template FromProbabilities>(parameters, rows, [&](bool first) {
+      if (first || !rows.keeps_scratch()) {
+        const auto terms = terms_of_piece<1>(parameters, rows);
+        rows.template sweep<Probabilities>(parameters, terms, terms, terms);
+      }
+      return rows.scratch();
+    });
+  }
+};
+
+template <class T, bool kLog>
+struct SoftmaxBackwardFromOutput {
+  using Parameters = SoftmaxParameters<T>;
+
+  template <class Rows>
+  static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
+    const auto y = [&](bool /*first*/) { return rows.input(0); };
+    if constexpr (kLog) {
+      write_gradient<kLog, SoftmaxGradient<kLog>::template FromLogarithms>(parameters, rows, y);
+    } else {
+      write_gradient<kLog, SoftmaxGradient<kLog>::template FromProbabilities>(parameters, rows, y);
+    }
   }
 };
 

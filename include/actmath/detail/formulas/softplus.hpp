@@ -9,7 +9,7 @@ ACTMATH_BEGIN_DETAIL
 
 template <class T>
 struct SoftplusFormula : ActivationFormula<SoftplusFormula<T>> {
-  static constexpr bool kHoldsLittle = true;
+  static constexpr bool kFewLiveValues = true;
   Rate<T> rate;  // -beta
   T beta;
   T reciprocal = 1 / rate.prescaled;  // of beta, where the prescale is 1

@@ -8,7 +8,7 @@ ACTMATH_BEGIN_DETAIL
 
 template <class T>
 struct SwishFormula : ActivationFormula<SwishFormula<T>> {
-  static constexpr bool kHoldsLittle = true;
+  static constexpr bool kFewLiveValues = true;
   Rate<T> rate;  // -beta
   T beta;
 

@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 struct TanhFormula : ActivationFormula<TanhFormula> {
-  static constexpr bool kHoldsLittle = true;
+  static constexpr bool kFewLiveValues = true;
 
   // With a = -|x| and m = e^(2 a) - 1, tanh(a) = m / (m + 2). Rounding could take that beyond a.
   template <class V>

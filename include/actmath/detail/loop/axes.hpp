@@ -7,47 +7,50 @@ ACTMATH_BEGIN_DETAIL
 
 struct LoopAxis {
   Index extent;
-  Index step;                  // the extent of a tile along it
   Index stride[kMaxOperands];  // in bytes; 0 where the operand is broadcast
 };
 
-// Lists the axes of `shape` innermost first, by the operands' total stride. Those of one element are left out, and
-// those that continue each other are merged. Returns how many there are.
-inline int sort_and_merge_axes(const Shape& shape, const Operand* operands, int count, LoopAxis* axes) {
-  Index keys[kMaxRank];
-  int sorted = 0;
-  for (int along = shape.rank() - 1; along >= 0; --along) {
-    if (shape[along] == 1) continue;
-    LoopAxis axis{shape[along], 1, {}};
-    Index key = 0;
-    for (int i = 0; i < count; ++i) {
-      const Operand& operand = operands[i];
-      const int own = along - operand.first_axis;
-      if (operand.skipped() || own < 0 || own >= operand.shape.rank() || operand.shape[own] == 1) continue;
-      axis.stride[i] = operand.strides[own] * operand.size;
-      key += magnitude(operand.strides[own]);
-    }
-    int at = sorted++;
-    for (; at > 0 && keys[at - 1] > key; --at) axes[at] = axes[at - 1], keys[at] = keys[at - 1];
-    axes[at] = axis, keys[at] = key;
-  }
+// The axes of a shape, innermost first by the operands' total stride. Those of one element are left out, and those
+// that continue each other are merged. Axes of one element then fill the list up to three.
+struct LoopAxes {
   int rank = 0;
-  for (int a = 0; a < sorted; ++a) {
-    // In a call that mixes NCHW and NHWC, the channels sort between H and W, which still merge.
-    const auto continues = [&](const LoopAxis& inner) {
-      bool all = true;
-      for (int i = 0; all && i < count; ++i) all = axes[a].stride[i] == inner.stride[i] * inner.extent;
-      return all;
-    };
-    int inner = 0;
-    while (inner < rank && !continues(axes[inner])) ++inner;
-    if (inner < rank) {
-      axes[inner].extent *= axes[a].extent;
-    } else {
-      axes[rank++] = axes[a];
+  LoopAxis at[kMaxRank];
+
+  LoopAxes(const Shape& shape, const Operand* operands, int count) {
+    Index keys[kMaxRank];
+    int order[kMaxRank];
+    int sorted = 0;
+    for (int along = shape.rank() - 1; along >= 0; --along) {
+      if (shape[along] == 1) continue;
+      Index key = 0;
+      for (int i = 0; i < count; ++i) key += magnitude(operands[i].stride_along(along));
+      int place = sorted++;
+      for (; place > 0 && keys[place - 1] > key; --place)
+        order[place] = order[place - 1], keys[place] = keys[place - 1];
+      order[place] = along, keys[place] = key;
+    }
+    for (int a = 0; a < sorted; ++a) {
+      LoopAxis& axis = at[rank];
+      axis.extent = shape[order[a]];
+      for (int i = 0; i < count; ++i) axis.stride[i] = operands[i].stride_along(order[a]) * operands[i].size;
+      // In a call that mixes NCHW and NHWC, the channels sort between H and W, which still merge.
+      int inner = 0;
+      while (inner < rank && !continues(axis, at[inner], count)) ++inner;
+      inner < rank ? at[inner].extent *= axis.extent : ++rank;
+    }
+    for (; rank < 3; ++rank) {
+      at[rank].extent = 1;
+      for (int i = 0; i < count; ++i) at[rank].stride[i] = rank == 0 && !operands[i].skipped() ? operands[i].size : 0;
     }
   }
-  return rank;
-}
+
+ private:
+  static bool continues(const LoopAxis& outer, const LoopAxis& inner, int count) {
+    for (int i = 0; i < count; ++i) {
+      if (outer.stride[i] != inner.stride[i] * inner.extent) return false;
+    }
+    return true;
+  }
+};
 
 ACTMATH_END_DETAIL

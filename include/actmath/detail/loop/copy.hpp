@@ -1,41 +1,43 @@
 // Moves elements between tiles of any strides, and touches nothing between them.
 #pragma once
 
+#include "../engine/tile.hpp"
 #include "../numbers/indices.hpp"
-#include "tile.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
 using CopyTile = void (*)(const Tile& to, const Tile& from);
 
+// The general copy, as an assignment of maps.
 template <int kSize>
-ACTMATH_FORCE_INLINE void copy_cells(const Tile& given_to, const Tile& given_from) {
-  const bool swapped = given_to.cols < 8 && given_to.rows > given_to.cols;  // keeps the inner loop long
-  const Tile to = swapped ? given_to.transposed() : given_to;
-  const Tile from = swapped ? given_from.transposed() : given_from;
-  for (Index row = 0; row < to.rows; ++row) {
-    ACTMATH_UNROLL_4
-    for (Index col = 0; col < to.cols; ++col) std::memcpy(to.at(row, col), from.at(row, col), kSize);
-  }
+void copy_cells(const Tile& to, const Tile& from) {
+  const bool swapped = to.cols() < 8 && to.rows() > to.cols();  // keeps the inner loop long
+  const auto cells = [&](const Tile& given) ACTMATH_ALWAYS_INLINE {
+    const Tile tile = swapped ? transposed(given) : given;
+    return make_tile<Cell<kSize>>(tile.data(), tile.rows(), tile.cols(), tile.outerStride() / kSize,
+                                  tile.innerStride() / kSize);
+  };
+  cells(to) = cells(from);
 }
 
 // Rows of kPiece to 2 kPiece bytes, or with kLong of any more. The last piece overlaps the one before it.
 template <int kPiece, bool kLong = false>
-ACTMATH_FORCE_INLINE void copy_pieces(Tile to, Tile from, Index bytes) {
-  for (Index row = 0; row < to.rows; ++row, to.data += to.row_stride, from.data += from.row_stride) {
+ACTMATH_FORCE_INLINE void copy_pieces(const Tile& to, const Tile& from, Index bytes) {
+  for (Index row = 0; row < to.rows(); ++row) {
     Index at = 0;
     do {
-      std::memcpy(to.data + at, from.data + at, kPiece);
+      std::memcpy(address(to, row) + at, address(from, row) + at, kPiece);
     } while (kLong && (at += kPiece) < bytes - kPiece);
-    std::memcpy(to.data + bytes - kPiece, from.data + bytes - kPiece, kPiece);
+    std::memcpy(address(to, row) + bytes - kPiece, address(from, row) + bytes - kPiece, kPiece);
   }
 }
 
-// For tiles whose elements are neighbours along the rows, which have 4 bytes or more.
-inline void copy_short_rows(const Tile& to, const Tile& from) {
-  const Index bytes = to.cols * to.col_stride;
-  if (bytes > 64) return copy_pieces<32, true>(to, from, bytes);
-  if (bytes > 32) return copy_pieces<32>(to, from, bytes);
+// For tiles whose elements are neighbours along the rows, which have 4 bytes or more. Here and below, the loops run on
+// copies of the maps, since a store could alias the originals.
+inline void copy_rows(const Tile& given_to, const Tile& given_from) {
+  const Tile to = given_to, from = given_from;  // NOLINT(performance-unnecessary-copy-initialization)
+  const Index bytes = to.cols() * to.innerStride();
+  if (bytes > 32) return copy_pieces<32, true>(to, from, bytes);
   if (bytes > 16) return copy_pieces<16>(to, from, bytes);
   bytes > 8 ? copy_pieces<8>(to, from, bytes) : copy_pieces<4>(to, from, bytes);
 }
@@ -43,7 +45,7 @@ inline void copy_short_rows(const Tile& to, const Tile& from) {
 #if defined(ACTMATH_GNU) && (defined(__SSE2__) || defined(__ARM_NEON) || defined(__wasm_simd128__))
 #define ACTMATH_VECTOR_MOVES 1
 // Moves by vectors of 16 bytes, which the default flags allow, so they need no back end. Each wants the elements of a
-// row of `to` to be neighbours, and at least a vector of them. Tiles come by value, since a store could alias them.
+// row of `to` to be neighbours, and at least a vector of them.
 template <int kSize, class Lanes = MakeIndices<16 / kSize>>
 struct VectorMoves;
 
@@ -71,23 +73,24 @@ struct VectorMoves<kSize, Indices<K...>> {
   }
 
   template <Vector (*kMake)(const Byte*, Index)>
-  static ACTMATH_FORCE_INLINE void put(const Tile& to, const Tile& from, Index col) {
-    const Vector lanes = kMake(from.data + col * from.col_stride, from.col_stride);
-    std::memcpy(to.data + col * kSize, &lanes, sizeof lanes);
+  static ACTMATH_FORCE_INLINE void put(const Tile& to, const Tile& from, Index row, Index col) {
+    const Vector lanes = kMake(address(from, row, col), from.innerStride());
+    std::memcpy(address(to, row) + col * kSize, &lanes, sizeof lanes);
   }
 
   template <Vector (*kMake)(const Byte*, Index)>
-  static ACTMATH_FORCE_INLINE void by_vectors(Tile to, Tile from) {
-    const Index last = to.cols - kLanes;
-    for (Index row = 0; row < to.rows; ++row, to.data += to.row_stride, from.data += from.row_stride) {
-      for (Index col = 0; col < last; col += kLanes) put<kMake>(to, from, col);
-      put<kMake>(to, from, last);
+  static ACTMATH_FORCE_INLINE void by_vectors(const Tile& to, const Tile& from) {
+    const Index last = to.cols() - kLanes;
+    for (Index row = 0; row < to.rows(); ++row) {
+      for (Index col = 0; col < last; col += kLanes) put<kMake>(to, from, row, col);
+      put<kMake>(to, from, row, last);
     }
   }
 
-  static void gather(const Tile& to, const Tile& from) {
-    if (from.col_stride == 0) return by_vectors<repeated>(to, from);
-    from.col_stride == -kSize ? by_vectors<reversed>(to, from) : by_vectors<stepped>(to, from);
+  static void gather(const Tile& given_to, const Tile& given_from) {
+    const Tile to = given_to, from = given_from;  // NOLINT(performance-unnecessary-copy-initialization)
+    if (from.innerStride() == 0) return by_vectors<repeated>(to, from);
+    from.innerStride() == -kSize ? by_vectors<reversed>(to, from) : by_vectors<stepped>(to, from);
   }
 
   template <int kFrom>
@@ -107,22 +110,23 @@ struct VectorMoves<kSize, Indices<K...>> {
   }
 
   // The elements of a column of `from` are neighbours, and at least a vector of them.
-  static void transpose(Tile to, Tile from) {
+  static void transpose(const Tile& given_to, const Tile& given_from) {
+    const Tile to = given_to, from = given_from;  // NOLINT(performance-unnecessary-copy-initialization)
     const auto square = [&](Index row, Index col) ACTMATH_ALWAYS_INLINE {
-      const Byte* const p = from.data + row * kSize + col * from.col_stride;
-      store_transposed<kLanes>(to.data + row * to.row_stride + col * kSize, to.row_stride,
-                               load<Vector>(p + K * from.col_stride)...);
+      const Byte* const p = address(from, 0, col) + row * kSize;
+      store_transposed<kLanes>(address(to, row) + col * kSize, to.outerStride(),
+                               load<Vector>(p + K * Index{from.innerStride()})...);
     };
-    const Index last_row = to.rows - kLanes;
-    const Index last_col = to.cols - kLanes;
+    const Index last_row = to.rows() - kLanes;
+    const Index last_col = to.cols() - kLanes;
     // The inner loop follows the tile with the longer stride, whose cache lines may not stay for a second visit.
-    if (magnitude(to.row_stride) >= magnitude(from.col_stride)) {
-      for (Index row = 0; row < to.rows; row += kLanes) {
-        for (Index col = 0; col < to.cols; col += kLanes) square(smaller(row, last_row), smaller(col, last_col));
+    if (magnitude(to.outerStride()) >= magnitude(from.innerStride())) {
+      for (Index row = 0; row < to.rows(); row += kLanes) {
+        for (Index col = 0; col < to.cols(); col += kLanes) square(smaller(row, last_row), smaller(col, last_col));
       }
     } else {
-      for (Index col = 0; col < to.cols; col += kLanes) {
-        for (Index row = 0; row < to.rows; row += kLanes) square(smaller(row, last_row), smaller(col, last_col));
+      for (Index col = 0; col < to.cols(); col += kLanes) {
+        for (Index row = 0; row < to.rows(); row += kLanes) square(smaller(row, last_row), smaller(col, last_col));
       }
     }
   }
@@ -132,15 +136,18 @@ struct VectorMoves<kSize, Indices<K...>> {
 // Copies elements of kSize bytes between tiles that do not overlap.
 template <int kSize>
 void copy_tile(const Tile& given_to, const Tile& given_from) {
-  const bool swapped = given_to.rows > 1 && given_to.row_stride == kSize;
-  const Tile to = swapped ? given_to.transposed() : given_to;
-  const Tile from = swapped ? given_from.transposed() : given_from;
-  if (to.col_stride == kSize && from.col_stride == kSize && to.cols > 1) return copy_short_rows(to, from);
+  const bool swapped = given_to.rows() > 1 && given_to.outerStride() == kSize;
+  const Tile to = swapped ? transposed(given_to) : given_to;
+  const Tile from = swapped ? transposed(given_from) : given_from;
+  const bool into_rows = to.innerStride() == kSize;
+  if (into_rows && from.innerStride() == kSize && to.cols() > larger(1, 3 / kSize)) return copy_rows(to, from);
 #ifdef ACTMATH_VECTOR_MOVES
-  using Moves = VectorMoves<kSize>;
-  if (to.col_stride == kSize && to.cols >= Moves::kLanes) {
-    const bool transposes = from.row_stride == kSize && from.col_stride != 0 && to.rows >= Moves::kLanes;
-    return transposes ? Moves::transpose(to, from) : Moves::gather(to, from);
+  if constexpr (kSize > 1) {
+    using Moves = VectorMoves<kSize>;
+    if (into_rows && to.cols() >= Moves::kLanes) {
+      const bool transposes = from.outerStride() == kSize && from.innerStride() != 0 && to.rows() >= Moves::kLanes;
+      return transposes ? Moves::transpose(to, from) : Moves::gather(to, from);
+    }
   }
 #endif
   copy_cells<kSize>(to, from);

@@ -1,201 +1,162 @@
-// Runs a pass with a summed gradient. The order of the additions follows from the shapes alone.
+// Runs a pass with outputs that are sums. The order of the additions follows from the shapes and strides alone.
 #pragma once
 
 #include <memory>
 
-#include "../../executor.hpp"
 #include "stage.hpp"
+#include "totals.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// The totals of one group of tiles.
-template <class Compute>
-class Totals {
- public:
-  static constexpr int kParts = std::is_same_v<Compute, double> ? 2 : 1;
-
-  double* data() { return values_ + kMinCols; }
-
-  // The kernel also adds zeros to the kMinCols before a short row.
-  void reset(Index count) {
-    for (int part = 0; part < kParts; ++part) {
-      std::memset(values_ + part * kLowParts, 0, static_cast<std::size_t>(kMinCols + count) * sizeof(double));
-    }
-  }
-
-  // Adds a total whose low part, if any, lies `low` further on.
-  void add(Index at, const double* total, Index low = kLowParts) {
-    add_to_total<Compute>(data() + at, total[0]);
-    if constexpr (kParts == 2) data()[at + kLowParts] += total[low];
-  }
-
-  // Leaves one total for each of `rows` runs of `width` totals.
-  void gather(Index rows, Index width) {
-    Index row = 0;
-    for (; row + 4 <= rows; row += 4) gather_rows(row, width, MakeIndices<4>{});
-    for (; row < rows; ++row) gather_rows(row, width, MakeIndices<1>{});
-  }
-
-  // Rounds the totals into `to`, in row-major order.
-  template <class S>
-  void write(const Tile& to, Access access) {
-    const double* total = data();
-    // A single column is taken as a row, to keep the inner loop long.
-    const bool column = to.cols == 1;
-    const Index rows = column ? 1 : to.rows;
-    const Index cols = column ? to.rows : to.cols;
-    const Index step = column ? to.row_stride : to.col_stride;
-    for (Index row = 0; row < rows; ++row) {
-      Byte* element = to.data + row * to.row_stride;
-      const double* const end = total + cols;
-      if constexpr (std::is_same_v<S, float> && kParts == 1) {
-        for (; step == sizeof(S) && access != Access::kAdd && end - total >= 4; total += 4, element += 4 * sizeof(S)) {
-          const float four[] = {float(total[0]), float(total[1]), float(total[2]), float(total[3])};
-          std::memcpy(element, four, sizeof four);
-        }
-      }
-      for (; total != end; ++total, element += step) {
-        double sum = *total;
-        if constexpr (kParts == 2) sum += is_finite(sum) ? total[kLowParts] : 0;
-        if (access == Access::kAdd) sum += double{load_scalar<S>(element)};
-        store_rounded<S>(element, static_cast<Compute>(sum));
-      }
-    }
-  }
-
- private:
-  // Several rows share the loop, which is too short to pay for itself in one.
-  template <int... K>
-  ACTMATH_FORCE_INLINE void gather_rows(Index row, Index width, Indices<K...> /*unused*/) {
-    constexpr Index kLow = (kParts - 1) * kLowParts;
-    const double* const from = data() + row * width;
-    double high[] = {from[K * width]...};
-    [[maybe_unused]] double low[] = {from[K * width + kLow]...};
-    for (Index i = 1; i < width; ++i) {
-      if constexpr (kParts == 2) {
-        ((add_compensated(high[K], low[K], from[K * width + i]), low[K] += from[K * width + i + kLow]), ...);
-      } else {
-        ((high[K] += from[K * width + i]), ...);
-      }
-    }
-    ((data()[row + K] = high[K]), ...);
-    if constexpr (kParts == 2) ((data()[row + K + kLow] = low[K]), ...);
-  }
-
-  alignas(64) double values_[static_cast<unsigned>(kParts * kLowParts)];
-};
-
+// One pass, for sums along the same axes, and for sums of everything beside them. The latter are first added up like
+// the former, and then over what is left.
+//
 // Few groups would leave threads idle, so the tiles of each are cut into slices, which are added up on their own and
 // then to each other. One thread does the same, slice after slice.
-template <class S, class Compute>
 class Summation {
-  using Sums = Totals<Compute>;
-  static constexpr Index kMaxSlices = 64;
-
  public:
-  Summation(const Job& job, int summed) : plan_(job, summed) {
-    const Index worth = plan_.tiles_per_group() * plan_.tile_size() / job.routine.grain;
+  Summation(const Job& job, unsigned sums, int lead)
+      : plan_(job, kScratchBytes, sums, lead), lead_(lead), parts_(job.routine.in_double ? 2 : 1) {
+    constexpr Index kMaxSlices = 64;
+    for (int i = 0; i < job.count; ++i) {
+      if (plan_.is_sum(i)) outputs_[count_++] = i, has_grand_totals_ = has_grand_totals_ || is_grand_total(i);
+    }
+    if (plan_.tiles_per_group() == 1) return;
+    const Index worth = plan_.tiles_per_group() * plan_.tile_size() / grain_of(job.routine.cost);
     if (worth > 1) slices_ = smaller(smaller(worth, plan_.tiles_per_group()), ceil_div(kMaxSlices, plan_.groups()));
   }
 
   void run(Executor executor) const {
-    const Index pieces = plan_.groups() * slices_;
-    const Index tasks = executor ? smaller(pieces, count_of(plan_.job().shape) / plan_.job().routine.grain) : 1;
-    if (tasks < 2) return run_groups(0, plan_.groups(), nullptr);
-    if (slices_ == 1) {
-      const Index groups = plan_.groups() / tasks;
-      return executor(ceil_div(plan_.groups(), groups), Task([&](Index task) {
-                        run_groups(task * groups, smaller((task + 1) * groups, plan_.groups()), nullptr);
-                      }));
-    }
-    const Index room = totals_per_slice();
-    const std::unique_ptr<double[]> stored(new double[static_cast<std::size_t>(pieces * Sums::kParts * room)]);
-    executor(pieces, Task([&](Index piece) {
-               Stage stage(plan_);
-               Sums sums;
-               const Index count = sum_slice(stage, piece / slices_, piece % slices_, sums);
-               for (int part = 0; part < Sums::kParts; ++part) {
-                 std::memcpy(stored.get() + (piece * Sums::kParts + part) * room, sums.data() + part * kLowParts,
-                             static_cast<std::size_t>(count) * sizeof(double));
-               }
-             }));
-    run_groups(0, plan_.groups(), stored.get());
+    const Index groups = plan_.groups();
+    const Index pieces = groups * slices_;
+    const Index tasks = executor ? smaller(pieces, count_of(job().shape) / grain_of(job().routine.cost)) : 1;
+    if (tasks < 2) return finish_groups(0, groups, nullptr);
+    const Index per_task = pieces / tasks;
+    const auto share = [&](const auto& work) {
+      executor(ceil_div(pieces, per_task),
+               Task([&](Index task) { work(task * per_task, smaller((task + 1) * per_task, pieces)); }));
+    };
+    if (slices_ == 1 && !has_grand_totals_)
+      return share([&](Index first, Index last) { finish_groups(first, last, nullptr); });
+
+    const Index room = totals_of(plan_.place(0, 0));
+    const std::unique_ptr<double[]> stored(new double[static_cast<std::size_t>(pieces * count_ * parts_ * room)]());
+    share([&](Index first, Index last) { store_slices(first, last, stored.get(), room); });
+    finish_groups(0, groups, stored.get(), room);
   }
 
  private:
-  // The part of the gradient that a group adds up.
-  [[nodiscard]] Tile destination(Index group) const {
-    const Plan::Place place = plan_.place(group, 0);
-    const int i = plan_.summed();
-    return make_tile(place.data[i], plan_.reduces(plan_.rows()) ? 1 : place.rows,
-                     plan_.reduces(plan_.cols()) ? 1 : place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
+  [[nodiscard]] const Job& job() const { return plan_.job(); }
+
+  // Whether output i has one element, while the lead has more.
+  [[nodiscard]] bool is_grand_total(int i) const {
+    return count_of(job().operands[i].shape) != count_of(job().operands[lead_].shape);
   }
 
-  [[nodiscard]] Index totals_per_slice() const { return destination(0).size(); }
+  // The totals that a group leaves for each sum form this many rows and columns.
+  [[nodiscard]] Index rows_of(const Plan::Place& place) const { return plan_.is_summed(plan_.rows()) ? 1 : place.rows; }
+  [[nodiscard]] Index cols_of(const Plan::Place& place) const { return plan_.is_summed(plan_.cols()) ? 1 : place.cols; }
+  [[nodiscard]] Index totals_of(const Plan::Place& place) const { return rows_of(place) * cols_of(place); }
 
-  // Leaves a total for each element of the destination, and returns their number.
-  Index sum_slice(Stage& stage, Index group, Index slice, Sums& sums) const {
-    const Tile to = destination(group);
-    const bool folded = plan_.fold() > 1 && !plan_.is_constant(plan_.summed());
-    const Index width = plan_.cols().step;
-    sums.reset(folded ? plan_.fold() * width : to.size());
+  // Those of sum k, in a set where each sum has `room` totals.
+  [[nodiscard]] Totals totals_in(double* set, Index room, Index k) const {
+    return {set + k * parts_ * room, parts_ == 2 ? room : 0};
+  }
+
+  // Set 0 of the scratch is for a slice, and set 1 for a group.
+  [[nodiscard]] Totals in_scratch(Byte* scratch, int set, int k) const {
+    return totals_in(reinterpret_cast<double*>(scratch) + kMinCols, plan_.totals_per_sum(), set * count_ + k);
+  }
+
+  // Leaves the slice's totals in set 0. `first` is the first tile of the group.
+  void sum_slice(Stage& stage, Byte* scratch, const Plan::Place& first, Index group, Index slice) const {
+    const bool folded = plan_.fold() > 1 && !plan_.sums_rows();
+    const Index width = plan_.tile_cols();
+    // The kernel also adds to the kMinCols before a short row.
+    const Index used = kMinCols + (folded ? plan_.fold() * width : totals_of(first));
+    for (int k = 0; k < count_; ++k) in_scratch(scratch, 0, k).from(-kMinCols).clear(used);
     const Index tiles = plan_.tiles_per_group();
-    for (Index tile = tiles * slice / slices_; tile < tiles * (slice + 1) / slices_; ++tile) {
-      stage.run(plan_.place(group, tile), sums.data());
+    const Index end = slices_ == 1 ? tiles : tiles * (slice + 1) / slices_;
+    for (Index tile = slice == 0 ? 0 : tiles * slice / slices_; tile < end; ++tile) {
+      double* const totals = reinterpret_cast<double*>(scratch) + kMinCols;
+      tile == 0 ? stage.run(first, totals) : stage.run(plan_.place(group, tile), totals);
     }
-    if (folded && plan_.reduces(plan_.rows())) {
-      for (Index row = 1; row < plan_.fold(); ++row) {
-        for (Index col = 0; col < width; ++col) sums.add(col, sums.data() + row * width + col);
+    for (int k = 0; folded && k < count_; ++k) {
+      const Totals totals = in_scratch(scratch, 0, k);
+      if (plan_.is_summed(plan_.rows())) {
+        for (Index row = 1; row < plan_.fold(); ++row) totals.add(totals.from(row * width), width);
+      } else if (plan_.is_summed(plan_.cols())) {
+        totals.add_up_runs(first.rows, width);
       }
-    } else if (folded && plan_.reduces(plan_.cols())) {
-      sums.gather(to.rows, width);
     }
-    return to.size();
   }
 
-  // `stored` holds the totals of every slice, if tasks have made them.
-  void run_groups(Index first, Index last, const double* stored) const {
-    Stage stage(plan_);
-    Sums sums;
-    Sums slice_sums;
-    const Index room = stored != nullptr ? totals_per_slice() : 0;
+  ACTMATH_NOINLINE void store_slices(Index first, Index last, double* stored, Index room) const {
+    alignas(64) Byte scratch[kScratchBytes];
+    Stage stage(plan_, scratch);
+    for (Index piece = first; piece < last; ++piece) {
+      const Plan::Place place = plan_.place(piece / slices_, 0);
+      sum_slice(stage, scratch, place, piece / slices_, piece % slices_);
+      for (int k = 0; k < count_; ++k)
+        totals_in(stored, room, piece * count_ + k).add(in_scratch(scratch, 0, k), totals_of(place));
+    }
+  }
+
+  // Writes the sums of these groups. `stored` holds the totals of every slice, if tasks have made them.
+  ACTMATH_NOINLINE void finish_groups(Index first, Index last, double* stored, Index room = 0) const {
+    alignas(64) Byte scratch[kScratchBytes];
+    Stage stage(plan_, scratch);
+    double grand_totals[kMaxInputs][2] = {};
+    const int set = slices_ == 1 && stored == nullptr ? 0 : 1;
     for (Index group = first; group < last; ++group) {
-      const Tile to = destination(group);
-      if (slices_ == 1) {
-        sum_slice(stage, group, 0, sums);
-      } else {
-        sums.reset(to.size());
-        for (Index slice = 0; slice < slices_; ++slice) {
-          if (stored == nullptr) sum_slice(stage, group, slice, slice_sums);
-          const double* from = stored ? stored + (group * slices_ + slice) * Sums::kParts * room : slice_sums.data();
-          for (Index at = 0; at < to.size(); ++at) sums.add(at, from + at, stored ? room : kLowParts);
+      const Plan::Place place = plan_.place(group, 0);
+      const Index count = totals_of(place);
+      for (int k = 0; set == 1 && k < count_; ++k) in_scratch(scratch, 1, k).clear(count);
+      for (Index slice = 0; slice < slices_; ++slice) {
+        if (stored == nullptr) sum_slice(stage, scratch, place, group, slice);
+        for (int k = 0; set == 1 && k < count_; ++k) {
+          const Index at = (group * slices_ + slice) * count_ + k;
+          in_scratch(scratch, 1, k)
+              .add(stored != nullptr ? totals_in(stored, room, at) : in_scratch(scratch, 0, k), count);
         }
       }
-      sums.template write<S>(to, plan_.job().operands[plan_.summed()].access);
+      for (int k = 0; k < count_; ++k) {
+        const Totals totals = in_scratch(scratch, set, k);
+        if (has_grand_totals_ && is_grand_total(outputs_[k])) {
+          totals.add_up_runs(1, count);
+          totals_in(grand_totals[k], 1, 0).add(totals, 1);
+        } else {
+          write(totals, outputs_[k], place);
+        }
+      }
+    }
+    for (int k = 0; has_grand_totals_ && k < count_; ++k) {
+      const Operand& output = job().operands[outputs_[k]];
+      if (is_grand_total(outputs_[k])) totals_in(grand_totals[k], 1, 0).write(output, output.data, 0, 1);
+    }
+  }
+
+  void write(const Totals& totals, int i, const Plan::Place& place) const {
+    const Operand& output = job().operands[i];
+    const Index cols = cols_of(place);
+    const Index row_stride = plan_.rows().stride[i];
+    if (cols == 1) return totals.write(output, place.data[i], row_stride, rows_of(place));
+    for (Index row = 0; row < rows_of(place); ++row) {
+      totals.from(row * cols).write(output, place.data[i] + row * row_stride, plan_.cols().stride[i], cols);
     }
   }
 
   Plan plan_;
+  int lead_;
+  Index parts_;
+  int outputs_[kMaxInputs];
+  int count_ = 0;
+  bool has_grand_totals_ = false;
   Index slices_ = 1;
 };
 
-// `port` is the one of `ports` that maps the gradient, with a stride of 0 along what is summed.
-template <class S, class Compute>
-void run_one_tile_with_sum(const Routine& routine, const Port* ports, int count, Port& port) {
-  const Tile& given = port.tile;
-  const Access access = port.access;
-  const Tile to = make_tile(given.data, given.row_stride == 0 ? 1 : given.rows, given.col_stride == 0 ? 1 : given.cols,
-                            given.row_stride, given.col_stride);
-  Totals<Compute> sums;
-  sums.reset(to.size());
-  port = {make_tile(sums.data(), given.rows, given.cols, to.rows > 1 ? sizeof(double) : 0, 0),
-          to.cols > 1 ? Access::kSumColumns : Access::kSumRows};
-  run_kernel(routine, ports, count);
-  sums.template write<S>(to, access);
-}
-
 // A sum of no terms. Zero has no bits set in any type.
-inline void write_zeros(const Operand& a) {
+ACTMATH_COLD void write_zeros(const Operand& a) {
   for (Index element = 0; element < count_of(a.shape); ++element) {
     Index offset = 0;
     Index rest = element;
@@ -204,10 +165,32 @@ inline void write_zeros(const Operand& a) {
   }
 }
 
-template <class S, class Compute>
-void run_with_sum(const Job& job, int summed, Executor executor) {
-  if (count_of(job.shape) > 0) return Summation<S, Compute>(job, summed).run(executor);
-  if (job.operands[summed].access == Access::kWrite) write_zeros(job.operands[summed]);
+// `sums` has a bit for each output with another number of elements than the result. Each set of axes to sum along takes
+// a pass. The outputs that are no sums wait for the last one, since they may overwrite an input.
+inline void run_with_sums(const Job& job, unsigned sums, Executor executor) {
+  Access wanted[kMaxOperands];
+  unsigned kept_axes[kMaxOperands];
+  const bool empty = count_of(job.shape) == 0;
+  for (int i = 0; i < job.count; ++i) {
+    const Operand& a = job.operands[i];
+    wanted[i] = a.access, kept_axes[i] = 0;
+    if ((sums >> i & 1U) == 0) continue;
+    if (empty && a.access == Access::kWrite) write_zeros(a);
+    for (int axis = 0; axis < job.shape.rank(); ++axis) kept_axes[i] |= (a.stride_along(axis) != 0 ? 1U : 0U) << axis;
+  }
+  for (unsigned left = empty ? 0 : sums; left != 0;) {
+    int lead = -1;
+    for (int i = 0; i < job.count; ++i) lead = (left >> i & 1U) != 0 && (lead < 0 || kept_axes[lead] == 0) ? i : lead;
+    unsigned now = 0;
+    for (int i = 0; i < job.count; ++i)
+      now |= kept_axes[i] == kept_axes[lead] || kept_axes[i] == 0 ? left & 1U << i : 0;
+    left &= ~now;
+    for (int i = 0; i < job.count; ++i) {
+      const bool waits = (sums >> i & 1U) != 0 ? (now >> i & 1U) == 0 : left != 0 && wanted[i] != Access::kRead;
+      job.operands[i].access = waits ? Access::kSkip : wanted[i];
+    }
+    Summation(job, now, lead).run(executor);
+  }
 }
 
 ACTMATH_END_DETAIL

@@ -75,6 +75,15 @@ ACTMATH_INLINE V logarithm(const V& x) {
   return select(is_regular(x), y, select(x == 0, -inf<T>(), select(x < 0, quiet_nan<T>(), x)));
 }
 
+// ln(1 + x) for any x. What the sum loses to rounding counts with the derivative.
+template <class V>
+ACTMATH_INLINE V log_one_plus(const V& x) {
+  const V sum = x + 1;
+  const auto regular = is_regular(sum);
+  const V divisor = select(regular, sum, 1);
+  return select(x == 0, x, logarithm(sum) + (only_where(regular, x) - (divisor - 1)) / divisor);
+}
+
 // ln(1 + e) for e in [0, 1]. With s = e / (2 + e) it is 2 atanh(s) = 2 s + s^3 P(s^2), and 2 s = e - s e, which leaves
 // the rounding of s in the smaller term.
 template <class V>

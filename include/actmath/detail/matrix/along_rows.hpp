@@ -27,11 +27,11 @@ class AlongRows {
   // Padding holds zeros, since stray subnormals would slow the products down.
   void pack(T* packed, const Batch& batch, Index index, Index /*count*/) const {
     if (stride_ > m_) kernels_.clear_padding(packed, stride_, m_);
-    copy(as_tile(packed), batch.matrix(index));
+    transfer<true>(packed, batch, index);
   }
 
   void unpack(T* packed, const Batch& batch, Index index, Index /*count*/) const {
-    copy(batch.matrix(index), as_tile(packed));
+    transfer<false>(packed, batch, index);
   }
 
   // The matrix itself, if it lies as a packed one would.
@@ -49,7 +49,7 @@ class AlongRows {
     if (!has_nan && factor(a, second_spare, spare)) {
       std::memcpy(second_spare, spare, static_cast<std::size_t>(m_ * kBytes));
       solve(spare, a, second_spare);
-      exchange(a, spare);
+      swap_values(a, spare);
       return -1;
     }
     for (Index i = 0; i < packed_size(); ++i) a[i] = quiet_nan<T>();
@@ -59,20 +59,19 @@ class AlongRows {
  private:
   static constexpr Index kBytes = sizeof(T);
 
-  [[nodiscard]] Tile as_tile(T* packed) const { return make_tile(packed, m_, m_, stride_ * kBytes, kBytes); }
-
-  void copy(const Tile& to, const Tile& from) const {
-    if (to.col_stride == kBytes && from.col_stride == kBytes) {
-      return kernels_.copy_rows(reinterpret_cast<T*>(to.data), to.row_stride / kBytes, reinterpret_cast<T*>(from.data),
-                                from.row_stride / kBytes, m_);
+  template <bool kIn>
+  void transfer(T* packed, const Batch& batch, Index index) const {
+    if (batch.col_stride() == 1) {
+      T* const matrix = reinterpret_cast<T*>(batch.start(index));
+      return kIn ? kernels_.copy_rows(packed, stride_, matrix, batch.row_stride(), m_)
+                 : kernels_.copy_rows(matrix, batch.row_stride(), packed, stride_, m_);
     }
     constexpr Index kStrip = 32;  // few enough rows of the transposed side to stay in the cache
-    for (Index col = 0; col < m_; col += kStrip) {
-      const auto strip = [&](const Tile& t) {
-        return make_tile(t.data + col * t.col_stride, m_, smaller(kStrip, m_ - col), t.row_stride, t.col_stride);
-      };
-      copy_tile<sizeof(T)>(strip(to), strip(from));
-    }
+    batch.for_matrix(index, kStrip, [&](const Tile& outside, Index row, Index col) {
+      const Tile inside =
+          make_tile(packed + row * stride_ + col, outside.rows(), outside.cols(), stride_ * kBytes, kBytes);
+      copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
+    });
   }
 
   void share(const Product<T>& whole) const {
@@ -128,7 +127,7 @@ class AlongRows {
     }
     for (Index k = m_ - 1; k >= 0; --k) {
       const auto other = static_cast<Index>(pivots[k]);
-      for (Index i = 0; i < m_ && other != k; ++i) exchange(x[i * stride_ + k], x[i * stride_ + other]);
+      for (Index i = 0; i < m_ && other != k; ++i) swap_values(x[i * stride_ + k], x[i * stride_ + other]);
     }
   }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "../../workspace.hpp"
-#include "../loop/overlap.hpp"
+#include "../call/align.hpp"
 #include "schedule.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -14,7 +14,7 @@ inline constexpr const char* kMatrixPower = "MatrixPower";
 template <class T>
 std::size_t workspace_size(Index m, Index workers) {
   const auto side = static_cast<double>(m);
-  if (m < 0 || workers < 1 || (side + 32) * (side + 32) * static_cast<double>(workers) * 128 >= kMaxReach) {
+  if (m < 0 || workers < 1 || (side + 32) * (side + 32) * static_cast<double>(workers) * 128 >= kMaxSpan) {
     refuse(kMatrixPower, "no workspace fits size ", m, " and ", workers, " workers");
   }
   return static_cast<std::size_t>(worker_bytes<T>(m) * workers);
@@ -41,13 +41,15 @@ template <class T>
 void write_trivial_power(const Batch& result, const Batch& source, Index batch, std::int64_t n, bool backward,
                          bool adds) {
   for (Index index = 0; index < batch; ++index) {
+    Byte* const to = result.start(index);
+    const Byte* const from = source.start(index);
     const bool by_columns = magnitude(result.row_stride()) < magnitude(result.col_stride());
-    const Tile to = by_columns ? result.matrix(index).transposed() : result.matrix(index);
-    const Tile from = by_columns ? source.matrix(index).transposed() : source.matrix(index);
-    for (Index i = 0; i < to.rows; ++i) {
-      for (Index j = 0; j < to.cols; ++j) {
-        const T value = n == 1 ? load_scalar<T>(from.at(i, j)) : T(i == j && !backward ? 1 : 0);
-        store_scalar<T>(to.at(i, j), adds ? load_scalar<T>(to.at(i, j)) + value : value);
+    for (Index outer = 0; outer < result.size(); ++outer) {
+      for (Index inner = 0; inner < result.size(); ++inner) {
+        const Index i = by_columns ? inner : outer, j = by_columns ? outer : inner;
+        Byte* const element = to + result.offset(i, j);
+        const T value = n == 1 ? load_scalar<T>(from + source.offset(i, j)) : T(i == j && !backward ? 1 : 0);
+        store_scalar<T>(element, adds ? load_scalar<T>(element) + value : value);
       }
     }
   }
@@ -67,16 +69,15 @@ inline int axis_for_runs(const Operand* operands, int count) {
 
 // The operands are x and y, or x, dy and dx.
 template <class T>
-std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operands, int count,
-                                           const Workspace* workspace, Executor executor) {
+std::optional<SingularMatrix> matrix_power(std::int64_t n, Operand* operands, int count, const Workspace* workspace,
+                                           Executor executor) {
   const Operand& x = operands[0];
   const Operand& result = operands[count - 1];
   const int rank = x.shape.rank();
   if (rank < 2 || x.shape[rank - 1] != x.shape[rank - 2]) {
     refuse(kMatrixPower, "x has shape ", x.shape, ", but must hold square matrices, [*, M, M]");
   }
-  for (int i = 1; i < count; ++i) require_shape(kMatrixPower, operands[i], x.shape, "x");
-  check_operands(kMatrixPower, operands, count, x.shape);
+  prepare(kMatrixPower, operands, count, {});
   if (result.skipped() || count_of(x.shape) == 0) return {};
   const Index m = x.shape[rank - 1];
   const Index batch = count_of(x.shape) / (m * m);
@@ -89,17 +90,16 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operan
   }
   const Scratch scratch = workspace != nullptr ? checked_scratch<T>(*workspace, operands, count, m) : Scratch{};
 
-  // Matrices are packed in runs along the last batch axis. Without errors to number, a longer one may take its place.
+  // Matrices are packed in runs along the last batch axis. A positive power reports no batch index, so
+  // there a longer axis may take its place.
   const int longest = n > 0 ? axis_for_runs(operands, count) : rank - 3;
   if (longest != rank - 3) {
     Shape shape = x.shape;
     Strides strides[] = {x.strides, operands[1].strides, result.strides};
-    exchange(shape[longest], shape[rank - 3]);
-    for (Strides& each : strides) exchange(each[longest], each[rank - 3]);
-    const auto turned = [&](int i) {
-      return Operand{operands[i].name, operands[i].data, shape, strides[i], operands[i].size, operands[i].access};
-    };
-    const Operand others[] = {turned(0), turned(1), turned(count - 1)};
+    swap_values(shape[longest], shape[rank - 3]);
+    for (Strides& each : strides) swap_values(each[longest], each[rank - 3]);
+    const auto turned = [&](int i, int k) { return restrided(operands[i], operands[i].data, shape, strides[k]); };
+    Operand others[] = {turned(0, 0), turned(1, 1), turned(count - 1, 2)};
     return matrix_power<T>(n, others, count, workspace, executor);
   }
 
@@ -124,14 +124,14 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, const Operand* operan
 template <class T>
 std::optional<SingularMatrix> matrix_forward(std::int64_t n, const View<const T>& x, const View<T>& y,
                                              const Workspace* workspace, Executor executor) {
-  const Operand operands[] = {operand("x", x), operand("y", y)};
+  Operand operands[] = {operand("x", x), operand("y", y)};
   return matrix_power<T>(n, operands, 2, workspace, executor);
 }
 
 template <class T>
 std::optional<SingularMatrix> matrix_backward(std::int64_t n, const View<const T>& x, const View<const T>& dy,
                                               const Grad<T>& dx, const Workspace* workspace, Executor executor) {
-  const Operand operands[] = {operand("x", x), operand("dy", dy), operand("dx", dx)};
+  Operand operands[] = {operand("x", x), operand("dy", dy), operand("dx", dx)};
   return matrix_power<T>(n, operands, 3, workspace, executor);
 }
 

@@ -73,9 +73,9 @@ class Chain {
       T* x = form_.as_packed(call_.x, first);
       T* const y = form_.as_packed(call_.result, first);
       if (x == nullptr || y == nullptr || x == y) return false;
-      exchange(power_[0], x);
+      swap_values(power_[0], x);
       square_repeatedly(y);
-      exchange(power_[0], x);
+      swap_values(power_[0], x);
       return true;
     }
   }
@@ -94,7 +94,7 @@ class Chain {
   // Multiplies two of the three slots into a free one, which it returns. Slot 0 keeps the base.
   int step(int left, int right, bool last, T* y) {
     const int to = left == 1 ? 2 : 1;
-    if (call_.transposed) exchange(left, right);  // the same sums as without the transposition
+    if (call_.transposed) swap_values(left, right);  // the same sums as without the transposition
     if (call_.dy == nullptr || !last) {
       form_.multiply(last && y != nullptr ? y : power_[to], power_[left], power_[right], false);
     }

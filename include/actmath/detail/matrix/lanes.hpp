@@ -71,7 +71,7 @@ class InLanes {
       const int lane = kernels_.invert_in_lanes(spare + group * group_size_, a + group * group_size_, m_);
       if (lane >= 0 && group * kernels_.lanes + lane < count) singular = group * kernels_.lanes + lane;
     }
-    exchange(a, spare);
+    swap_values(a, spare);
     return singular;
   }
 
@@ -98,10 +98,11 @@ class InLanes {
       const Index run = smaller(lanes - lane, available);
       const Index width = batch.row_stride() == m_ * batch.col_stride() ? m_ * m_ : m_;  // rows may continue each other
       for (Index row = 0; row < m_; row += width == m_ ? 1 : m_) {
-        const Tile inside =
-            make_tile(packed + row * m_ * lanes + lane, run, width, sizeof(T), lanes * Index{sizeof(T)});
-        const Tile outside = batch.rows(first + done, run, row, width);
-        copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
+        batch.for_rows(first + done, run, row, width, [&](const Tile& outside, Index matrix, Index col) {
+          const Tile inside = make_tile(packed + (row * m_ + col) * lanes + lane + matrix, outside.rows(),
+                                        outside.cols(), sizeof(T), lanes * Index{sizeof(T)});
+          copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
+        });
       }
       done += run;
       lane += run;

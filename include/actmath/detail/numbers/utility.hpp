@@ -36,7 +36,7 @@ ACTMATH_FORCE_INLINE constexpr T larger(T a, T b) {
 }
 
 template <class T>
-ACTMATH_FORCE_INLINE void exchange(T& a, T& b) {
+ACTMATH_FORCE_INLINE void swap_values(T& a, T& b) {
   const T held = a;
   a = b;
   b = held;

@@ -52,6 +52,9 @@ struct Simd<float> {
                                              0x09088080, 0x0b0a8080, 0x0d0c8080, 0x0f0e8080);
     return Reg(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_128(p)), spread));
   }
+  static ACTMATH_NATIVE Reg load(const void* p, const std::uint8_t*) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(static_cast<const __m128i*>(p))));
+  }
   static ACTMATH_NATIVE void store(void* p, Reg a, const float*) { _mm256_storeu_ps(static_cast<float*>(p), a); }
   static ACTMATH_AVX2_FEATURES void store(void* p, Reg a, const Eigen::half*) {
     store_128(p, _mm256_cvtps_ph(a, _MM_FROUND_TO_NEAREST_INT));

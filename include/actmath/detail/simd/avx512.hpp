@@ -63,6 +63,10 @@ struct Simd<float> {
                            0, 8, 0, 9, 0, 10, 0, 11, 0, 12, 0, 13, 0, 14, 0, 15};
     return Reg(_mm512_maskz_permutexvar_epi16(0xaaaaaaaa, __m512i(source), _mm512_castsi256_si512(load_256(p))));
   }
+  static ACTMATH_NATIVE Reg load(const void* p, const std::uint8_t*) {
+    const __m128i bytes = _mm_loadu_si128(static_cast<const __m128i*>(p));
+    return _mm512_maskz_cvtepi32_ps(kAll, _mm512_maskz_cvtepu8_epi32(kAll, bytes));
+  }
   static ACTMATH_NATIVE void store(void* p, Reg a, const float*) { _mm512_storeu_ps(p, a); }
   static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::half*) {
     store_256(p, _mm512_maskz_cvtps_ph(kAll, a, _MM_FROUND_TO_NEAREST_INT));

@@ -30,6 +30,9 @@ inline constexpr bool kInlines = false;
 // sets kFitsArmv7.
 template <bool kFitsArmv7 = false, class Use>
 ACTMATH_FORCE_INLINE decltype(auto) dispatch(const Use& use) {
+#ifdef ACTMATH_ALWAYS_AVX512
+  return use(avx512::Backend{});
+#else
   [[maybe_unused]] const Target target = active_target();
 #ifdef ACTMATH_HAS_AVX512
   if (target == Target::kAvx512) return use(avx512::Backend{});
@@ -43,6 +46,19 @@ ACTMATH_FORCE_INLINE decltype(auto) dispatch(const Use& use) {
   }
 #endif
   return use(BackendByFlags<float, 1>{});
+#endif
 }
+
+// Code for a handful of elements is compiled for one back end only. AVX2 has the bits of AVX-512 and serves it too,
+// since wider registers would not be filled. Where has_short_backend() is false, the general code runs instead.
+#ifdef ACTMATH_HAS_AVX2
+using ShortBackend = avx2::Backend;
+ACTMATH_FORCE_INLINE bool has_short_backend() {
+  return ACTMATH_BIT(ACTMATH_FMA_BY_FLAGS) == 1 || active_target() >= Target::kAvx2;
+}
+#else
+using ShortBackend = BackendByFlags<float, 1>;
+ACTMATH_FORCE_INLINE bool has_short_backend() { return true; }
+#endif
 
 ACTMATH_END_DETAIL

@@ -60,6 +60,11 @@ struct Simd<float> {
   static ACTMATH_NATIVE Reg load(const void* p, const Eigen::bfloat16*) {
     return vreinterpretq_f32_u32(vshll_n_u16(vreinterpret_u16_u8(load_64(p)), 16));
   }
+  static ACTMATH_NATIVE Reg load(const void* p, const std::uint8_t*) {
+    std::uint32_t four = 0;
+    std::memcpy(&four, p, sizeof four);
+    return vcvtq_f32_u32(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four)))));
+  }
   static ACTMATH_NATIVE void store(void* p, Reg a, const float*) { store_128(p, vreinterpretq_u8_f32(a)); }
   static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::bfloat16*) {
     const Bits word = vreinterpretq_u32_f32(a);

@@ -73,7 +73,8 @@ inline bool can_run(Target target) {
   if (target > widest_of_cpu()) return false;
 #endif
   constexpr int kCompiled[] = {1 - ACTMATH_BIT(ACTMATH_FMA_BY_FLAGS), ACTMATH_BIT(ACTMATH_HAS_NEON),
-                               ACTMATH_BIT(ACTMATH_HAS_AVX2), ACTMATH_BIT(ACTMATH_HAS_AVX512)};
+                               ACTMATH_BIT(ACTMATH_HAS_AVX2) - ACTMATH_BIT(ACTMATH_ALWAYS_AVX512),
+                               ACTMATH_BIT(ACTMATH_HAS_AVX512)};
   return kCompiled[static_cast<int>(target)] != 0;
 }
 

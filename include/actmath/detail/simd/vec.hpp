@@ -19,11 +19,6 @@ template <class V>
 inline constexpr bool kFuses = V::Backend::kFuses;
 
 template <class V>
-ACTMATH_INLINE V masked(const V& a, const V& ones_or_zeros) {
-  return from_bits(bits(a) & bits(ones_or_zeros));
-}
-
-template <class V>
 ACTMATH_INLINE bool all_within(const V& x, typename V::Lane limit) {
   if constexpr (kFuses<V>) return all_at_most(bits(abs(x)), limit);
   return all(abs(x) <= limit);  // SSE2 has no maximum of integers
@@ -48,11 +43,6 @@ ACTMATH_INLINE V from_double(const Doubles<V>& a) {
   } else {
     return V::narrowed(a);
   }
-}
-
-template <class V>
-ACTMATH_INLINE double sum_of_lanes(const V& a) {
-  return to_double(a.folded()).folded().total();
 }
 
 ACTMATH_END_DETAIL

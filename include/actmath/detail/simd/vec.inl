@@ -31,10 +31,10 @@ ACTMATH_NATIVE Reg quotient(Reg a, Reg b) {
   return rounded(a / b);
 }
 
-// A register from memory, and back. Back ends convert what is common; narrower reals beside doubles go lane by lane.
+// A register from memory, and back. Back ends convert what is common; narrower types beside doubles go lane by lane.
 template <class T, class Stored>
 inline constexpr bool kConvertsByLane =
-    std::is_same_v<T, double> && !std::is_same_v<Stored, double> && !std::is_integral_v<Stored>;
+    std::is_same_v<T, double> && !std::is_same_v<Stored, double> && !std::is_same_v<Stored, std::int32_t>;
 
 template <class T, class Stored>
 ACTMATH_NATIVE typename Simd<T>::Reg load_register(const Stored* p) {
@@ -42,6 +42,8 @@ ACTMATH_NATIVE typename Simd<T>::Reg load_register(const Stored* p) {
     T lanes[Simd<T>::kLanes];
     for (int i = 0; i < Simd<T>::kLanes; ++i) lanes[i] = double{load_scalar<Stored>(p + i)};
     return Simd<T>::load(lanes, lanes);
+  } else if constexpr (kIsMask<Stored>) {
+    return Simd<T>::load(p, static_cast<const std::uint8_t*>(nullptr));
   } else {
     return Simd<T>::load(p, p);
   }
@@ -266,10 +268,35 @@ struct Pack<T, Indices<K...>> {
   }
   template <int kUsed>
   ACTMATH_VEC_OP void store_few(T* p) const {
-    if constexpr (kUsed == 1 && S::kLanes > 1) {
-      *p = r[0][0];
+    if constexpr (kUsed == 1) {
+      *p = first_lane();
     } else {
       std::memcpy(p, r, kUsed * sizeof(T));
+    }
+  }
+
+  // One register from `count` elements, or from the first ones if they are more than it holds, and back. Fewer elements
+  // repeat to fill it: as two groups that overlap, or as the first, the middle and the last one.
+  static ACTMATH_VEC_OP Pack load_part(const T* p, Index count) { return load_part(p, count, MakeIndices<kLanes>{}); }
+  template <int... kLane>
+  static ACTMATH_VEC_OP Pack load_part(const T* p, Index count, Indices<kLane...> /*unused*/) {
+    static_assert(kLanes <= 2 * S::kGroupLanes);
+    if (ACTMATH_LIKELY(count >= kLanes)) return load(p);
+    if (count >= S::kGroupLanes) return {Tag{}, S::load_groups(p, count - S::kGroupLanes)};
+    return {Tag{}, Reg{p[kLane == 0 ? 0 : kLane == 1 ? count >> 1 : count - 1]...}};
+  }
+  ACTMATH_VEC_OP void store_part(T* p, Index count) const {
+    if (ACTMATH_LIKELY(count >= kLanes)) return store(p);
+    if (count >= S::kGroupLanes) return S::store_groups(p, count - S::kGroupLanes, r[0]);
+    if constexpr (S::kGroupLanes == 4) p[count >> 1] = r[0][1], p[count - 1] = r[0][2];
+    *p = first_lane();
+  }
+
+  [[nodiscard]] ACTMATH_VEC_OP T first_lane() const {
+    if constexpr (S::kLanes > 1) {
+      return r[0][0];
+    } else {
+      return r[0];
     }
   }
 
@@ -290,7 +317,11 @@ struct Pack<T, Indices<K...>> {
     return {Tag{}, (static_cast<void>(K), a.r[0])...};
   }
 
-  [[nodiscard]] ACTMATH_VEC_OP auto part(int k) const { return Vec<T, S::kLanes>(Tag{}, r[k]); }
+  // The registers of a wider Vec from `first` on.
+  template <class Wide>
+  static ACTMATH_VEC_OP Pack slice(const Wide& a, int first) {
+    return {Tag{}, a.r[first + K]...};
+  }
 
   // The sum of lanes of doubles. Each step adds the upper half to the lower, which is one order on every back end.
   [[nodiscard]] ACTMATH_VEC_OP T total() const {
@@ -320,7 +351,4 @@ struct Pack<T, Indices<K...>> {
       return top;
     }
   }
-
-  // The sum of the registers.
-  [[nodiscard]] ACTMATH_VEC_OP auto folded() const { return Vec<T, S::kLanes>(Tag{}, (... + r[K])); }
 };

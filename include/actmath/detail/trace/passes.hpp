@@ -5,6 +5,9 @@
 
 ACTMATH_BEGIN_DETAIL
 
+constexpr const char* gradient_name(int k) { return &"dx0\0dx1\0dx2\0dx3"[4 * k]; }
+constexpr const char* input_name(int k) { return gradient_name(k) + 1; }
+
 // With one input, it is an activation.
 template <class Tree>
 struct TracedFormula : ActivationFormula<TracedFormula<Tree>> {

@@ -247,7 +247,7 @@ constexpr bool takes(Indices<kPosition...> /*unused*/) {
 // The number of inputs of a callable, or 0.
 template <class T, class F, int kCount = 1>
 constexpr int count_inputs() {
-  if constexpr (kCount > kMaxInputs) {
+  if constexpr (kCount > 4) {
     return 0;
   } else if constexpr (takes<T, F>(MakeIndices<kCount>{})) {
     return kCount;

@@ -1,9 +1,58 @@
-// Refuses outputs that share memory with anything but an identical input.
+// Checks the memory of a call's operands: each must be a tensor, and an output must share no element with anything but
+// an identical input.
 #pragma once
 
-#include "operand.hpp"
+#include "../loop/operand.hpp"
 
 ACTMATH_BEGIN_DETAIL
+
+// Counts and distances in bytes stay below these, so that sums of a few cannot overflow. They are checked in double.
+inline constexpr double kMaxCount = 0x1p62;
+inline constexpr double kMaxSpan = sizeof(void*) == 8 ? 0x1p60 : 0x1p31;
+
+// The number of elements of an operand that fills its memory in row-major or column-major order, or else 0.
+// Such an operand needs no further check than that of its pointer.
+ACTMATH_FORCE_INLINE Index dense_count(const Shape& shape, const Strides& strides) {
+  // Factors below 2^28 cannot overflow, and more elements than that can afford the full checks.
+  constexpr std::uint64_t kLimit = 1U << 28;
+  const int rank = shape.rank();
+  const int direction = rank > 1 && strides[0] == 1 && shape[0] > 1 ? 1 : -1;
+  Index count = 1;
+  for (int left = rank, axis = direction > 0 ? 0 : rank - 1; left > 0; --left, axis += direction) {
+    const Index extent = shape[axis];
+    if (static_cast<std::uint64_t>(extent | count) >= kLimit || (strides[axis] != count && extent != 1)) return 0;
+    count *= extent;
+  }
+  return static_cast<std::uint64_t>(count) < kLimit ? count : 0;
+}
+
+// Whether two operands have one shape, and their elements in the same order and at the same distances.
+ACTMATH_FORCE_INLINE bool lie_alike(const Shape& a, const Strides& a_strides, const Shape& b,
+                                    const Strides& b_strides) {
+  if (a.rank() != b.rank()) return false;
+  for (int axis = 0; axis < a.rank(); ++axis) {
+    if (a[axis] != b[axis] || (a_strides[axis] != b_strides[axis] && a[axis] != 1)) return false;
+  }
+  return true;
+}
+
+// Refuses an operand that is no tensor. Returns whether it has elements.
+inline bool check_operand(const char* op, const Operand& a) {
+  double count = 1;
+  double span = 0;
+  for (int axis = 0; axis < a.shape.rank(); ++axis) {
+    if (a.shape[axis] < 0) refuse(op, a.name, " has a negative extent in shape ", a.shape);
+    count *= static_cast<double>(a.shape[axis]);
+    span += static_cast<double>(a.shape[axis] - 1) * std::fabs(static_cast<double>(a.strides[axis]));
+  }
+  if (count == 0) return false;
+  if (count > kMaxCount) refuse(op, "the element count of ", a.name, " overflows for shape ", a.shape);
+  if (span * a.size >= kMaxSpan) {
+    refuse(op, "the addresses of ", a.name, " overflow for shape ", a.shape, " and strides ", a.strides);
+  }
+  if (a.data == nullptr) refuse(op, a.name, " is a null pointer, but has shape ", a.shape);
+  return true;
+}
 
 // The addresses from `low` up to, but without, `high`.
 struct Range {
@@ -22,23 +71,23 @@ inline Range range_of(const Operand& a) {
   Index below = 0;
   Index above = 1;
   for (int axis = 0; axis < a.shape.rank(); ++axis) {
-    const Index reach = (a.shape[axis] - 1) * a.strides[axis];
-    (reach < 0 ? below : above) += reach;
+    const Index span = (a.shape[axis] - 1) * a.strides[axis];
+    (span < 0 ? below : above) += span;
   }
   return {address_of(a, below), address_of(a, above)};
 }
 
-// Whether the axes nest: each stride is larger than the reach of all that are smaller.
+// Whether the axes nest: each stride is larger than the span of all that are smaller.
 inline bool is_nested(const Operand& a) {
   for (int outer = 0; outer < a.shape.rank(); ++outer) {
     if (a.shape[outer] == 1) continue;
     const Index stride = magnitude(a.strides[outer]);
-    Index reach = 0;
+    Index span = 0;
     for (int inner = 0; inner < a.shape.rank(); ++inner) {
       if (inner == outer || a.shape[inner] == 1 || magnitude(a.strides[inner]) > stride) continue;
-      reach += (a.shape[inner] - 1) * magnitude(a.strides[inner]);
+      span += (a.shape[inner] - 1) * magnitude(a.strides[inner]);
     }
-    if (stride <= reach) return false;
+    if (stride <= span) return false;
   }
   return true;
 }
@@ -100,12 +149,13 @@ ACTMATH_COLD void check_pair(const char* op, const Operand& out, const Operand& 
 
 // Checks each operand, and each output against everything before it. Inputs come first. An output with fewer
 // elements than `full_shape` is a sum, and cannot be written in place.
-inline void check_operands(const char* op, const Operand* operands, int count, const Shape& full_shape) {
+ACTMATH_NOINLINE inline void check_operands(const char* op, const Operand* operands, int count,
+                                            const Shape& full_shape) {
   Range ranges[kMaxOperands];
   for (int i = 0; i < count; ++i) {
     const Operand& a = operands[i];
     ranges[i] = {0, 0};
-    const Index dense = a.data != nullptr && !a.skipped() ? dense_count(a) : 0;
+    const Index dense = a.data != nullptr && !a.skipped() ? dense_count(a.shape, a.strides) : 0;
     if (dense == 0 && (a.skipped() || !check_operand(op, a))) continue;
     ranges[i] = dense > 0 ? Range{address_of(a), address_of(a, dense)} : range_of(a);
     if (!a.written()) continue;

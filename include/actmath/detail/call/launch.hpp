@@ -1,0 +1,83 @@
+// The front end of every element-wise op. An op names its operands and their roles, and hands them over with a routine.
+#pragma once
+
+#include "../engine/tile_loop.hpp"
+#include "../loop/sums.hpp"
+#include "align.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// The commonest calls need no alignment and no plan: every operand is dense and lies as the first does, or is an input
+// of one number. Returns their number of elements, or 0 for any other call.
+inline Index count_if_alike(const Operand* operands, int count) {
+  const Operand& first = operands[0];
+  for (const Operand* a = operands; a != operands + count; ++a) {
+    if (a->skipped()) continue;
+    if (a->marks.has_axis || a->marks.is_sum) return 0;
+    if (a->shape.rank() == 0 && !a->written() && a->role != Role::kFull) continue;
+    if (a->role == Role::kGradient && operands[a->input].shape.rank() != first.shape.rank()) return 0;
+    if (!lie_alike(a->shape, a->strides, first.shape, first.strides)) return 0;
+  }
+  return dense_count(first.shape, first.strides);
+}
+
+// Only ops whose outputs may be sums pass this on, so that the others do not compile it.
+using RunWithSums = void (*)(const Job& job, unsigned sums, Executor executor);
+
+// The operands are the inputs, then the outputs.
+ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, int count, const Alignment& rule,
+                                             const Routine& routine, RunWithSums with_sums, Executor executor) {
+  const Index alike = count_if_alike(operands, count);
+  if (alike > 0 && (!executor || alike < 2 * grain_of(routine.cost))) {
+    check_operands(op, operands, count, operands[0].shape);
+    Port ports[kMaxOperands];
+    bool writes = false;
+    for (int i = 0; i < count; ++i) {
+      const Operand& a = operands[i];
+      const bool is_constant = a.skipped() || (a.shape.rank() == 0 && !a.written());
+      ports[i].set(make_tile(a.data, 1, alike, 0, is_constant ? 0 : a.size), a.access);
+      ports[i].low_parts = 0;
+      writes = writes || a.written();
+    }
+    if (!writes) return;
+    if (alike >= routine.register_lanes) return routine.kernel(routine.pass, ports);
+    return run_short_rows({operands[0].shape, operands, count, routine}, ports);
+  }
+  const Shape shape = prepare(op, operands, count, rule);
+  const Index elements = count_of(shape);
+  unsigned outputs = 0;
+  unsigned sums = 0;
+  for (int i = 0; i < count; ++i) {
+    if (operands[i].written()) (count_of(operands[i].shape) != elements ? sums : outputs) |= 1U << i;
+  }
+  const Job job{shape, operands, count, routine};
+  if (sums != 0) return with_sums(job, sums, executor);
+  if (outputs != 0 && elements > 0) run_without_sums(job, executor);
+}
+
+// `Inputs` and `Outputs` are the Types of the operands' elements.
+template <class Inputs, class Outputs, class Pass, class... Operands>
+ACTMATH_FORCE_INLINE void launch(const char* op, const Pass& pass, const Alignment& rule, Executor executor,
+                                 const Operands&... each) {
+  Operand operands[] = {each...};
+  RunWithSums with_sums = nullptr;
+  if constexpr (Pass::kSums) with_sums = &run_with_sums;
+  run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}), with_sums, executor);
+}
+
+// The two calls of an op with one input.
+template <class T, class Pass>
+void launch_forward(const char* op, const Pass& pass, const View<const T>& x, const View<T>& y, Executor executor) {
+  launch<Types<T>, Types<T>>(op, pass, {}, executor, operand("x", x),
+                             operand("y", y, Pass::kSums ? Role::kSummable : Role::kFull));
+}
+
+// `saved` is x or y.
+template <class T, class Pass>
+void launch_backward(const char* op, const Pass& pass, const char* saved_name, const View<const T>& saved,
+                     const View<const T>& dy, const View<T>& dx, Executor executor) {
+  launch<Types<T, T>, Types<T>>(op, pass, {}, executor, operand(saved_name, saved), operand("dy", dy, Role::kSeed),
+                                operand("dx", dx));
+}
+
+ACTMATH_END_DETAIL
