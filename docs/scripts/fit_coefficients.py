@@ -126,6 +126,26 @@ def fast_tanh() -> Fit:
     return Fit("kFastTanh", "float", lambda q: mp.tanh(mp.sqrt(q)) / mp.sqrt(q), mp.sqrt, nodes, 4, 3)
 
 
+def sine_and_cosine(lane: str, terms: int) -> list[Fit]:
+    """sin(r) = r + r^3 S(r^2) and cos(r) = 1 + r^2 C(r^2), a little beyond pi / 4."""
+    nodes = chebyshev(0, 0.795**2)
+
+    def sine_ratio(q: mp.mpf) -> mp.mpf:
+        return mp.sin(mp.sqrt(q)) / mp.sqrt(q)
+
+    def cosine(q: mp.mpf) -> mp.mpf:
+        return mp.cos(mp.sqrt(q))
+
+    return [
+        Fit("kSine", lane, lambda q: (sine_ratio(q) - 1) / q, lambda q: q / sine_ratio(q), nodes, terms),
+        Fit("kCosine", lane, lambda q: (cosine(q) - 1) / q, lambda q: q / cosine(q), nodes, terms + 1),
+    ]
+
+
+def erf(lane: str, terms: int) -> Fit:
+    return Fit("kErf", lane, lambda q: mp.erf(mp.sqrt(q)) / mp.sqrt(q) - 1, lambda _: 1, chebyshev(0, 1), terms)
+
+
 SQUARES = chebyshev(0, 0.02944)  # s^2 for s = (m - 1) / (m + 1) and m in [sqrt(1/2), sqrt(2)]
 FITS = [
     exp2("float", 3),
@@ -134,6 +154,8 @@ FITS = [
     Fit("kAtanhTail", "float", lambda q: (atanh_ratio(q) / 2 - 1) / q, lambda q: q, chebyshev(0, 2**-10), 2),
     Fit("kExpOfTwice", "float", lambda r: mp.expm1(2 * r) / r, lambda r: r, chebyshev(-0.022, 0.022), 4),
     log1p("float", 4),
+    *sine_and_cosine("float", 3),
+    erf("float", 7),
     *fast_gelu(),
     fast_tanh(),
     exp2("double", 7),
@@ -141,6 +163,8 @@ FITS = [
     normal_tail("double", 39, 9),
     Fit("kLogTail", "double", lambda q: (atanh_ratio(q) - 2 - 2 * q / 3) / q**2, lambda q: q**2 / 2, SQUARES, 8),
     log1p("double", 10),
+    *sine_and_cosine("double", 6),
+    erf("double", 12),
 ]
 
 
@@ -169,6 +193,22 @@ def eighths() -> dict[str, list[mp.mpf]]:
     }
 
 
+def half_pi(lane: str) -> list[mp.mpf]:
+    parts: list[mp.mpf] = []
+    for _ in range(3):
+        parts.append(rounded(mp.pi / 2 - mp.fsum(parts), DIGITS[lane]))
+    return parts
+
+
+def two_over_pi_bits() -> str:
+    """Two words of zeros, then enough of the fraction for the largest double."""
+    words = 39
+    with mp.workprec(32 * words):
+        bits = int(mp.floor(2 / mp.pi * mp.mpf(2) ** (32 * (words - 2))))
+    listed = ", ".join(f"0x{bits >> 32 * k & 0xFFFFFFFF:08x}" for k in reversed(range(words)))
+    return f"static constexpr std::uint32_t kTwoOverPiBits[] = {{{listed}}};"
+
+
 def table(name: str, lane: str, coefficients: list[mp.mpf]) -> str:
     def literal(value: mp.mpf) -> str:
         digits, exponent = float(value).hex().split("p")
@@ -194,7 +234,12 @@ def main() -> None:
                 print(table(fit.name + "Divisor", lane, denominator))
         print("// The bits of 2^(j/8), less j/8 of a binade")
         print(table("kSteps", lane, steps(lane)))
-        if lane == "float":
+        print("// pi / 2, in three parts")
+        print(table("kHalfPi", lane, half_pi(lane)))
+        if lane == "double":
+            print("// The bits of 2 / pi, after 64 zeros")
+            print(two_over_pi_bits())
+        else:
             print("// Exact values, in two parts")
             for name, values in eighths().items():
                 print(table(name, lane, values))

@@ -3,122 +3,219 @@
 
 #include "detail/activation.hpp"
 #include "detail/trace/passes.hpp"
-#include "detail/trace/value.hpp"
+#include "detail/trace/record.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+template <class T, int>
+using Repeat = T;
+
+// Whether these arguments are `kCount` operands, with or without an executor after them.
+template <int kCount, class... Arguments>
+constexpr bool are_operands() {
+  constexpr bool kIsExecutor[] = {false, std::is_convertible_v<Arguments, Executor>...};
+  return static_cast<int>(sizeof...(Arguments)) - (kIsExecutor[sizeof...(Arguments)] ? 1 : 0) == kCount;
+}
+
+template <int kCount, class... Arguments>
+using UnlessOperands = std::enable_if_t<!are_operands<kCount, Arguments...>(), int>;
+
+// The names of a formula's operands, for messages. Without its first letter, each is that of the value.
+constexpr const char* dx_name(int k) { return &"dx0\0dx1\0dx2\0dx3\0dx4\0dx5\0dx6\0dx7"[4 * k]; }
+constexpr const char* dy_name(int k, int count) { return count == 1 ? "dy" : &"dy0\0dy1\0dy2\0dy3"[4 * k]; }
+
+ACTMATH_END_DETAIL
 
 ACTMATH_BEGIN
 
-/// What formula() returns for one input of the output's type: an activation like any other.
-template <class Tree, class T>
-class ActivationOf : public detail::Activation<ActivationOf<Tree, T>, T> {
+namespace detail {
+
+// In the place of a mask's gradient.
+template <class T>
+struct NoGradient : Grad<T> {
+  ACTMATH_FORCE_INLINE NoGradient(Skip /*unused*/) : Grad<T>(skip) {}
+  template <class Other, std::enable_if_t<!std::is_same_v<Bare<Other>, Skip>, int> = 0>
+  NoGradient(Other&&) = delete;  // actmath: a mask has no gradient; pass actmath::skip
+};
+
+// Gives a call with a wrong number of operands one short error.
+template <int kInputs, int kOutputs>
+struct WrongCalls {
+  template <class... Arguments, UnlessOperands<kInputs + kOutputs, Arguments...> = 0>
+  void forward(Arguments&&... /*unused*/) const {
+    static_assert(kNever<Arguments...>,
+                  "actmath: wrong number of operands; forward takes each input, then each output");
+  }
+  template <class... Arguments, UnlessOperands<2 * kInputs + kOutputs, Arguments...> = 0>
+  void backward(Arguments&&... /*unused*/) const {
+    static_assert(kNever<Arguments...>,
+                  "actmath: wrong number of operands; backward takes each input, each dy, then each gradient");
+  }
+};
+
+}  // namespace detail
+
+/// What formula() returns for one input and one output of one type: an activation like any other.
+template <class Program, class T>
+class ActivationOf : public detail::Activation<ActivationOf<Program, T>, T>, public detail::WrongCalls<1, 1> {
  public:
-  ACTMATH_FORCE_INLINE explicit ActivationOf(const Tree& tree) : tree_(tree) {}
+  ACTMATH_FORCE_INLINE explicit ActivationOf(const Program& program) : program_(program) {}
+
+  using detail::Activation<ActivationOf, T>::forward;
+  using detail::Activation<ActivationOf, T>::backward;
+  using WrongCalls::backward;
+  using WrongCalls::forward;
 
  private:
   friend detail::Activation<ActivationOf, T>;
   static constexpr const char* kName = "formula";
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::TracedFormula<Program> formula() const { return {{}, program_}; }
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::TracedFormula<Tree> formula() const { return {{}, tree_}; }
-
-  Tree tree_;
+  Program program_;
 };
 
-/// What formula() returns otherwise. The inputs broadcast as in NumPy, and y and dy have the resulting shape.
-template <class Tree, class Y, class... X>
-class Formula {
+/// What formula() returns otherwise. The inputs broadcast as in NumPy, or as `along` says, to the shape of the result.
+template <class Program, class Y, class Inputs, class InputNumbers = typename Inputs::Positions,
+          class OutputNumbers = detail::MakeIndices<Program::kOutputs>>
+class Formula;
+
+template <class Program, class Y, class... X, int... kIn, int... kOut>
+class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::Indices<kOut...>>
+    : public detail::WrongCalls<sizeof...(kIn), sizeof...(kOut)> {
+  static constexpr int kInputs = sizeof...(kIn), kOutputs = sizeof...(kOut);
+  template <class Input>
+  using GradientOf = std::conditional_t<detail::kIsMask<Input>, detail::NoGradient<Y>, Grad<Input>>;
+
  public:
   using Scalar = Y;
 
-  ACTMATH_FORCE_INLINE explicit Formula(const Tree& tree) : pass_{{{}, tree}} {}
+  ACTMATH_FORCE_INLINE explicit Formula(const Program& program) : pass_{{{}, program}} {}
 
-  ACTMATH_FORCE_INLINE void forward(const View<const X>&... x, const View<Y>& y, Executor executor = {}) const {
+  /// An output has the result's shape, unless it is a `sum_to`. It may be exactly one of the inputs.
+  ACTMATH_FORCE_INLINE void forward(const View<const X>&... x, const detail::Repeat<View<Y>, kOut>&... y,
+                                    Executor executor = {}) const {
     using namespace detail;
-    int k = 0;
-    Operand operands[] = {operand(input_name(k++), x, Role::kBroadcast)..., operand("y", y)};
-    const TracedForward<Tree>& pass = pass_;
-    run_elementwise("formula", operands, sizeof...(X) + 1, {}, routine_of(pass, Types<X...>{}, Types<Y>{}), nullptr,
-                    executor);
+    launch<Types<X...>, Types<Repeat<Y, kOut>...>>("formula", static_cast<const TracedForward<Program>&>(pass_), {},
+                                                   executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+                                                   operand(dy_name(kOut, kOutputs) + 1, y, Role::kSummable)...);
   }
 
-  /// Each gradient has its input's shape, and is summed over the axes along which that input was broadcast.
-  ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const View<const Y>& dy, const Grad<X>&... dx,
-                                     Executor executor = {}) const {
+  /// A dy has the result's shape, or is one number. Each gradient has its input's shape, and is summed over the axes
+  /// along which that input was broadcast. That of a mask must be `skip`.
+  ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
+                                     const GradientOf<X>&... dx, Executor executor = {}) const {
     using namespace detail;
-    int k = 0, j = 0;
-    Operand operands[] = {operand(input_name(k++), x, Role::kBroadcast)..., operand("dy", dy, Role::kSeed),
-                          (++j, gradient(gradient_name(j - 1), dx, j - 1))...};
-    run_elementwise("formula", operands, 2 * sizeof...(X) + 1, {}, routine_of(pass_, Types<X..., Y>{}, Types<X...>{}),
-                    &run_with_sums, executor);
+    launch<Types<X..., Repeat<Y, kOut>...>, Types<std::conditional_t<kIsMask<X>, Y, X>...>>(
+        "formula", pass_, {}, executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+        operand(dy_name(kOut, kOutputs), dy, Role::kSeed)..., gradient(dx_name(kIn), dx, kIn)...);
   }
 
-  /// y for any Eigen expressions, as a plain object of the first one's kind and shape.
-  template <class First, class... Rest>
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const First& first, const Rest&... rest) const {
-    static_assert(1 + sizeof...(Rest) == sizeof...(X), "actmath: operator() takes one expression for each input");
-    const auto& x = detail::stored(first);
-    auto y = detail::plain_like<Y>(x);
-    forward(x, detail::stored(rest)..., y);
-    return y;
+  using detail::WrongCalls<kInputs, kOutputs>::forward;
+  using detail::WrongCalls<kInputs, kOutputs>::backward;
+
+  /// The output for any Eigen expressions and numbers, as a plain object of the first one's kind and shape, or a
+  /// std::tuple of several. An executor may follow. Inside another formula, it takes that one's values.
+  template <class... Arguments>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(Arguments&&... arguments) const {
+    constexpr bool kFits = detail::are_operands<kInputs, Arguments...>();
+    static_assert(kFits, "actmath: wrong number of operands; operator() takes each input");
+    if constexpr (!kFits) {
+      return 0;
+    } else if constexpr ((detail::trace::kIsTraced<Arguments> || ...)) {
+      return detail::trace::call(pass_.program, std::forward<Arguments>(arguments)...);
+    } else {
+      const std::tuple<Arguments&..., Executor> all(arguments..., Executor{});
+      return evaluate(std::get<kInputs>(all), detail::stored(std::get<kIn>(all))...);
+    }
   }
 
  private:
-  detail::TracedBackward<Tree> pass_;
+  template <class First, class... Rest>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto evaluate(Executor executor, const First& first, const Rest&... rest) const {
+    std::tuple outputs{(static_cast<void>(kOut), detail::plain_like<Y>(first))...};
+    forward(first, rest..., std::get<kOut>(outputs)..., executor);
+    if constexpr (kOutputs == 1) {
+      return std::get<0>(std::move(outputs));
+    } else {
+      return outputs;
+    }
+  }
+
+  detail::TracedBackward<Program> pass_;
 };
 
 ACTMATH_END
 
 ACTMATH_BEGIN_DETAIL
 
-template <class Y, class... X, class F>
+template <class T, class Y, class... X, class F>
 auto make_formula(F& f) {
-  using T = std::common_type_t<ComputeOf<Y>, ComputeOf<X>...>;
-  const auto tree = trace::tree_of<T>(f, MakeIndices<sizeof...(X)>{});
-  if constexpr (sizeof...(X) == 1 && (std::is_same_v<X, Y> && ...)) {
-    return ActivationOf<Bare<decltype(tree)>, Y>(tree);
+  const auto program = trace::record<T, X...>(f, MakeIndices<sizeof...(X)>{});
+  using Program = Bare<decltype(program)>;
+  if constexpr (sizeof...(X) == 1 && Program::kOutputs == 1 && (std::is_same_v<X, Y> && ...)) {
+    return ActivationOf<Program, Y>(program);
   } else {
-    return Formula<Bare<decltype(tree)>, Y, X...>(tree);
+    return Formula<Program, Y, Types<X...>>(program);
   }
 }
 
-template <class T, int>
-using Repeat = T;
-
-template <class T, class F, int... k>
+template <class T, class Y, class F, int... k>
 auto make_uniform_formula(F& f, Indices<k...> /*unused*/) {
-  return make_formula<T, Repeat<T, k>...>(f);
+  return make_formula<T, Y, Repeat<Y, k>...>(f);
 }
+
+template <class T, class F, class... X, int... k>
+constexpr bool takes_types(Indices<k...> /*unused*/) {
+  return std::is_invocable_v<F&, trace::Placeholder<T, X, k>...>;
+}
+
+// What formula() returns after an error. It takes any call, which spares the user further errors.
+struct FailedFormula {
+  template <class... Any>
+  void forward(Any&&... /*unused*/) const {}
+  template <class... Any>
+  void backward(Any&&... /*unused*/) const {}
+};
 
 ACTMATH_END_DETAIL
 
 ACTMATH_BEGIN
 
-/// An op from a generic callable of one to four inputs. `formula<T>(f)` has the type T throughout. `formula<Y,
-/// X...>(f)` names the output's type and then each input's, and computes in the widest of their computing types.
+/// An op from a generic callable of one to eight inputs, which returns one value or a std::tuple of up to four.
+/// `formula<T>(f)` has the type T throughout. `formula<Y, X...>(f)` names the type of the outputs and then each
+/// input's, and computes in the widest of their computing types. An input may also be a mask, of bool or std::uint8_t.
 ///
-/// f is called once, here, on placeholders, so what it captures is copied now. It may use + - * /, comparisons, select,
-/// minimum, maximum, abs, sqrt, exp, log, pow and fma, all without a namespace, plain numbers, and op(v) and
-/// op.derivative(v) of any activation. Each step is rounded once, and none is merged.
+/// f is called once, here, on placeholders, so what it captures is copied now. docs/formulas.md lists what it may use.
+/// Each step is rounded once, and none is merged. A value that is used twice is computed once.
 template <class Y, class... X, class F>
 [[nodiscard]] ACTMATH_FORCE_INLINE auto formula(F f) {
-  static_assert((detail::kIsReal<Y> && ... && detail::kIsReal<X>),
-                "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
   using T = std::common_type_t<detail::ComputeOf<Y>, detail::ComputeOf<X>...>;
   constexpr int kNamed = sizeof...(X);
-  constexpr int kInputs = detail::trace::count_inputs<T, F, detail::larger(kNamed, 1)>();
-  constexpr bool kFits = kInputs > 0 && (kNamed == 0 || kInputs == kNamed);
-  static_assert(
-      kFits,
-      "actmath: a formula is a callable of one to four `auto` inputs, one for each input type if those are named");
-  if constexpr (!kFits) {
-    return f;  // spares the user a second error
+  if constexpr (!detail::kIsReal<Y>) {
+    static_assert(detail::kNever<Y>,
+                  "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
+    return detail::FailedFormula{};
+  } else if constexpr (!((detail::kIsReal<X> || detail::kIsMask<X>)&&...)) {
+    static_assert(detail::kNever<Y>, "actmath: an input's type must be a floating-point type, bool or std::uint8_t");
+    return detail::FailedFormula{};
   } else if constexpr (kNamed == 0) {
-    return detail::make_uniform_formula<Y>(f, detail::MakeIndices<kInputs>{});
+    constexpr int kInputs = detail::trace::count_inputs<T, F>();
+    static_assert(kInputs > 0, "actmath: a formula is a callable of one to eight `auto` inputs");
+    if constexpr (kInputs > 0)
+      return detail::make_uniform_formula<T, Y>(f, detail::MakeIndices<kInputs>{});
+    else
+      return detail::FailedFormula{};
+  } else if constexpr (kNamed <= detail::kMaxInputs && detail::takes_types<T, F, X...>(detail::MakeIndices<kNamed>{})) {
+    return detail::make_formula<T, Y, X...>(f);
   } else {
-    return detail::make_formula<Y, X...>(f);
+    static_assert(detail::kNever<Y>,
+                  "actmath: a formula has one to eight `auto` inputs, one for each input type that is named");
+    return detail::FailedFormula{};
   }
 }
 
 ACTMATH_END
 
-template <class Tree, class T>
-struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::ActivationOf<Tree, T>>
+template <class Program, class T>
+struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::ActivationOf<Program, T>>
     : ACTMATH_NAMESPACE::detail::EigenFunctorTraits {};

@@ -19,7 +19,11 @@ ACTMATH_FORCE_INLINE ComputeOf<T> finite_parameter(const char* op, const char* n
 
 // A value inside a user's formula (see trace/value.hpp).
 template <class S>
-using TracedTest = typename S::TracedScalar;
+using TracedTest = typename Bare<S>::TracedScalar;
+
+template <class T, class S>
+using IfExpression =
+    std::enable_if_t<!std::is_arithmetic_v<S> && !std::is_same_v<S, T> && !kDetected<TracedTest, S>, int>;
 
 // The most elements of a fixed-size object that run inline.
 inline constexpr int kMostInline = 128;
@@ -77,16 +81,24 @@ class Activation {
     return x;
   }
 
-  /// The same for any Eigen expression, as a plain object of the same kind, and for a value inside a formula.
-  template <class Expression,
-            std::enable_if_t<!std::is_arithmetic_v<Expression> && !std::is_same_v<Expression, T>, int> = 0>
+  /// The same for any Eigen expression, as a plain object of the same kind.
+  template <class Expression, IfExpression<T, Expression> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, Executor executor = {}) const {
     return evaluate(pass<Forward>(), x, executor);
   }
-  template <class Expression,
-            std::enable_if_t<!std::is_arithmetic_v<Expression> && !std::is_same_v<Expression, T>, int> = 0>
+  template <class Expression, IfExpression<T, Expression> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto derivative(const Expression& x, Executor executor = {}) const {
     return evaluate(pass<Derivative>(), x, executor);
+  }
+
+  /// The same for a value inside a formula.
+  template <class Value, class = TracedTest<Value>>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(Value&& v) const {
+    return Bare<Value>::template through<ComputeOf<T>>(pass<Forward>(), std::forward<Value>(v));
+  }
+  template <class Value, class = TracedTest<Value>>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto derivative(Value&& v) const {
+    return Bare<Value>::template through<ComputeOf<T>>(pass<Derivative>(), std::forward<Value>(v));
   }
 
   /// For Eigen's unaryExpr.
@@ -116,9 +128,7 @@ class Activation {
  private:
   template <class Pass, class Expression>
   static ACTMATH_FORCE_INLINE auto evaluate(const Pass& pass, const Expression& x, Executor executor) {
-    if constexpr (kDetected<TracedTest, Expression>) {
-      return x.template through<ComputeOf<T>>(pass);
-    } else if constexpr (kDetected<FewTest, Expression>) {
+    if constexpr (kDetected<FewTest, Expression>) {
       static_assert(std::is_same_v<typename Expression::Scalar, T>,
                     "actmath: the operand's scalar type is not the op's");
       auto y = evaluated(x);

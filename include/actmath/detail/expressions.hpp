@@ -39,14 +39,18 @@ ACTMATH_FORCE_INLINE decltype(auto) stored(const Source& x) {
 
 // A plain object of x's kind and shape with the scalar Y, not yet filled.
 template <class Y, class Source>
-ACTMATH_FORCE_INLINE auto plain_like(const Source& x) {
-  decltype(evaluated(x.template cast<Y>())) y;
-  if constexpr (kIsDense<Source>) {
-    y.resize(x.rows(), x.cols());
+ACTMATH_FORCE_INLINE auto plain_like([[maybe_unused]] const Source& x) {
+  if constexpr (kind_of<Source>() == SourceKind::kNumber) {
+    return Y{};
   } else {
-    y.resize(x.dimensions());
+    decltype(evaluated(x.template cast<Y>())) y;
+    if constexpr (kIsDense<Source>) {
+      y.resize(x.rows(), x.cols());
+    } else {
+      y.resize(x.dimensions());
+    }
+    return y;
   }
-  return y;
 }
 
 // Returns y, a plain object of x's kind and shape, from `op.forward(x, between..., y, executor)`.

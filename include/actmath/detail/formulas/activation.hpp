@@ -73,7 +73,9 @@ struct PassOf : PassDefaults {
 };
 
 template <class Formula>
-struct Forward : PassOf<Formula> {};
+struct Forward : PassOf<Formula> {
+  static constexpr bool kSums = Formula::kSums;
+};
 template <class Formula>
 struct Derivative : PassOf<Formula> {};
 template <class Formula>

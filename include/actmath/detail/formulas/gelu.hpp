@@ -1,7 +1,7 @@
 // Gelu: y = x Phi(x), with Phi the normal distribution function and phi its density.
 #pragma once
 
-#include "../math/exp.hpp"
+#include "../math/normal.hpp"
 #include "activation.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -31,30 +31,16 @@ struct GeluFormula : ActivationFormula<GeluFormula> {
   template <class T>
   static constexpr T kVanished = Format<T>::kSingle ? 15 : 39;
 
-  static constexpr double kRootHalfPi = 1.2533141373155002512;
   static constexpr double kPeak = 0x1.9884533d43651p-2;  // phi(0) = 1 / sqrt(2 pi), in two parts
   static constexpr double kPeakLow = -0x1.cbc0d30ebfd15p-56;
 
-  // e^(-a^2 / 2), from the exact square.
-  template <Reach kReach, class V>
-  static ACTMATH_INLINE Exp2<V, kReach> gaussian(const V& a) {
-    constexpr auto kRate = Rate<typename V::Lane>::exactly(-0.5);
-    const V square = floored_square(a);
-    Reduced<V> z = reduce_product(square, kRate);
-    z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);
-    return Exp2<V, kReach>(z);
-  }
-
-  // With a = |x|, the tail is Phi(-a) = e^(-a^2 / 2) / (2 + 2 a (sqrt(pi / 2) - G(a))). The fitted G is small beside
-  // the rest, which damps its rounding errors. Then
+  // With a = |x|,
   //   y = max(x, 0) - a Phi(-a),   y'(-a) = Phi(-a) - a phi(a),   y'(a) = 1 - y'(-a).
   template <Reach kReach, class V>
   static ACTMATH_INLINE Point<V> point(const V& x, const V& a) {
     using T = typename V::Lane;
-    const V g =
-        polynomial<true>(a, Coefficients<T>::kNormalTail) / polynomial<true>(a, Coefficients<T>::kNormalTailDivisor);
-    const Exp2<V, kReach> e = gaussian<kReach>(a);
-    const V divisor = fma(a + a, T(kRootHalfPi) - g, 2);
+    const V divisor = normal_tail_divisor(a);
+    const Exp2<V, kReach> e = gaussian<2, kReach>(a);
     const V y = at_least(x, 0) - e.shrink(a * e.value() / divisor);
     const V ratio = Format<T>::kSingle ? 1 / divisor : fma(a, T(-kPeakLow), 1 / divisor);
     const V on_the_left = e.shrink(exact_fma(a, T(-kPeak), ratio) * e.value());
@@ -63,7 +49,7 @@ struct GeluFormula : ActivationFormula<GeluFormula> {
 
   template <Reach kReach, class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
-    const Exp2<V, kReach> e = gaussian<kReach>(x);
+    const Exp2<V, kReach> e = gaussian<2, kReach>(x);
     return e.shrink(fma(-x, x, 2) * static_cast<typename V::Lane>(kPeak) * e.value());
   }
 };

@@ -184,7 +184,7 @@ template <bool kLog>
 struct SoftmaxGradient {
   template <class V>
   static ACTMATH_INLINE V mended(const V& result, const V& p, const V& instead) {
-    return select((p == 0) & !(result == result), instead, result);  // NOLINT(misc-redundant-expression)
+    return select((p == 0) & !is_number(result), instead, result);
   }
 
   template <class V>

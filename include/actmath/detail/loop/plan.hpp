@@ -15,7 +15,7 @@ struct Job {
 };
 
 // The stack that one task has for buffers and totals.
-inline constexpr Index kScratchBytes = 28672;
+inline constexpr Index kScratchBytes = 20480;
 
 // The widest block of any kernel. Rows that are a multiple of it waste no lanes.
 inline constexpr Index kBlockCols = 64;
@@ -114,7 +114,7 @@ class Plan {
     for (int i = 0; i < job_.count; ++i) {
       is_sum(i) ? bytes_per_total_ += job_.routine.in_double ? 32 : 16 : bytes += job_.operands[i].size;
     }
-    while (max_totals_ * bytes + totals_bytes() > scratch_bytes) max_totals_ -= kBlockCols;
+    while (max_totals_ * bytes + totals_bytes() > scratch_bytes) max_totals_ -= smaller(kBlockCols, max_totals_ / 2);
     buffer_elements_ = max_totals_;
   }
 
@@ -126,7 +126,7 @@ class Plan {
     for (int i = 0; cheap && i < job_.count; ++i) cheap = is_flat(i) || rows().stride[i] == 0;
     if ((width >= kMinCols && 2 * width > block && !cheap) || longest(cols()) < width) return;
     fold_ = kBlockCols / smaller(kBlockCols, width & -width);  // the fewest rows that fill whole blocks
-    fold_ = smaller(smaller(fold_, max_totals_ / width), longest(rows()));
+    fold_ = smaller(smaller(fold_, larger<Index>(max_totals_ / width, 1)), longest(rows()));
   }
 
   void choose_tile(Index scratch_bytes) {
@@ -153,7 +153,9 @@ class Plan {
     // A tile that is transposed should span whole cache lines both ways.
     const Index grain = grain_of(job_.routine.cost);
     const bool narrow = transposes && cols().extent > buffer_elements_ / kMinCols;
-    const Index width = smaller(longest(cols()), narrow ? kBlockCols : buffers_rows ? buffer_elements_ : grain);
+    const Index width = smaller(longest(cols()), narrow         ? smaller(kBlockCols, buffer_elements_)
+                                                 : buffers_rows ? buffer_elements_
+                                                                : grain);
     Index height = (buffers_tile ? buffer_elements_ : grain) / width;
     if (transposes && height > kMinCols) height &= -kMinCols;
     if (fold_ > 1 && buffers_tile) fold_ = smaller(height, longest(rows()));

@@ -23,6 +23,13 @@ struct ACTMATH_HIDDEN Coefficients<float> {
   static constexpr float kExpOfTwice[] = {0x1p+1f, 0x1p+1f, 0x1.555cc2p+0f, 0x1.555a8p-1f};
   // Error 2^-27.7
   static constexpr float kLog1p[] = {0x1.5555p-1f, 0x1.99d2ap-2f, 0x1.1eb36ep-2f, 0x1.1f06bap-2f};
+  // Error 2^-27.8
+  static constexpr float kSine[] = {-0x1.555544p-3f, 0x1.1106c2p-7f, -0x1.9919f4p-13f};
+  // Error 2^-32.5
+  static constexpr float kCosine[] = {-0x1p-1f, 0x1.555548p-5f, -0x1.6c0b12p-10f, 0x1.999f4ep-16f};
+  // Error 2^-29.5
+  static constexpr float kErf[] = {0x1.06eba8p-3f, -0x1.81274p-2f,   0x1.ce2d5p-4f,  -0x1.b7fe9p-6f,
+                                   0x1.542e0ep-8f, -0x1.a50aeap-11f, 0x1.4c33aep-14f};
   // Error 2^-18.2
   static constexpr float kFastTail[] = {0x1.39014cp-3f, 0x1.4ec136p-7f, -0x1.d2bf9ap-9f, -0x1.a4db1p-11f,
                                         0x1.a3211p-13f};
@@ -35,6 +42,8 @@ struct ACTMATH_HIDDEN Coefficients<float> {
   // The bits of 2^(j/8), less j/8 of a binade
   static constexpr float kSteps[] = {0x1p+0f,        0x1.f72b84p-1f, 0x1.f06fep-1f,  0x1.ebfdaep-1f,
                                      0x1.ea09e6p-1f, 0x1.eace54p-1f, 0x1.ee89fap-1f, 0x1.f5818ep-1f};
+  // pi / 2, in three parts
+  static constexpr float kHalfPi[] = {0x1.921fb6p+0f, -0x1.777a5cp-25f, -0x1.ee59dap-50f};
   // Exact values, in two parts
   static constexpr float kHalfLn2[] = {0x1.62ep-2f, 0x1.0bfbe8p-16f};
   static constexpr float kHalfLogHigh[] = {0x0p+0f,     0x1.fep-7f,  0x1.988p-6f, 0x1.df8p-6f,
@@ -73,6 +82,22 @@ struct ACTMATH_HIDDEN Coefficients<double> {
   static constexpr double kLog1p[] = {
       0x1.5555555555534p-1, 0x1.99999999a09ebp-2, 0x1.2492492078f59p-2, 0x1.c71c742574d93p-3, 0x1.745cb2ce26ab1p-3,
       0x1.3b1df41e14e24p-3, 0x1.106689fd2967dp-3, 0x1.efeb4c3f4013p-4,  0x1.555fd2155563dp-4, 0x1.5cc2ba7eab4e7p-3};
+  // Error 2^-57.6
+  static constexpr double kSine[] = {-0x1.5555555555546p-3, 0x1.111111110f426p-7,   -0x1.a01a019b8856cp-13,
+                                     0x1.71de35011e579p-19, -0x1.ae5e0974cb1aap-26, 0x1.5d781824ca84cp-33};
+  // Error 2^-63.5
+  static constexpr double kCosine[] = {-0x1p-1,
+                                       0x1.5555555555548p-5,
+                                       -0x1.6c16c16c14a0dp-10,
+                                       0x1.a01a019bfffa2p-16,
+                                       -0x1.27e4f78de9daep-22,
+                                       0x1.1ee999ed54257p-29,
+                                       -0x1.8f85209faef75p-37};
+  // Error 2^-55.9
+  static constexpr double kErf[] = {0x1.06eba8214db68p-3,   -0x1.812746b0379b4p-2,  0x1.ce2f21a040a6bp-4,
+                                    -0x1.b82ce311f4ef4p-6,  0x1.565bccf8cb0e1p-8,   -0x1.c02db0379c5e6p-11,
+                                    0x1.f9a2ba948510fp-14,  -0x1.f4ca51855381dp-17, 0x1.b98021797715dp-20,
+                                    -0x1.5c09a880a7229p-23, 0x1.d72fb6812a151p-27,  -0x1.abf355a88eb8ep-31};
   // The bits of 2^(j/8), less j/8 of a binade
   static constexpr double kSteps[] = {0x1p+0,
                                       0x1.f72b83c7d517bp-1,
@@ -82,6 +107,15 @@ struct ACTMATH_HIDDEN Coefficients<double> {
                                       0x1.eace5422aa0dbp-1,
                                       0x1.ee89f995ad3adp-1,
                                       0x1.f5818dcfba487p-1};
+  // pi / 2, in three parts
+  static constexpr double kHalfPi[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+  // The bits of 2 / pi, after 64 zeros
+  static constexpr std::uint32_t kTwoOverPiBits[] = {
+      0x00000000, 0x00000000, 0xa2f9836e, 0x4e441529, 0xfc2757d1, 0xf534ddc0, 0xdb629599, 0x3c439041,
+      0xfe5163ab, 0xdebbc561, 0xb7246e3a, 0x424dd2e0, 0x06492eea, 0x09d1921c, 0xfe1deb1c, 0xb129a73e,
+      0xe88235f5, 0x2ebb4484, 0xe99c7026, 0xb45f7e41, 0x3991d639, 0x835339f4, 0x9c845f8b, 0xbdf9283b,
+      0x1ff897ff, 0xde05980f, 0xef2f118b, 0x5a0a6d1f, 0x6d367ecf, 0x27cb09b7, 0x4f463f66, 0x9e5fea2d,
+      0x7527bac7, 0xebe5f17b, 0x3d0739f7, 0x8a5292ea, 0x6bfb5fb1, 0x1f8d5d08, 0x56033046};
 };
 
 ACTMATH_END_DETAIL

@@ -106,6 +106,7 @@ struct Pack<T, Indices<K...>> {
 
     template <class... Parts>
     ACTMATH_VEC_OP Mask(Tag /*unused*/, Parts... parts) : r{parts...} {}
+    ACTMATH_FORCE_INLINE Mask() {}  // NOLINT(modernize-use-equals-default): as in Pack
     ACTMATH_FORCE_INLINE Mask(const Mask& a) : r{a.r[K]...} {}
     ACTMATH_FORCE_INLINE Mask& operator=(const Mask& a) {  // NOLINT(bugprone-unhandled-self-assignment)
       ((r[K] = a.r[K]), ...);
@@ -164,6 +165,7 @@ struct Pack<T, Indices<K...>> {
 
   Reg r[sizeof...(K)];
 
+  ACTMATH_FORCE_INLINE Pack() {}  // NOLINT(modernize-use-equals-default): even {} leaves the lanes unset
   ACTMATH_FORCE_INLINE Pack(const Pack& a) : r{a.r[K]...} {}
   ACTMATH_FORCE_INLINE Pack& operator=(const Pack& a) {  // NOLINT(bugprone-unhandled-self-assignment)
     ((r[K] = a.r[K]), ...);
@@ -216,6 +218,7 @@ struct Pack<T, Indices<K...>> {
     return {Tag{}, S::less_equal(a.r[K], b.r[K])...};
   }
   friend ACTMATH_VEC_OP Mask operator==(const Pack& a, const Pack& b) { return {Tag{}, S::equal(a.r[K], b.r[K])...}; }
+  friend ACTMATH_VEC_OP Mask is_number(const Pack& a) { return {Tag{}, S::equal(a.r[K], a.r[K])...}; }
   friend ACTMATH_VEC_OP Mask operator>(const Pack& a, const Pack& b) { return b < a; }
   friend ACTMATH_VEC_OP Mask operator>=(const Pack& a, const Pack& b) { return b <= a; }
   friend ACTMATH_VEC_OP Pack select(const Mask& m, const Pack& a, const Pack& b) {

@@ -1,267 +1,344 @@
-// The steps that a user's formula is made of. A rule has
-//   value(arguments...);
-//   pull<k>(d, at, arguments...): d times the derivative by argument k, where `at` is what the step gave;
-//   passes<k>(at, arguments...): the lanes in which argument k has any effect, if that is not all;
-//   curvature<kMoves...>(y1, at, arguments..., tangents...): the terms of y'' that are products of first derivatives,
-//     if there are any. y1 is y', and kMoves tells the arguments that are no constants.
+// The rules that the steps of a user's formula apply. A rule has
+//   value(arguments...), or with kHasPoint also point(arguments...), which gives a derivative too;
+//   chain<k>(times, d, at, arguments...): d times the derivative by argument k, where `at` is the step's own slot;
+//   with kBlocks, passes<k>(at, arguments...): the lanes in which argument k has any effect;
+//   with kIsCurved, curvature(y1, at, arguments, tangents): the terms of y'' that are products of first
+//     derivatives, where y1 is y'.
 #pragma once
 
 #include "../formulas/activation.hpp"
 #include "../formulas/pow.hpp"
 
 ACTMATH_BEGIN_DETAIL
-
 namespace trace {
 
-struct AllLanes {};
-
+// A value of a formula.
 template <class V>
-struct Outcome {
+struct Slot {
   V value;
+  V derivative;  // of a rule with kHasPoint
+  V gradient;
+  typename V::Mask lanes;  // those in which a condition holds, or those in which a number's gradient counts
 };
 
-struct Rule {
-  static constexpr Cost kCost = Cost::kCopy;
-  static constexpr bool kIsCondition = false;
-  static constexpr bool kIsCurved = false;
-  static constexpr bool kHasPoint = false;  // whether point() gives the value and the derivative at once
+// The products of the chain rule. With kMends, zero times infinity is zero, while a NaN still comes through.
+template <bool kMends>
+struct Product {
+  template <class V>
+  ACTMATH_INLINE V operator()(const V& a, const V& b) const {
+    return mended(a * b, a, b);
+  }
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V over(const V& a, const V& b) const {
+    return mended(a / b, a, b);
+  }
 
-  template <int k, class... Any>
-  static ACTMATH_INLINE AllLanes passes(const Any&... /*unused*/) {
-    return {};
+ private:
+  template <class V>
+  static ACTMATH_INLINE V mended(const V& result, const V& a, const V& b) {
+    if constexpr (kMends) return only_where(is_number(result) | !(is_number(a) & is_number(b)), result);
+    return result;
+  }
+};
+using MendedProduct = Product<true>;
+
+template <int kArgumentCount>
+struct Rule {
+  static constexpr int kArguments = kArgumentCount;
+  static constexpr unsigned kConditions = 0;  // a bit for each argument that is a condition
+  static constexpr bool kIsCondition = false;
+  static constexpr bool kIsFlat = false;  // whether it passes no gradient on
+  static constexpr bool kBlocks = false;
+  static constexpr bool kMultiplies = false;  // whether chain() uses `times`
+  static constexpr bool kIsCurved = false;
+  static constexpr bool kHasPoint = false;
+  static constexpr bool kHasParameters = false;
+  static constexpr Cost kCost = Cost::kCopy;
+  static constexpr int kMaxBlockBytes = PassDefaults::kMaxBlockBytes;
+
+  template <int k, class Times, class V, class... Any>
+  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Any&... /*unused*/) {
+    return d;
   }
 };
 
-struct Curved : Rule {
+template <int kArgumentCount, Cost kItsCost>
+struct Curved : Rule<kArgumentCount> {
+  static constexpr bool kMultiplies = true;
   static constexpr bool kIsCurved = true;
+  static constexpr Cost kCost = kItsCost;
 };
 
-struct Add : Rule {
+template <int kArgumentCount>
+struct Flat : Rule<kArgumentCount> {
+  static constexpr bool kIsFlat = true;
+};
+
+struct Add : Rule<2> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a + b;
   }
-  template <int k, class V, class... Any>
-  static ACTMATH_INLINE V pull(const V& d, const Any&... /*unused*/) {
-    return d;
-  }
 };
 
-struct Subtract : Rule {
+struct Subtract : Rule<2> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a - b;
   }
-  template <int k, class V, class... Any>
-  static ACTMATH_INLINE V pull(const V& d, const Any&... /*unused*/) {
+  template <int k, class Times, class V, class... Any>
+  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Any&... /*unused*/) {
     return k == 0 ? d : -d;
   }
 };
 
-struct Negate : Rule {
+struct Negate : Rule<1> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return -a;
   }
-  template <int k, class V, class... Any>
-  static ACTMATH_INLINE V pull(const V& d, const Any&... /*unused*/) {
+  template <int k, class Times, class V, class... Any>
+  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Any&... /*unused*/) {
     return -d;
   }
 };
 
-struct Multiply : Curved {
+// a * b, and with three arguments a * b + c.
+template <int kArgumentCount>
+struct Multiply : Curved<kArgumentCount, Cost::kCopy> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a * b;
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Outcome<V>& /*at*/, const V& a, const V& b) {
-    return d * (k == 0 ? b : a);
-  }
-  template <bool kA, bool kB, class V>
-  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Outcome<V>& /*at*/, const V& /*a*/, const V& /*b*/,
-                                    const V& a1, const V& b1) {
-    return kA && kB ? a1 * b1 * 2 : 0;
-  }
-};
-
-struct MultiplyAdd : Curved {
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b, const V& c) {
     return strict_fma(a, b, c);
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Outcome<V>& at, const V& a, const V& b, const V& /*c*/) {
-    return k == 2 ? d : Multiply::pull<k>(d, at, a, b);
+  template <int k, class Times, class V, class... Addend>
+  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& /*at*/, const V& a, const V& b,
+                                const Addend&... /*c*/) {
+    return k == 2 ? d : times(d, k == 0 ? b : a);
   }
-  template <bool kA, bool kB, bool kC, class V>
-  static ACTMATH_INLINE V curvature(const V& y1, const Outcome<V>& at, const V& a, const V& b, const V& /*c*/,
-                                    const V& a1, const V& b1, const V& /*c1*/) {
-    return Multiply::curvature<kA, kB>(y1, at, a, b, a1, b1);
+  template <class V>
+  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& /*at*/, const V* /*arguments*/, const V* tangents) {
+    return MendedProduct{}(tangents[0], tangents[1]) * 2;
   }
 };
 
-struct Divide : Curved {
-  static constexpr Cost kCost = Cost::kExp;
+struct Divide : Curved<2, Cost::kExp> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a / b;
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Outcome<V>& at, const V& /*a*/, const V& b) {
-    return k == 0 ? d / b : -(d / b) * at.value;
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& /*a*/, const V& b) {
+    return k == 0 ? times.over(d, b) : -times(times.over(d, b), at.value);
   }
-  template <bool kA, bool kB, class V>
-  static ACTMATH_INLINE V curvature(const V& y1, const Outcome<V>& /*at*/, const V& /*a*/, const V& b, const V& /*a1*/,
-                                    const V& b1) {
-    return kB ? y1 * (b1 / b) * -2 : 0;
+  template <class V>
+  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* arguments, const V* tangents) {
+    const MendedProduct times;
+    return times(y1, times.over(tangents[1], arguments[1])) * -2;
   }
 };
 
-struct SquareRoot : Curved {
-  static constexpr Cost kCost = Cost::kExp;
+struct SquareRoot : Curved<1, Cost::kExp> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return sqrt(a);
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Outcome<V>& at, const V& /*a*/) {
-    return d / (at.value + at.value);
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& /*a*/) {
+    return times.over(d, at.value + at.value);
   }
-  template <bool kA, class V>
-  static ACTMATH_INLINE V curvature(const V& y1, const Outcome<V>& at, const V& /*a*/, const V& /*a1*/) {
-    return -y1 * (y1 / at.value);
+  template <class V>
+  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& at, const V* /*arguments*/, const V* /*tangents*/) {
+    const MendedProduct times;
+    return -times(y1, times.over(y1, at.value));
   }
 };
 
-struct Logarithm : Curved {
-  static constexpr Cost kCost = Cost::kPow;
+struct Logarithm : Curved<1, Cost::kPow> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return logarithm(a);
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Outcome<V>& /*at*/, const V& a) {
-    return d / a;
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& /*at*/, const V& a) {
+    return times.over(d, a);
   }
-  template <bool kA, class V, class... Any>
-  static ACTMATH_INLINE V curvature(const V& y1, const Any&... /*unused*/) {
+  template <class V>
+  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* /*arguments*/, const V* /*tangents*/) {
     return -y1 * y1;
   }
 };
 
-struct Raise : Curved {
-  static constexpr Cost kCost = Cost::kPow;
+struct Raise : Curved<2, Cost::kPow> {
+  static constexpr bool kHasPoint = true;
+
   template <class V>
   static ACTMATH_INLINE V value(const V& x, const V& e) {
     return apply(PowForward{}, x, e).of[0];
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Outcome<V>& /*at*/, const V& x, const V& e) {
-    return apply(PowBackward{{}, k == 0, k == 1}, x, e, d).of[k];
+  template <class V>
+  static ACTMATH_INLINE Point<V> point(const V& x, const V& e) {
+    return {value(x, e), partial<0>(x, e)};
+  }
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& x, const V& e) {
+    if constexpr (k == 0) {
+      return times(d, at.derivative);
+    } else {
+      return times(d, partial<1>(x, e));
+    }
   }
 
   // e (e - 1) x^(e - 2) x'^2 + 2 x^(e - 1) (1 + e ln(x)) x' e' + x^e ln(x)^2 e'^2
-  template <bool kX, bool kE, class V>
-  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Outcome<V>& at, const V& x, const V& e, const V& x1,
-                                    const V& e1) {
-    V sum(0);
-    if constexpr (kX) sum = zero_where(e == 0, pull<0>(e * x1 * x1, at, x, e - 1));
-    if constexpr (kE) {
-      const V log = logarithm(x);
-      sum = sum + zero_where(at.value == 0, at.value * log * log * e1 * e1);
-      if constexpr (kX) sum = sum + value(x, e - 1) * fma(e, log, 1) * x1 * e1 * 2;
-    }
-    return sum;
+  template <class V>
+  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& at, const V* arguments, const V* tangents) {
+    const MendedProduct times;
+    const V &x = arguments[0], &e = arguments[1], &x1 = tangents[0], &e1 = tangents[1];
+    const V by_base = zero_where(e == 0, times(e * x1 * x1, partial<0>(x, e - 1)));
+    if (ACTMATH_LIKELY(all(e1 == 0))) return by_base;
+    const V log = logarithm(x);
+    const V mixed = times(times(value(x, e - 1), times(e, log) + 1), x1) * 2;
+    return select(e1 == 0, by_base, by_base + times(mixed + times(times(at.value, log * log), e1), e1));
+  }
+
+ private:
+  template <int k, class V>
+  static ACTMATH_INLINE V partial(const V& x, const V& e) {
+    return apply(PowBackward{{}, k == 0, k == 1}, x, e, V(1)).of[k];
   }
 };
 
-struct Magnitude : Rule {
+struct Magnitude : Rule<1> {
+  static constexpr bool kBlocks = true;
+
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return abs(a);
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Outcome<V>& /*at*/, const V& a) {
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a) {
     return flip_sign(d, a);
   }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Outcome<V>& /*at*/, const V& a) {
+  static ACTMATH_INLINE auto passes(const Slot<V>& /*at*/, const V& a) {
     return !(a == 0);
   }
 };
 
-// A rule whose value is one of its arguments.
-struct Pick : Rule {
-  template <int k, class V, class... Any>
-  static ACTMATH_INLINE V pull(const V& d, const Any&... /*unused*/) {
-    return d;
-  }
-};
+struct Select : Rule<3> {
+  static constexpr unsigned kConditions = 1;
+  static constexpr bool kBlocks = true;
 
-struct Select : Pick {
   template <class V>
   static ACTMATH_INLINE V value(const typename V::Mask& condition, const V& a, const V& b) {
     return select(condition, a, b);
   }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Outcome<V>& /*at*/, const typename V::Mask& condition, const V& /*a*/,
+  static ACTMATH_INLINE auto passes(const Slot<V>& /*at*/, const typename V::Mask& condition, const V& /*a*/,
                                     const V& /*b*/) {
     return k == 1 ? condition : !condition;
   }
 };
 
-// A tie gives the first argument, and a NaN on either side comes out.
+// A NaN on either side comes out. A tie gives the first argument, and sends half of the gradient to each.
 template <bool kLargest>
-struct Extreme : Pick {
+struct Extreme : Rule<2> {
+  static constexpr bool kBlocks = true;
+
   template <class V>
   static ACTMATH_INLINE auto takes_first(const V& a, const V& b) {
-    return (kLargest ? a >= b : a <= b) | !(a == a);
-  }  // NOLINT(misc-redundant-expression)
+    return (kLargest ? a >= b : a <= b) | !is_number(a);
+  }
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return select(takes_first(a, b), a, b);
   }
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a, const V& b) {
+    return d * select(a == b, V(typename V::Lane(0.5)), 1);
+  }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Outcome<V>& /*at*/, const V& a, const V& b) {
-    return k == 0 ? takes_first(a, b) : !takes_first(a, b);
+  static ACTMATH_INLINE auto passes(const Slot<V>& /*at*/, const V& a, const V& b) {
+    return k == 0 ? takes_first(a, b) : (a == b) | !takes_first(a, b);
   }
 };
 
-struct Condition : Rule {
-  static constexpr bool kIsCondition = true;
+// stop_gradient, and a plain number where a slot is needed.
+struct Copy : Flat<1> {
+  template <class V>
+  static ACTMATH_INLINE V value(const V& a) {
+    return a;
+  }
 };
-struct Less : Condition {
+
+struct Round : Flat<1> {
+  template <class V>
+  static ACTMATH_INLINE V value(const V& a) {
+    return round(a);
+  }
+};
+
+struct Floor : Flat<1> {
+  template <class V>
+  static ACTMATH_INLINE V value(const V& a) {
+    const V nearest = round(a);
+    return nearest - only_where(nearest > a, V(1));
+  }
+};
+
+struct Ceil : Flat<1> {
+  template <class V>
+  static ACTMATH_INLINE V value(const V& a) {
+    return -Floor::value(-a);
+  }
+};
+
+template <int kArgumentCount, unsigned kOfConditions = 0>
+struct Condition : Flat<kArgumentCount> {
+  static constexpr bool kIsCondition = true;
+  static constexpr unsigned kConditions = kOfConditions;
+};
+
+struct Less : Condition<2> {
   template <class V>
   static ACTMATH_INLINE auto value(const V& a, const V& b) {
     return a < b;
   }
 };
-struct LessEqual : Condition {
+struct LessEqual : Condition<2> {
   template <class V>
   static ACTMATH_INLINE auto value(const V& a, const V& b) {
     return a <= b;
   }
 };
-struct Equal : Condition {
+struct Equal : Condition<2> {
   template <class V>
   static ACTMATH_INLINE auto value(const V& a, const V& b) {
     return a == b;
   }
 };
-struct Both : Condition {
+struct Unequal : Condition<2> {
+  template <class V>
+  static ACTMATH_INLINE auto value(const V& a, const V& b) {
+    return !(a == b);
+  }
+};
+struct Both : Condition<2, 0b11> {
   template <class M>
   static ACTMATH_INLINE M value(const M& a, const M& b) {
     return a & b;
   }
 };
-struct Either : Condition {
+struct Either : Condition<2, 0b11> {
   template <class M>
   static ACTMATH_INLINE M value(const M& a, const M& b) {
     return a | b;
   }
 };
-struct Inverted : Condition {
+struct Inverted : Condition<1, 0b1> {
   template <class M>
   static ACTMATH_INLINE M value(const M& a) {
     return !a;
@@ -269,12 +346,13 @@ struct Inverted : Condition {
 };
 
 // op(v) for the Forward pass of a formula, and op.derivative(v) for its Derivative pass.
-template <class Pass>
-struct Activate : Curved {
-  using Formula = decltype(Pass::formula);
+template <class Pass, class Formula = decltype(Pass::formula)>
+struct Activate : Curved<1, Formula::kCost> {
   static constexpr bool kDerives = std::is_same_v<Pass, Derivative<Formula>>;
-  static constexpr Cost kCost = Formula::kCost;
   static constexpr bool kHasPoint = true;
+  static constexpr bool kBlocks = Formula::kHasFlats;
+  static constexpr bool kHasParameters = sizeof(Formula) > sizeof(PassDefaults);
+  static constexpr int kMaxBlockBytes = Formula::kMaxBlockBytes;
   Pass pass;
 
   template <class V>
@@ -289,26 +367,23 @@ struct Activate : Curved {
       return pass.formula.point(x);
     }
   }
-  template <int k, class V>
-  static ACTMATH_INLINE V pull(const V& d, const Point<V>& at, const V& /*x*/) {
-    return d * at.derivative;
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& /*x*/) {
+    return times(d, at.derivative);
   }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Point<V>& at, const V& /*x*/) {
-    if constexpr (Formula::kHasFlats) {
-      return !(at.derivative == 0);
-    } else {
-      return AllLanes{};
-    }
+  static ACTMATH_INLINE auto passes(const Slot<V>& at, const V& /*x*/) {
+    return !(at.derivative == 0);
   }
-  template <bool kX, class V>
-  [[nodiscard]] ACTMATH_INLINE V curvature(const V& /*y1*/, const Point<V>& /*at*/, const V& x, const V& x1) const {
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& /*at*/, const V* arguments,
+                                           const V* tangents) const {
     static_assert(!kDerives,
                   "actmath: this needs a third derivative of an activation, and two is the most that there is");
-    return pass.formula.second_derivative(x) * x1 * x1;
+    const MendedProduct times;
+    return times(times(pass.formula.second_derivative(arguments[0]), tangents[0]), tangents[0]);
   }
 };
 
 }  // namespace trace
-
 ACTMATH_END_DETAIL

@@ -1,266 +1,185 @@
-// The placeholders that a user's callable is run on, once. Each operation on them gives a larger tree.
+// The placeholders that a user's callable is run on, once. Each operation on them adds a step to the graph in their
+// type, and an entry to the tape.
+//
+// The callable cannot run on vectors itself: it is compiled for no back end, and so would not be inlined.
 #pragma once
 
-#include "../formulas/exp.hpp"
+#include <tuple>
+
 #include "../sources/detect.hpp"
-#include "tree.hpp"
+#include "program.hpp"
+#include "rules.hpp"
 
 ACTMATH_BEGIN_DETAIL
-
 namespace trace {
 
-// The compiler quotes the line of an assertion, so the long text stands apart.
-#define ACTMATH_ALLOWED                                                                                               \
-  "actmath: a formula may use + - * /, comparisons, select, minimum, maximum, abs, sqrt, exp, log, pow and fma, all " \
-  "without std::, plain numbers, and op(v) and op.derivative(v) of an activation with its computing type"
+// The compiler quotes the line of an assertion, so the long texts stand apart.
+#define ACTMATH_ALLOWED                                                                                                \
+  "actmath: a formula may use + - * /, comparisons, select, min, max, abs, sqrt, rsqrt, exp, expm1, log, log1p, pow, " \
+  "sin, cos, erf, tanh, sigmoid, fma, floor, ceil, rint and stop_gradient, all without std::, plain numbers, and "     \
+  "ops and formulas of its computing type"
+#define ACTMATH_NO_ASSIGNMENT \
+  "actmath: a value in a formula cannot be assigned to, as by = or +=; give the result a new name"
+
+// A mask is an input of bool or std::uint8_t, which may serve as a number or as a condition.
+enum class Kind { kNumber, kCondition, kMask };
 
 // Value is nested so that argument-dependent lookup finds this namespace alone, and no helper of the library's.
-template <class T, class Node>
+template <class T, class ItsGraph, int kItsSlot, Kind kItsKind = Kind::kNumber>
 struct Traced {
   struct Value {
     using TracedScalar = T;
-    Node node;
+    template <bool kNamed>
+    using AsPart = Part<ItsGraph, kItsSlot, kNamed>;
+    static constexpr Kind kKind = kItsKind;
 
-    // Called by an activation.
-    template <class Compute, class Pass>
-    [[nodiscard]] auto through(const Pass& pass) const {
+    Tape<T>* tape;
+    int slot;  // on the tape
+
+    // Called by an activation, with this value as `self`.
+    template <class Compute, class Pass, class Self>
+    static auto through(const Pass& pass, Self&& self) {
       static_assert(std::is_same_v<Compute, T>, ACTMATH_ALLOWED);
       if constexpr (std::is_same_v<Compute, T>) {
-        return on_values(Activate<Pass>{{}, pass}, *this);
+        return step(Activate<Pass>{{}, pass}, std::forward<Self>(self));
       } else {
-        return *this;
+        return self;
       }
     }
 
     // These catch `if`, `?:`, functions of <cmath> and assignments.
     operator double() const {
-      static_assert(kNever<Node>, ACTMATH_ALLOWED);
+      static_assert(kNever<T>, ACTMATH_ALLOWED);
       return 0;
     }
+    // NOLINTBEGIN(misc-unconventional-assign-operator)
     template <class Other>
-    void operator=(const Other& /*unused*/) {  // NOLINT(misc-unconventional-assign-operator)
-      static_assert(kNever<Other>, "actmath: a value in a formula cannot be assigned to; give the result a new name");
+    void operator=(const Other& /*unused*/) const {
+      static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+    }
+    // NOLINTEND(misc-unconventional-assign-operator)
+    template <class Other>
+    void operator+=(const Other& /*unused*/) const {
+      static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+    }
+    template <class Other>
+    void operator-=(const Other& /*unused*/) const {
+      static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+    }
+    template <class Other>
+    void operator*=(const Other& /*unused*/) const {
+      static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+    }
+    template <class Other>
+    void operator/=(const Other& /*unused*/) const {
+      static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
     }
   };
 };
 
 template <class S>
-using ScalarTest = typename S::TracedScalar;
+using TracedTest = typename S::TracedScalar;
+template <class A>
+inline constexpr bool kIsTraced = kDetected<TracedTest, Bare<A>>;
 template <class... Any>
-using IfTraced = std::enable_if_t<(kDetected<ScalarTest, Any> || ...), int>;
+using IfTraced = std::enable_if_t<(kIsTraced<Any> || ...), int>;
 
-// The computing type, from the first operand that is traced.
+// The tape of the first operand that is traced.
 template <class First, class... Rest>
-auto scalar_of() {
-  if constexpr (kDetected<ScalarTest, First>) {
-    return typename First::TracedScalar{};
+auto& tape_of(const First& first, const Rest&... rest) {
+  if constexpr (kIsTraced<First>) {
+    return *first.tape;
   } else {
-    return scalar_of<Rest...>();
+    return tape_of(rest...);
   }
 }
 
-// The node of a traced value or a number.
-template <class T, class A>
-auto node_of(const A& a) {
-  if constexpr (kDetected<ScalarTest, A>) {
-    static_assert(!decltype(a.node)::kIsCondition, "actmath: a comparison is no number; use select(condition, a, b)");
-    if constexpr (decltype(a.node)::kIsCondition) {
-      return Constant<T>{0};
-    } else {
-      return a.node;
-    }
-  } else if constexpr (std::is_arithmetic_v<A>) {
-    return Constant<T>{static_cast<T>(a)};
-  } else if constexpr (kIs16Bit<A>) {
-    return Constant<T>{static_cast<T>(load_scalar<StorageOf<A>>(&a))};
+// An operand that is an lvalue has a name.
+template <class A, bool kNamed = std::is_lvalue_reference_v<A>>
+auto part_of() {
+  if constexpr (kIsTraced<A>) {
+    return typename Bare<A>::template AsPart<kNamed>{};
   } else {
-    static_assert(kNever<A>, ACTMATH_ALLOWED);
-    return Constant<T>{0};
+    return ConstantPart{};
   }
 }
 
-template <class T, class Rule, class... Nodes>
-auto step(const Rule& rule, const Nodes&... nodes) {
-  using Node = Step<Rule, MakeIndices<sizeof...(Nodes)>, Nodes...>;
-  return typename Traced<T, Node>::Value{Node{rule, {{nodes}...}}};
+// Makes an operand argument k of an entry.
+template <bool kAsCondition, class T, class A>
+void set_argument(Entry<T>& entry, int k, const A& a) {
+  entry.arguments[k] = kConstant;
+  if constexpr (kIsTraced<A>) {
+    static_assert(kAsCondition || A::kKind != Kind::kCondition,
+                  "actmath: a comparison is no number; use select(condition, a, b)");
+    static_assert(!kAsCondition || A::kKind == Kind::kCondition,
+                  "actmath: a condition in a formula is a comparison, such as x > 0, or a mask");
+    entry.arguments[k] = static_cast<short>(a.slot);
+  } else if constexpr (kIs16Bit<A> && !kAsCondition) {
+    entry.constants[k] = static_cast<T>(load_scalar<StorageOf<A>>(&a));
+  } else {
+    static_assert(std::is_arithmetic_v<A>, ACTMATH_ALLOWED);
+    static_assert(!kAsCondition || std::is_same_v<A, bool>,
+                  "actmath: a condition in a formula is a comparison, such as x > 0, or a mask");
+    if constexpr (std::is_arithmetic_v<A>) entry.constants[k] = static_cast<T>(a);
+  }
 }
 
+// It is instantiated once however many steps follow, so the user gets one error.
+template <class T>
+void too_many_steps() {
+  static_assert(kNever<T>, "actmath: " ACTMATH_TOO_MANY_STEPS);
+}
+
+// The value of a recipe's first result, which has this slot on the tape.
+template <class Recipe, Kind kKind = Kind::kNumber, class T>
+auto value_of(Tape<T>& tape, int slot) {
+  if constexpr (Built<Recipe>::kBuilder.size > kMaxSteps) {
+    too_many_steps<T>();
+    return typename Traced<T, EmptyGraph, 0, kKind>::Value{&tape, 0};
+  } else {
+    return
+        typename Traced<T, typename Built<Recipe>::Type, Built<Recipe>::kBuilder.results[0], kKind>::Value{&tape, slot};
+  }
+}
+
+template <class T, class Rule, int... k, class... Any>
+auto step_on(Tape<T>& tape, const Rule& rule, Indices<k...> /*unused*/, Any&&... operands) {
+  Entry<T> entry{
+      {kNoArgument, kNoArgument, kNoArgument}, 0, 0, Rule::kHasParameters ? static_cast<int>(sizeof rule) : 0, {}};
+  (set_argument<(Rule::kConditions >> k & 1U) != 0>(entry, k, operands), ...);
+  return value_of < Applied<Rule, decltype(part_of<Any>())...>,
+         Rule::kIsCondition ? Kind::kCondition : Kind::kNumber > (tape, tape.append(entry, &rule));
+}
+
+// Applies a rule to operands, of which at least one is traced.
 template <class Rule, class... Any>
-auto on_values(const Rule& rule, const Any&... operands) {
-  using T = decltype(scalar_of<Any...>());
-  return step<T>(rule, node_of<T>(operands)...);
+auto step(const Rule& rule, Any&&... operands) {
+  return step_on(tape_of(operands...), rule, MakeIndices<sizeof...(Any)>{}, std::forward<Any>(operands)...);
 }
 
-template <class S>
-using ConditionTest = std::enable_if_t<decltype(S::node)::kIsCondition>;
+// A mask becomes a comparison with 0.
+template <class A>
+decltype(auto) as_condition(A&& a) {
+  if constexpr (kIsTraced<A>) {
+    if constexpr (Bare<A>::kKind == Kind::kMask)
+      return step(Less{}, 0, a);
+    else
+      return std::forward<A>(a);
+  } else {
+    return std::forward<A>(a);
+  }
+}
 
-// The node of a comparison, or of a plain bool.
+// A plain number becomes a step, and a comparison is refused.
 template <class T, class A>
-auto condition_of(const A& a) {
-  if constexpr (kDetected<ConditionTest, A>) {
-    return a.node;
-  } else if constexpr (std::is_same_v<A, bool>) {
-    return step<T>(Less{}, Constant<T>{0}, Constant<T>{T(a ? 1 : 0)}).node;
+auto as_number(Tape<T>& tape, const A& a) {
+  if constexpr (kIsTraced<A>) {
+    static_assert(A::kKind != Kind::kCondition, "actmath: a comparison is no number; use select(condition, a, b)");
+    return a;
   } else {
-    static_assert(kNever<A>, "actmath: a condition in a formula is a comparison, such as x > 0");
-    return condition_of<T>(false);
+    return step_on(tape, Copy{}, Indices<0>{}, a);
   }
-}
-
-template <class Rule, class... Any>
-auto on_conditions(const Rule& rule, const Any&... operands) {
-  using T = decltype(scalar_of<Any...>());
-  return step<T>(rule, condition_of<T>(operands)...);
-}
-
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator+(const A& a, const B& b) {
-  return on_values(Add{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator-(const A& a, const B& b) {
-  return on_values(Subtract{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator*(const A& a, const B& b) {
-  return on_values(Multiply{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator/(const A& a, const B& b) {
-  return on_values(Divide{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator<(const A& a, const B& b) {
-  return on_values(Less{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator<=(const A& a, const B& b) {
-  return on_values(LessEqual{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator>(const A& a, const B& b) {
-  return on_values(Less{}, b, a);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator>=(const A& a, const B& b) {
-  return on_values(LessEqual{}, b, a);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator==(const A& a, const B& b) {
-  return on_values(Equal{}, a, b);
-}
-template <class A, IfTraced<A> = 0>
-auto operator+(const A& a) {
-  return a;
-}
-template <class A, IfTraced<A> = 0>
-auto operator-(const A& a) {
-  return on_values(Negate{}, a);
-}
-
-template <class A, IfTraced<A> = 0>
-auto operator!(const A& a) {
-  return on_conditions(Inverted{}, a);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator!=(const A& a, const B& b) {
-  return !(a == b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator&&(const A& a, const B& b) {
-  return on_conditions(Both{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator||(const A& a, const B& b) {
-  return on_conditions(Either{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator&(const A& a, const B& b) {
-  return a && b;
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto operator|(const A& a, const B& b) {
-  return a || b;
-}
-
-template <class A, class B, IfTraced<A, B> = 0>
-auto minimum(const A& a, const B& b) {
-  return on_values(Extreme<false>{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto maximum(const A& a, const B& b) {
-  return on_values(Extreme<true>{}, a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto pow(const A& a, const B& b) {
-  return on_values(Raise{}, a, b);
-}
-template <class A, IfTraced<A> = 0>
-auto abs(const A& a) {
-  return on_values(Magnitude{}, a);
-}
-template <class A, IfTraced<A> = 0>
-auto sqrt(const A& a) {
-  return on_values(SquareRoot{}, a);
-}
-template <class A, IfTraced<A> = 0>
-auto log(const A& a) {
-  return on_values(Logarithm{}, a);
-}
-template <class A, IfTraced<A> = 0>
-auto exp(const A& a) {
-  return on_values(Activate<Forward<ExpFormula>>{}, a);
-}
-
-template <class A, class B, class C, IfTraced<A, B, C> = 0>
-auto fma(const A& a, const B& b, const C& c) {
-  return on_values(MultiplyAdd{}, a, b, c);
-}
-
-template <class C, class A, class B, IfTraced<C, A, B> = 0>
-auto select(const C& condition, const A& a, const B& b) {
-  using T = decltype(scalar_of<C, A, B>());
-  return step<T>(Select{}, condition_of<T>(condition), node_of<T>(a), node_of<T>(b));
-}
-
-// Likely slips. The parentheses keep the macros of windows.h away.
-template <class A, class B, IfTraced<A, B> = 0>
-auto(min)(const A& a, const B& b) {
-  static_assert(kNever<A>, ACTMATH_ALLOWED);
-  return minimum(a, b);
-}
-template <class A, class B, IfTraced<A, B> = 0>
-auto(max)(const A& a, const B& b) {
-  static_assert(kNever<A>, ACTMATH_ALLOWED);
-  return maximum(a, b);
-}
-#undef ACTMATH_ALLOWED
-
-template <class T, int kPosition>
-using Placeholder = typename Traced<T, Input<kPosition>>::Value;
-
-template <class T, class F, int... kPosition>
-constexpr bool takes(Indices<kPosition...> /*unused*/) {
-  return std::is_invocable_v<F&, Placeholder<T, kPosition>...>;
-}
-
-// The number of inputs of a callable, or 0.
-template <class T, class F, int kCount = 1>
-constexpr int count_inputs() {
-  if constexpr (kCount > 4) {
-    return 0;
-  } else if constexpr (takes<T, F>(MakeIndices<kCount>{})) {
-    return kCount;
-  } else {
-    return count_inputs<T, F, kCount + 1>();
-  }
-}
-
-template <class T, class F, int... kPosition>
-auto tree_of(F& f, Indices<kPosition...> /*unused*/) {
-  return node_of<T>(f(Placeholder<T, kPosition>{}...));
 }
 
 }  // namespace trace
-
 ACTMATH_END_DETAIL

@@ -1,0 +1,24 @@
+// rsqrt: y = 1 / sqrt(x).
+#pragma once
+
+#include "../math/pow.hpp"
+#include "activation.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+struct RsqrtFormula : ActivationFormula<RsqrtFormula> {
+  // y' = -y / (2 x)
+  template <class V>
+  static ACTMATH_INLINE Point<V> point(const V& x) {
+    const V y = reciprocal_sqrt(x);
+    return {y, y * typename V::Lane(-0.5) / x};
+  }
+
+  // y'' = -3 y' / (2 x)
+  template <class V>
+  static ACTMATH_INLINE V second_derivative(const V& x) {
+    return point(x).derivative * typename V::Lane(-1.5) / x;
+  }
+};
+
+ACTMATH_END_DETAIL

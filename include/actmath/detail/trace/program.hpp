@@ -1,0 +1,134 @@
+// A user's formula as an op holds it: the graph in its type, and the tape in its value.
+#pragma once
+
+#include "tape.hpp"
+
+ACTMATH_BEGIN_DETAIL
+namespace trace {
+
+// What the compiler can tell of a graph, whose outputs lie in the given slots.
+template <int kSize>
+struct Analysis {
+  static constexpr int kSlots = kMaxInputs + kSize;
+
+  Step steps[kSize + 1] = {};
+  bool has_parameters[kSlots] = {};
+  bool moves[kSlots] = {};                       // whether the value has a derivative by some input
+  int uses[kSlots] = {};                         // by the outputs, and by steps that pass a gradient on to it
+  bool always_live[kSlots] = {};                 // whether its gradient counts in every lane
+  bool multiplied[kSlots] = {};                  // whether its gradient has been through a product
+  bool is_first[kSize + 1][kMaxArguments] = {};  // whether an argument has had no gradient before this step's
+
+  bool guesses = false;                  // whether it shares a step on the strength of its name
+  int most_entries = 0, most_bytes = 0;  // that its tape can need
+  Cost cost = Cost::kCopy;
+  int max_block_bytes = kSize <= 24 ? 256 : kSize <= 48 ? 128 : 64;
+
+  template <class... Rules, std::uint64_t... kCodes, int... kOutput>
+  constexpr Analysis(Graph<Types<Rules...>, kCodes...> /*unused*/, Indices<kOutput...> /*unused*/)
+      : steps{Step::of(kCodes)...} {
+    constexpr int kBytes[] = {(Rules::kHasParameters ? (static_cast<int>(sizeof(Rules)) + 7) & -8 : 0)..., 0};
+    constexpr bool kIsFlat[] = {Rules::kIsFlat..., false};
+    constexpr bool kBlocks[] = {Rules::kBlocks..., false};
+    constexpr bool kMultiplies[] = {Rules::kMultiplies..., false};
+    ((cost = larger(cost, Rules::kCost), max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
+    for (int input = 0; input < kMaxInputs; ++input) moves[input] = true;
+    for (int i = 0, slot = kMaxInputs; i < kSize; ++i, ++slot) {
+      has_parameters[slot] = kBytes[steps[i].rule] > 0;
+      for (const int argument : steps[i].arguments) {
+        has_parameters[slot] =
+            has_parameters[slot] || argument == kConstant || (argument >= 0 && has_parameters[argument]);
+        moves[slot] = moves[slot] || (argument >= 0 && moves[argument] && !kIsFlat[steps[i].rule]);
+      }
+    }
+    int paths[kSlots] = {};  // from the outputs, each of which may end in an entry of its own
+    ((++paths[kOutput], ++uses[kOutput], always_live[kOutput] = true), ...);
+    int least_bytes = 0;
+    for (int i = kSize - 1, slot = kSlots - 1; i >= 0; --i, --slot) {
+      const int rule = steps[i].rule;
+      guesses = guesses || (paths[slot] > 1 && has_parameters[slot]);
+      most_entries += paths[slot], most_bytes += paths[slot] * kBytes[rule], least_bytes += kBytes[rule];
+      for (int k = 0; k < kMaxArguments; ++k) {
+        const int argument = steps[i].arguments[k];
+        if (argument < 0) continue;
+        paths[argument] = smaller(paths[argument] + paths[slot], kMaxSteps);
+        if (uses[slot] == 0 || !moves[slot] || !moves[argument]) continue;
+        is_first[i][k] = uses[argument]++ == 0;
+        always_live[argument] = always_live[argument] || (always_live[slot] && !kBlocks[rule]);
+        multiplied[argument] = multiplied[argument] || multiplied[slot] || kMultiplies[rule];
+      }
+    }
+    most_entries = smaller(most_entries, kMaxSteps), most_bytes = smaller(most_bytes, least_bytes + 8192);
+  }
+};
+
+// Walks the graph and the tape side by side, from an output down.
+template <class T>
+struct Matcher {
+  const Step* steps;
+  const bool* has_parameters;  // of each slot
+  Entry<T>* entries;
+  int* entry_of;  // for each step, the first entry that it met, or -1
+  bool needed[kTracedSteps] = {};
+  bool guessed_right = true;
+
+  void match(int step_slot, int entry_slot) {
+    if (step_slot < kMaxInputs) return;
+    const int step = step_slot - kMaxInputs, entry = entry_slot - kMaxInputs;
+    const bool seen = entry_of[step] >= 0;
+    if (seen && entry_of[step] != entry && has_parameters[step_slot]) guessed_right = false;
+    if (seen && needed[entry]) return;
+    if (!seen) entry_of[step] = entry;
+    needed[entry] = true, entries[entry].rule = static_cast<short>(steps[step].rule);
+    for (int k = 0; k < kMaxArguments; ++k) match(steps[step].arguments[k], entries[entry].arguments[k]);
+  }
+};
+
+template <class T, class ItsGraph, int... kOutput>
+struct ProgramOf {
+  using Lane = T;
+  using Steps = ItsGraph;
+  using Outputs = Indices<kOutput...>;
+  static constexpr int kOutputs = sizeof...(kOutput);
+  static constexpr Analysis<ItsGraph::kSize> kFacts{ItsGraph{}, Outputs{}};
+
+  // Takes the entries that the outputs need. `results` has the slot of each on the tape.
+  ProgramOf(const Tape<T>& traced, const int* results) {
+    constexpr auto kOwnFacts = kFacts;  // kFacts itself must need no address (see ACTMATH_HIDDEN)
+    int found[ItsGraph::kSize + 1];
+    for (int& entry : found) entry = -1;
+    Matcher<T> matcher{kOwnFacts.steps, kOwnFacts.has_parameters, traced.entries, found};
+    const int* result = results;
+    (matcher.match(kOutput, *result++), ...);
+    guessed_right = matcher.guessed_right;
+
+    Tape<T> own{entries, kOwnFacts.most_entries, parameters, kOwnFacts.most_bytes};
+    int slots[kMaxInputs + kTracedSteps] = {0, 1, 2, 3, 4, 5, 6, 7};
+    for (int i = 0; i < traced.size; ++i) {
+      if (matcher.needed[i]) slots[kMaxInputs + i] = own.append_copy(traced.entries[i], traced.parameters, slots);
+    }
+    size = own.size;
+    for (int i = 0; i < ItsGraph::kSize; ++i)
+      entry_of[i] = static_cast<unsigned char>(slots[kMaxInputs + found[i]] - kMaxInputs);
+    for (int k = 0; k < kOutputs; ++k) outputs[k] = slots[results[k]];
+  }
+
+  template <class Rule>
+  [[nodiscard]] ACTMATH_INLINE decltype(auto) rule_of(const Entry<T>& entry) const {
+    if constexpr (Rule::kHasParameters) {
+      return *reinterpret_cast<const Rule*>(parameters + entry.first_byte);
+    } else {
+      return Rule{};
+    }
+  }
+
+  Entry<T> entries[kFacts.most_entries + 1] = {};
+  alignas(8) unsigned char parameters[kFacts.most_bytes + 1] = {};
+  unsigned char entry_of[ItsGraph::kSize + 1] = {};  // for each step of the graph
+  int outputs[sizeof...(kOutput)] = {};              // their slots on the tape
+  int size;
+  bool guessed_right;  // whether the graph computes what the tape does
+};
+
+}  // namespace trace
+ACTMATH_END_DETAIL

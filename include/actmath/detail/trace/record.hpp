@@ -1,0 +1,109 @@
+// Runs a user's callable on placeholders, and makes a program of what it did.
+#pragma once
+
+#include "functions.hpp"
+
+ACTMATH_BEGIN_DETAIL
+namespace trace {
+
+template <class T, class X, int kPosition>
+using Placeholder = typename Traced<T, EmptyGraph, kPosition, kIsMask<X> ? Kind::kMask : Kind::kNumber>::Value;
+
+template <class T, class F, int... kPosition>
+constexpr bool takes(Indices<kPosition...> /*unused*/) {
+  return std::is_invocable_v<F&, Placeholder<T, T, kPosition>...>;
+}
+
+// The number of inputs of a callable, or 0.
+template <class T, class F, int kCount = 1>
+constexpr int count_inputs() {
+  if constexpr (kCount > kMaxInputs) {
+    return 0;
+  } else if constexpr (takes<T, F>(MakeIndices<kCount>{})) {
+    return kCount;
+  } else {
+    return count_inputs<T, F, kCount + 1>();
+  }
+}
+
+template <class Recipe, class T, int... k>
+auto program_of(const Tape<T>& tape, const int* results, Indices<k...> /*unused*/) {
+  if constexpr (Built<Recipe>::kBuilder.size > kMaxSteps) {
+    too_many_steps<T>();
+    return ProgramOf<T, EmptyGraph, 0 * k...>(tape, results);
+  } else {
+    return ProgramOf<T, typename Built<Recipe>::Type, Built<Recipe>::kBuilder.results[k]...>(tape, results);
+  }
+}
+
+// One of several outputs may also be used by another, as a named value is.
+template <class T, class... Values>
+auto program_from(const Tape<T>& tape, const Values&... outputs) {
+  const int results[] = {outputs.slot...};
+  return program_of<Gathered<decltype(part_of<Values, (sizeof...(Values) > 1)>())...>>(
+      tape, results, MakeIndices<sizeof...(Values)>{});
+}
+
+template <class T, class Result>
+auto finish(Tape<T>& tape, const Result& result) {
+  return program_from(tape, as_number(tape, result));
+}
+
+template <class T, class... Results>
+auto finish(Tape<T>& tape, const std::tuple<Results...>& results) {
+  constexpr bool kFits = sizeof...(Results) >= 1 && sizeof...(Results) <= kMaxOutputs;
+  static_assert(kFits, "actmath: a formula returns one value, or a std::tuple of one to four");
+  if constexpr (kFits) {
+    return std::apply([&](const auto&... each) { return program_from(tape, as_number(tape, each)...); }, results);
+  } else {
+    return finish(tape, 0);
+  }
+}
+
+template <class T, class... X, class F, int... kPosition>
+auto record(F& f, Indices<kPosition...> /*unused*/) {
+  using Program = decltype(finish(std::declval<Tape<T>&>(), f(Placeholder<T, X, kPosition>{}...)));
+  constexpr int kBytes = Program::kFacts.most_bytes + 8192;
+  Entry<T> entries[kTracedSteps];
+  alignas(8) unsigned char parameters[kBytes];
+  Tape<T> tape{entries, kTracedSteps, parameters, kBytes};
+  return finish(tape, f(Placeholder<T, X, kPosition>{&tape, kPosition}...));
+}
+
+// Calls a formula inside another, by copying its steps. `inputs` are traced numbers, and Parts are their parts.
+template <class... Parts, class T, class ItsGraph, int... kOutput, int... k, class... Values>
+auto inline_program(Tape<T>& tape, const ProgramOf<T, ItsGraph, kOutput...>& program, Indices<k...> /*unused*/,
+                    const Values&... inputs) {
+  int slots[kMaxInputs + kMaxSteps] = {inputs.slot...};
+  for (int i = 0; i < program.size; ++i)
+    slots[kMaxInputs + i] = tape.append_copy(program.entries[i], program.parameters, slots);
+  const auto outputs = std::make_tuple(
+      value_of<Inlined<Part<ItsGraph, kOutput, (sizeof...(k) > 1)>, Parts...>>(tape, slots[program.outputs[k]])...);
+  if constexpr (sizeof...(k) == 1) {
+    return std::get<0>(outputs);
+  } else {
+    return outputs;
+  }
+}
+
+// Each of several outputs has a graph of its own, so there the inputs count as named.
+template <class Program, class... Any>
+auto call(const Program& program, Any&&... operands) {
+  auto& tape = tape_of(operands...);
+  constexpr bool kFits = std::is_same_v<Bare<decltype(tape)>, Tape<typename Program::Lane>>;
+  static_assert(kFits, ACTMATH_ALLOWED);
+  if constexpr (kFits) {
+    return inline_program<decltype(part_of<decltype(as_number(tape, operands)),
+                                           (std::is_lvalue_reference_v<Any> || Program::kOutputs > 1)>())...>(
+        tape, program, MakeIndices<Program::kOutputs>{}, as_number(tape, operands)...);
+  } else {
+    return 0;
+  }
+}
+
+#undef ACTMATH_ALLOWED
+#undef ACTMATH_NO_ASSIGNMENT
+#undef ACTMATH_TOO_MANY_STEPS
+
+}  // namespace trace
+ACTMATH_END_DETAIL

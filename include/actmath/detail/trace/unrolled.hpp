@@ -1,0 +1,123 @@
+// Runs a formula's graph as straight code, with its values in registers.
+#pragma once
+
+#include "program.hpp"
+#include "steps.hpp"
+
+ACTMATH_BEGIN_DETAIL
+namespace trace {
+
+template <int kIndex, class First, class... Rest>
+auto rule_at(Types<First, Rest...> /*unused*/) {
+  if constexpr (kIndex == 0) {
+    return Types<First>{};
+  } else {
+    return rule_at<kIndex - 1>(Types<Rest...>{});
+  }
+}
+template <class Only>
+Only only_type(Types<Only>);
+
+// Step kStep of the graph, as steps.hpp describes a site. Each fact is a bit of a constant, for the argument it
+// concerns.
+template <class Program, int kStep, class V>
+struct GraphSite {
+  static constexpr int kSlot = kMaxInputs + kStep;
+  static constexpr int kFirst = Program::kFacts.steps[kStep].arguments[0];
+  static constexpr int kSecond = Program::kFacts.steps[kStep].arguments[1];
+  static constexpr int kThird = Program::kFacts.steps[kStep].arguments[2];
+  static constexpr bool kMoves = Program::kFacts.moves[kSlot];
+  static constexpr bool kHasGradient = kMoves && Program::kFacts.uses[kSlot] > 0;
+  static constexpr bool kAlwaysLive = Program::kFacts.always_live[kSlot];
+  using Rule = decltype(only_type(rule_at<Program::kFacts.steps[kStep].rule>(typename Program::Steps::Rules{})));
+
+  static constexpr unsigned of_arguments(const bool* facts) {
+    return (kFirst >= 0 && facts[larger(kFirst, 0)] ? 1U : 0U) | (kSecond >= 0 && facts[larger(kSecond, 0)] ? 2U : 0U) |
+           (kThird >= 0 && facts[larger(kThird, 0)] ? 4U : 0U);
+  }
+
+  template <int k>
+  static constexpr bool kMayMove = (of_arguments(Program::kFacts.moves) >> k & 1U) != 0;
+
+  const Program& program;
+  Slot<V>* slots;
+
+  static ACTMATH_INLINE int slot_of(int k) { return k == 0 ? kFirst : k == 1 ? kSecond : kThird; }
+  [[nodiscard]] ACTMATH_INLINE const auto& entry() const { return program.entries[program.entry_of[kStep]]; }
+  [[nodiscard]] ACTMATH_INLINE decltype(auto) rule() const { return program.template rule_of<Rule>(entry()); }
+  [[nodiscard]] ACTMATH_INLINE Slot<V>& own() const { return slots[kSlot]; }
+  static ACTMATH_INLINE bool is_constant(int k) { return slot_of(k) == kConstant; }
+  [[nodiscard]] ACTMATH_INLINE V constant(int k) const { return entry().constants[k]; }
+  [[nodiscard]] ACTMATH_INLINE Slot<V>& slot(int k) const { return slots[larger(slot_of(k), 0)]; }
+  static ACTMATH_INLINE bool moves(int /*k*/) { return true; }
+  static ACTMATH_INLINE bool always_live() { return kAlwaysLive; }
+  static ACTMATH_INLINE bool always_live(int k) {
+    constexpr unsigned kBits = of_arguments(Program::kFacts.always_live);
+    return (kBits >> k & 1U) != 0;
+  }
+  static ACTMATH_INLINE bool is_first(int k) {
+    constexpr const bool* kIsFirst = Program::kFacts.is_first[kStep];
+    constexpr unsigned kBits = (kIsFirst[0] ? 1U : 0U) | (kIsFirst[1] ? 2U : 0U) | (kIsFirst[2] ? 4U : 0U);
+    return (kBits >> k & 1U) != 0;
+  }
+};
+
+template <class Program, class V, class Inputs, class Steps = MakeIndices<Program::Steps::kSize>,
+          class Outputs = typename Program::Outputs, class OutputNumbers = MakeIndices<Program::kOutputs>>
+struct Unrolled;
+
+template <class Program, class V, int... kInput, int... kStep, int... kOutput, int... kNumber>
+struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutput...>, Indices<kNumber...>> {
+  using Numbers = Run<V, sizeof...(kInput), sizeof...(kOutput)>;
+  template <int kAt>
+  using Site = GraphSite<Program, kAt, V>;
+  template <int kSlot>
+  static constexpr bool kIsUsed = Program::kFacts.uses[kSlot] > 0 && Program::kFacts.moves[kSlot];
+  template <int kSlot>
+  static constexpr bool kIsMultiplied = Program::kFacts.multiplied[kSlot];
+
+  template <Goal kGoal>
+  static ACTMATH_INLINE void run(const Program& program, Numbers& numbers) {
+    Slot<V> slots[kMaxInputs + sizeof...(kStep)];
+    ((slots[kInput].value = numbers.inputs[kInput]), ...);
+    (step_forward < kGoal != Goal::kValues &&
+         Site<kStep>::kHasGradient > (Site<kStep>{program, slots}, ArgumentsOf<Site<kStep>>{}),
+     ...);
+    ((numbers.values[kNumber] = slots[kOutput].value), ...);
+    if constexpr (kGoal == Goal::kGradients) {
+      // Zero times infinity is rare, and shows as a NaN. Mending it leaves every other lane as it is.
+      backward<false>(program, slots, numbers);
+      if constexpr ((kIsMultiplied<kInput> || ...)) {
+        if (!ACTMATH_LIKELY(all((... & is_number(kIsMultiplied<kInput> ? numbers.derivatives[kInput] : V(0))))))
+          backward<true>(program, slots, numbers);
+      }
+    } else if constexpr (kGoal == Goal::kSecondDerivative) {
+      start_twice_derived(slots[0]);
+      (derive_twice<kStep>(program, slots), ...);
+      numbers.derivatives[0] = ((kIsUsed<kOutput> ? slots[kOutput].derivative : V(0)), ...);
+    }
+  }
+
+ private:
+  template <bool kMends>
+  static ACTMATH_INLINE void backward(const Program& program, Slot<V>* slots, Numbers& numbers) {
+    // Two outputs may be one value. The neutral element lets the compiler drop the first addition.
+    ((slots[kOutput].gradient = typename V::Lane(-0.0)), ...);
+    ((slots[kOutput].gradient = slots[kOutput].gradient + numbers.seeds[kNumber]), ...);
+    (derive<kMends, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, slots), ...);
+    ((numbers.derivatives[kInput] = kIsUsed<kInput> ? slots[kInput].gradient : V(0)), ...);
+  }
+
+  template <bool kMends, int kAt>
+  static ACTMATH_INLINE void derive(const Program& program, Slot<V>* slots) {
+    if constexpr (Site<kAt>::kHasGradient) step_backward<kMends>(Site<kAt>{program, slots}, ArgumentsOf<Site<kAt>>{});
+  }
+
+  template <int kAt>
+  static ACTMATH_INLINE void derive_twice(const Program& program, Slot<V>* slots) {
+    if constexpr (Site<kAt>::kHasGradient) step_twice_derived(Site<kAt>{program, slots}, ArgumentsOf<Site<kAt>>{});
+  }
+};
+
+}  // namespace trace
+ACTMATH_END_DETAIL
