@@ -1,6 +1,7 @@
-// The whole library, without the thread adapters.
+// The whole library, without the adapters.
 #pragma once
 
+#include "cross_entropy.hpp"
 #include "elu.hpp"
 #include "exp.hpp"
 #include "fast.hpp"
@@ -9,6 +10,7 @@
 #include "gelu.hpp"
 #include "hard.hpp"
 #include "instruction_set.hpp"
+#include "log_sum_exp.hpp"
 #include "matrix_power.hpp"
 #include "mish.hpp"
 #include "pow.hpp"

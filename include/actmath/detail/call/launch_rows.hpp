@@ -28,16 +28,24 @@ ACTMATH_FORCE_INLINE Routine writer_of() {
   return routine_of(Transfer<ComputeOf<S>>{}, Types<ComputeOf<S>, Mask...>{}, Types<S>{});
 }
 
-// Aligns and checks the operands. The caller then gives the job its transfers and its mask, and calls run_rows.
-template <class T, class Program>
-RowJob<T> row_job(const char* op, const typename Program::Parameters& parameters, Index axis, Operand* operands,
-                  int count) {
-  const int row_axis = checked_axis(op, axis, operands[0]);
-  prepare(op, operands, count, {-1, false, nullptr, row_axis});
+// `transfers` has a routine for each operand of real numbers. `complete(job)` runs after the checks that all ops share,
+// and may refuse the call or give the job a mask.
+template <class T, class Program, std::size_t kCount, class Complete = void (*)(RowJob<T>&)>
+void run_row_op(
+    const char* op, const typename Program::Parameters& parameters, Index axis, Operand (&operands)[kCount],
+    const Routine (&transfers)[kMaxRowOperands], Executor executor, Complete complete = [](RowJob<T>& /*job*/) {}) {
   const auto program = [](const void* erased, RowGroup<T>& rows) {
     Program::run(*static_cast<const typename Program::Parameters*>(erased), rows);
   };
-  return {operands, count, row_axis, {}, program, &parameters, 0};
+  RowJob<T> job{operands, kCount, checked_axis(op, axis, operands[0]), transfers, program, &parameters};
+  const bool is_empty = count_of(prepare(op, operands, kCount, {-1, false, nullptr, job.axis})) == 0;
+  complete(job);
+  bool writes = false;
+  for (Operand& a : operands) {
+    if (is_empty && count_of(a.shape) == 0) a.access = Access::kSkip;  // its strides may be anything
+    writes = writes || a.written();
+  }
+  if (writes) run_rows(job, executor);
 }
 
 // Runs a call that is a few short, dense rows of the computing type, and returns whether it is one.
@@ -85,22 +93,26 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
   constexpr int kInputs = 1 + sizeof...(dy);
   const auto run = [&](const auto&... extra) {
     Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., extra..., operand(out_name, out)};
-    constexpr int kOutput = kInputs + sizeof...(extra);
-    auto job = row_job<ComputeOf<S>, Program>(op, parameters, axis, operands, kOutput + 1);
-    job.masked_input = masked;
-    if constexpr (std::is_same_v<Mask, View<const bool>>) {
-      job.mask = kInputs, job.masks_output = kInputs > 1;
-      job.transfers[0] = job.transfers[1] = reader_of<S, bool>();
-      job.transfers[kOutput] = job.masks_output ? writer_of<S, bool>() : writer_of<S>();
-    } else {
-      job.transfers[0] = job.transfers[1] = reader_of<S>();
-      job.transfers[kOutput] = writer_of<S>();
-    }
-    if constexpr (std::is_same_v<Mask, Causal>) {
-      job.row_index = kInputs, job.causal_length = checked_causal_length(op, mask, operands[0], job.axis);
-      operands[kInputs].access = Access::kRead, operands[kInputs].first_axis = job.axis - 1;
-    }
-    if (!operands[kOutput].skipped() && count_of(first.shape()) > 0) run_rows(job, executor);
+    constexpr bool kHasMask = std::is_same_v<Mask, View<const bool>>;
+    Routine transfers[kMaxRowOperands];
+    Routine& writer = transfers[kInputs + sizeof...(extra)];
+    if constexpr (kHasMask)
+      transfers[0] = transfers[1] = reader_of<S, bool>();
+    else
+      transfers[0] = transfers[1] = reader_of<S>();
+    if constexpr (kHasMask && kInputs > 1)
+      writer = writer_of<S, bool>();
+    else
+      writer = writer_of<S>();
+    run_row_op<ComputeOf<S>, Program>(
+        op, parameters, axis, operands, transfers, executor, [&](RowJob<ComputeOf<S>>& job) {
+          job.masked_input = masked;
+          if constexpr (kHasMask) job.mask = kInputs, job.masks_output = kInputs > 1;
+          if constexpr (std::is_same_v<Mask, Causal>) {
+            job.row_index = kInputs, job.causal_length = checked_causal_length(op, mask, operands[0], job.axis);
+            operands[kInputs].access = Access::kRead, operands[kInputs].first_axis = job.axis - 1;
+          }
+        });
   };
   if constexpr (std::is_same_v<Mask, NoMask>) {
     run();

@@ -47,7 +47,7 @@ struct SweepDefaults {
 // The numbers that an op keeps for each row of a group. The op says what each means.
 template <class T>
 struct RowStatistics {
-  static constexpr int kCount = 7;
+  static constexpr int kCount = 8;
   static constexpr Index kMaxRows = 512 / sizeof(T);
 
   alignas(64) T of[kCount][kMaxRows];

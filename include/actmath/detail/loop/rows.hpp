@@ -37,11 +37,11 @@ struct RowJob {
   const Operand* operands;
   int count;
   int axis;
-  Routine transfers[kMaxRowOperands];  // for each operand that holds real numbers
+  const Routine* transfers;  // for each operand that holds real numbers
   void (*program)(const void* parameters, RowGroup<T>& rows);
   const void* parameters;
 
-  T masked_input;             // what a masked element of the first input is read as; one of the second is 0
+  T masked_input = 0;         // what a masked element of the first input is read as; one of the second is 0
   int mask = -1;              // the operand that says which elements are kept, if any
   bool masks_output = false;  // whether the output is +0 where that is false
   // Under a causal mask, an operand without memory whose offset is a row's index, and what to add for its kept length.
@@ -164,12 +164,11 @@ class RowGroup {
     sweep<Sweep>(parameters, a, b, a);
   }
 
-  // Puts a statistic into the output, at the element `column(row)` of each row for which that lies in the piece.
-  template <class Column>
-  void scatter(int which, const Column& column) {
+  // Puts a statistic into the output, at the element `columns[row]` of each row for which that lies in the piece.
+  void scatter(int which, const Index* columns) {
     const Tile tile = output().tile;
     for (Index row = 0; row < piece_.rows; ++row) {
-      const Index j = column(piece_.first_row + row) - start_;
+      const Index j = columns[piece_.first_row + row] - start_;
       if (j >= 0 && j < piece_.length) store_scalar<T>(address(tile, row, j), statistic(which)[piece_.first_row + row]);
     }
   }

@@ -1,0 +1,46 @@
+// The class indices of CrossEntropy.
+#pragma once
+
+#include "view.hpp"
+
+ACTMATH_BEGIN
+
+/// An input of signed or unsigned integers of 32 or 64 bits, from whatever a View of them can be made from. A tensor
+/// that knows its element type only at run time must hold std::int64_t.
+class Classes {
+  template <class Source>
+  using IntegerOf =
+      std::remove_const_t<detail::ElementOf<std::conditional_t<detail::kIsTyped<Source>, Source, std::int64_t>>>;
+
+ public:
+  template <class Integer>
+  ACTMATH_FORCE_INLINE Classes(const View<Integer>& view)
+      : bytes_(reinterpret_cast<const unsigned char*>(view.data()), view.shape(), view.strides()),
+        is_wide_(sizeof(Integer) == 8),
+        is_signed_(std::is_signed_v<Integer>) {
+    static_assert(std::is_integral_v<Integer> && (sizeof(Integer) == 4 || sizeof(Integer) == 8),
+                  "actmath: class indices are integers of 32 or 64 bits");
+    detail::ViewAccess::marks(bytes_).has_axis = detail::ViewAccess::marks(view).has_axis;
+  }
+
+  /// A number is read where it lies, so a temporary must outlive the call.
+  template <class Source, std::enable_if_t<!detail::kDetected<detail::ViewTest, detail::Bare<Source>> &&
+                                               !std::is_same_v<detail::Bare<Source>, Classes>,
+                                           int> = 0>
+  ACTMATH_FORCE_INLINE Classes(Source&& source) : Classes(View<const IntegerOf<Source>>(source)) {}
+
+  template <class Integer>
+  ACTMATH_FORCE_INLINE Classes(const Integer* data, const Shape& shape) : Classes(View<const Integer>(data, shape)) {}
+  template <class Integer>
+  ACTMATH_FORCE_INLINE Classes(const Integer* data, const Shape& shape, const Strides& strides)
+      : Classes(View<const Integer>(data, shape, strides)) {}
+
+ private:
+  template <class>
+  friend class CrossEntropy;
+
+  View<const unsigned char> bytes_;  // its strides still count integers
+  bool is_wide_, is_signed_;
+};
+
+ACTMATH_END
