@@ -9,16 +9,26 @@ ACTMATH_BEGIN_DETAIL
 struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
   static constexpr bool kFewLiveValues = true;
 
-  // y' = s (1 - s)
+  template <class V>
+  static ACTMATH_INLINE V value(const V& x) {
+    constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);
+    if (ACTMATH_LIKELY(in_range(x, kRate))) return Logistic<V, Reach::kInRange>(reduce_product(x, kRate)).times(1);
+    return Logistic<V, Reach::kGrowth>(reduce_product(confined(x, kRate), kRate)).times(1);
+  }
+
+  // y' = e / (1 + e)^2, with e = e^-x. Beyond half the range, that is e^-|x|.
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);
-    if (ACTMATH_LIKELY(in_range(x, kRate))) {
-      return {Logistic<V, Reach::kInRange>(reduce_product(x, kRate)).times(1),
-              Bell<V, Reach::kInRange>(reduce_product(abs(x), kRate)).value()};
-    }
-    return {Logistic<V, Reach::kGrowth>(reduce_product(confined(x, kRate), kRate)).times(1),
-            Bell<V, Reach::kDecay>(reduce_product(at_most(abs(x), -kRate.lowest), kRate)).value()};
+    const auto nearby = [&](const V& z) ACTMATH_INLINE_LAMBDA {
+      const Logistic<V, Reach::kInRange> s(reduce_product(z, kRate));
+      const V e = s.e.value();
+      return Point<V>{s.times(1), e / square_of_one_plus(e)};
+    };
+    if (ACTMATH_LIKELY(in_half_range(x, kRate))) return nearby(x);
+    const auto distant = abs(x) > kRate.usual / 2;
+    const Exp2<V, Reach::kDecay> decay(reduce_product(at_most(abs(x), -kRate.lowest), kRate));
+    return {value(x), select(distant, decay.shrink(decay.value()), nearby(zero_where(distant, x)).derivative)};
   }
 
   // y'' = -y' tanh(x / 2). The quotient comes from e^-|x| - 1, which keeps its digits near 0.

@@ -13,11 +13,24 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
   T beta;
 
   template <class V>
+  [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
+    if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, Reach::kInRange>(reduce_product(x, rate)).times(x);
+    return Logistic<V, Reach::kGrowth>(reduce_product(confined(x, rate), rate)).times(finite_where_s_vanishes(x));
+  }
+
+  template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
-    if (ACTMATH_LIKELY(in_range(x, rate))) return point<Reach::kInRange>(x, x);
-    // The infinity on the side where s vanishes becomes finite, so that it gives 0 and not inf * 0.
-    const V finite = beta > 0 ? at_least(x, -Format<T>::kMax) : beta < 0 ? at_most(x, Format<T>::kMax) : x;
-    return point<Reach::kGrowth>(finite, confined(x, rate));
+    if (ACTMATH_LIKELY(in_half_range(x, rate))) {
+      const Logistic<V, Reach::kInRange> s(reduce_product(x, rate));
+      return {s.times(x), derivative_from(s.e.value(), x)};
+    }
+    // Where e is too large to square, y' is (1 + u) / e.
+    const V z = confined(x, rate);
+    const Logistic<V, Reach::kGrowth> s(reduce_product(z, rate));
+    const V e = s.e.value();
+    const auto large = e > kLargeSquareRoot<T>;
+    return {s.times(finite_where_s_vanishes(x)),
+            select(large, s.times(one_plus_u(z)), derivative_from(zero_where(large, e), z))};
   }
 
   // y'' = beta s (1 - s) (2 - u tanh(u / 2))
@@ -29,16 +42,22 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
   }
 
  private:
-  // y' = s (1 + u (1 - s)). The second factor is formed as 1 + |u| min(s, 1 - s) + min(u, 0), so that what cancels is
-  // exact.
-  template <Reach kReach, class V>
-  [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x, const V& z) const {
-    const Logistic<V, kReach> s(reduce_product(z, rate));
-    const V u = z * rate.prescaled;
-    const V even_part = fma(abs(u), s.lesser(), 1);
-    // Without FMA, an exact product is dear, and the usual beta needs none.
-    const V whole = !kFuses<V> && beta == 1 ? u + even_part : exact_fma(z, rate.prescaled, even_part);
-    return {s.times(x), s.times(select_by_sign(u, whole, even_part))};
+  // The infinity on that side gives 0, and not inf * 0.
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V finite_where_s_vanishes(const V& x) const {
+    return beta > 0 ? at_least(x, -Format<T>::kMax) : beta < 0 ? at_most(x, Format<T>::kMax) : x;
+  }
+
+  // Without FMA, an exact product is dear, and the usual beta needs none.
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V one_plus_u(const V& z) const {
+    return !kFuses<V> && beta == 1 ? z + 1 : exact_fma(z, rate.prescaled, 1);
+  }
+
+  // y' = (1 + e (1 + u)) / (1 + e)^2, with e = e^-u.
+  template <class V>
+  [[nodiscard]] ACTMATH_INLINE V derivative_from(const V& e, const V& z) const {
+    return fma(e, one_plus_u(z), 1) / square_of_one_plus(e);
   }
 };
 

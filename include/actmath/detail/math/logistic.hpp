@@ -5,6 +5,21 @@
 
 ACTMATH_BEGIN_DETAIL
 
+// An exponential up to this can be squared. One beyond it is not changed by adding 1.
+template <class T>
+inline constexpr T kLargeSquareRoot = static_cast<T>(Format<T>::kSingle ? 0x1p63 : 0x1p511);
+
+// Whether e^(k x) and its reciprocal are within that in every lane.
+template <class V>
+ACTMATH_INLINE bool in_half_range(const V& x, const Rate<typename V::Lane>& rate) {
+  return rate.plain && all_within(x, rate.usual / 2);
+}
+
+template <class V>
+ACTMATH_INLINE V square_of_one_plus(const V& e) {
+  return fma(e, e, fma(e, 2, 1));
+}
+
 // s = 1 / (1 + e) for an exponential e.
 template <class V, Reach kReach>
 struct Logistic {
@@ -19,9 +34,6 @@ struct Logistic {
 
   // 1 - s, without cancellation.
   [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value() / divisor; }
-
-  // The smaller of s and 1 - s.
-  [[nodiscard]] ACTMATH_INLINE V lesser() const { return at_most(e.value(), 1) / divisor; }
 };
 
 // s (1 - s) = e / (1 + e)^2 with e = exp(-|u|), which cancels in neither tail.
