@@ -7,9 +7,6 @@
 
 ACTMATH_BEGIN_DETAIL
 
-template <class T, int>
-using Repeat = T;
-
 // Whether these arguments are `kCount` operands, with or without an executor after them.
 template <int kCount, class... Arguments>
 constexpr bool are_operands() {

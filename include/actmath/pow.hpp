@@ -71,7 +71,7 @@ class Pow {
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const Number& e, const View<T>& y,
                                     Executor executor = {}) const {
     detail::with_power_pass<detail::ComputeOf<T>>(static_cast<double>(e), [&](const auto& pass) ACTMATH_ALWAYS_INLINE {
-      detail::launch_forward("Pow", pass, x, y, executor);
+      detail::launch_unary("Pow", pass, executor, y, "x", x);
     });
   }
 
@@ -112,7 +112,7 @@ class Pow {
                                                const View<const T>& saved, const View<const T>& dy, const View<T>& dx,
                                                Executor executor) {
     detail::with_gradient_pass<detail::ComputeOf<T>>(derivative, [&](const auto& pass) ACTMATH_ALWAYS_INLINE {
-      detail::launch_backward("Pow", pass, saved_name, saved, dy, dx, executor);
+      detail::launch_unary<T>("Pow", pass, executor, dx, saved_name, saved, dy);
     });
   }
 

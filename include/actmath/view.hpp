@@ -42,20 +42,24 @@ class View {
       add_axis(shape[0], 1);
       return;
     }
-    for (const Index extent : shape) shape_.push_back(extent);  // a whole copy would wait for the stores that made it
+    if (shape.rank() == 2) {
+      add_axis(shape[0], shape[1]), add_axis(shape[1], 1);
+      return;
+    }
+    for (const Index extent : shape) shape_.push_back(extent);
     pack_strides(true);
   }
 
   /// Strides may be negative, and those of an input may be zero.
-  ACTMATH_FORCE_INLINE View(T* data, const Shape& shape, const Strides& strides)
-      : data_(data), shape_(shape), strides_(strides) {
+  ACTMATH_FORCE_INLINE View(T* data, const Shape& shape, const Strides& strides) : data_(data) {
     if (strides.rank() != shape.rank()) detail::refuse("View", "strides ", strides, " do not fit shape ", shape);
+    add_axes(shape, strides);
   }
 
   /// An output can be read.
   template <class U, std::enable_if_t<std::is_same_v<const U, T> && !std::is_const_v<U>, int> = 0>
-  ACTMATH_FORCE_INLINE View(const View<U>& other)
-      : data_(other.data()), shape_(other.shape()), strides_(other.strides()), marks_(other.marks_) {
+  ACTMATH_FORCE_INLINE View(const View<U>& other) : data_(other.data()), marks_(other.marks_) {
+    add_axes(other.shape(), other.strides());
     marks_.mode = GradMode::kOverwrite;
   }
 
@@ -143,6 +147,13 @@ class View {
   ACTMATH_FORCE_INLINE void add_axis(Index extent, Index stride) {
     shape_.push_back(extent);
     strides_.push_back(stride);
+  }
+
+  // A copy of whole shapes would wait for the stores that have just made them.
+  ACTMATH_FORCE_INLINE void add_axes(const Shape& shape, const Strides& strides) {
+    shape_.rank_ = strides_.rank_ = shape.rank();
+    shape_[0] = shape[0], shape_[1] = shape[1], strides_[0] = strides[0], strides_[1] = strides[1];
+    for (int axis = 2; axis < shape.rank(); ++axis) shape_[axis] = shape[axis], strides_[axis] = strides[axis];
   }
 
   ACTMATH_FORCE_INLINE void pack_strides(bool row_major) {

@@ -38,7 +38,7 @@ struct OneInputCall {
   Pass pass;
 
   void forward(const View<const T>& x, const View<T>& y, Executor executor) const {
-    launch_forward(name, pass, x, y, executor);
+    launch_unary(name, pass, executor, y, "x", x);
   }
 };
 
@@ -62,13 +62,13 @@ class Activation {
 
   /// y = f(x). y has x's shape, and may be x.
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
-    launch_forward(Op::kName, pass<Forward>(), x, y, executor);
+    launch_unary(Op::kName, pass<Forward>(), executor, y, "x", x);
   }
 
   /// dx = dy * f'(x). All have one shape, and dx may be x or dy.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const T>& dy, const Grad<T>& dx,
                                      Executor executor = {}) const {
-    launch_backward<T>(Op::kName, pass<Backward>(), "x", x, dy, dx, executor);
+    launch_unary<T>(Op::kName, pass<Backward>(), executor, dx, "x", x, dy);
   }
 
   /// f(x) and f'(x) for a number.
@@ -150,13 +150,13 @@ class InvertibleActivation : public Activation<Op, T> {
                                                  Executor executor = {}) const {
     const auto pass = this->template pass<BackwardFromOutput>();
     pass.formula.check_invertible(this->name());
-    launch_backward<T>(this->name(), pass, "y", y, dy, dx, executor);
+    launch_unary<T>(this->name(), pass, executor, dx, "y", y, dy);
   }
 };
 
-// What Eigen asks of a functor. Packets pay only where the formula is inlined on vectors.
+// What Eigen asks of a functor.
 struct EigenFunctorTraits {
-  enum { Cost = 20, PacketAccess = ACTMATH_BIT(ACTMATH_FMA_BY_FLAGS), IsRepeatable = 1 };
+  enum { Cost = 20, PacketAccess = 1, IsRepeatable = 1 };
 };
 
 }  // namespace detail

@@ -1,9 +1,11 @@
 // The front end of every element-wise op. An op names its operands and their roles, and hands them over with a routine.
 #pragma once
 
+#include "../engine/few.hpp"
 #include "../engine/tile_loop.hpp"
 #include "../loop/sums.hpp"
 #include "align.hpp"
+#include "short.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -29,14 +31,13 @@ ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, 
                                              const Routine& routine, RunWithSums with_sums, Executor executor) {
   const Index alike = count_if_alike(operands, count);
   if (alike > 0 && (!executor || alike < 2 * grain_of(routine.cost))) {
-    check_operands(op, operands, count, operands[0].shape);
+    check_operands(op, operands, count, operands[0].shape, /*all_dense=*/true);
     Port ports[kMaxOperands];
     bool writes = false;
     for (int i = 0; i < count; ++i) {
       const Operand& a = operands[i];
       const bool is_constant = a.skipped() || (a.shape.rank() == 0 && !a.written());
       ports[i].set(make_tile(a.data, 1, alike, 0, is_constant ? 0 : a.size), a.access);
-      ports[i].low_parts = 0;
       writes = writes || a.written();
     }
     if (!writes) return;
@@ -65,19 +66,24 @@ ACTMATH_FORCE_INLINE void launch(const char* op, const Pass& pass, const Alignme
   run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}), with_sums, executor);
 }
 
-// The two calls of an op with one input.
-template <class T, class Pass>
-void launch_forward(const char* op, const Pass& pass, const View<const T>& x, const View<T>& y, Executor executor) {
-  launch<Types<T>, Types<T>>(op, pass, {}, executor, operand("x", x),
-                             operand("y", y, Pass::kSums ? Role::kSummable : Role::kFull));
+// A call of an op with one input: forward, or backward with a dy. `name` is that of the first operand, x or y.
+template <class T, class Pass, class... Dy>
+ACTMATH_NOINLINE void launch_any_unary(const char* op, const Pass& pass, Executor executor, const View<T>& out,
+                                       const char* name, const View<const T>& first, const Dy&... dy) {
+  launch<Types<T, Repeat<T, sizeof(Dy)>...>, Types<T>>(
+      op, pass, {}, executor, operand(name, first), operand("dy", dy, Role::kSeed)...,
+      operand(sizeof...(dy) > 0 ? "dx" : "y", out, Pass::kSums ? Role::kSummable : Role::kFull));
 }
 
-// `saved` is x or y.
-template <class T, class Pass>
-void launch_backward(const char* op, const Pass& pass, const char* saved_name, const View<const T>& saved,
-                     const View<const T>& dy, const View<T>& dx, Executor executor) {
-  launch<Types<T, T>, Types<T>>(op, pass, {}, executor, operand(saved_name, saved), operand("dy", dy, Role::kSeed),
-                                operand("dx", dx));
+template <class T, class Pass, class... Dy>
+ACTMATH_FORCE_INLINE void launch_unary(const char* op, const Pass& pass, Executor executor, const View<T>& out,
+                                       const char* name, const View<const T>& first, const Dy&... dy) {
+  if constexpr (std::is_floating_point_v<T>) {
+    const Index count = count_if_short(kMaxShortCall, out, first, dy...);
+    if (count > 0)
+      return ShortBackend::kernel<ShortLoop<Pass, T>>(&pass, count, out.data(), first.data(), dy.data()...);
+  }
+  launch_any_unary(op, pass, executor, out, name, first, dy...);
 }
 
 ACTMATH_END_DETAIL

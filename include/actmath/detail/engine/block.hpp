@@ -22,41 +22,28 @@ struct Block<V, Indices<K...>> {
     return {first, end, {smaller(first + K * kStep, end - kStep)...}};
   }
 
+  ACTMATH_INLINE void advance() { first += V::kLanes, ((starts[K] += V::kLanes), ...); }
+
   ACTMATH_INLINE Index operator()(int lane) const { return starts[lane / kStep] + lane % kStep; }
 };
 
-// A port, copied to locals so that stores cannot alias it.
-struct Stream {
-  Byte* data;
-  Index row_stride;
-  bool constant;
-  Access access;
-
-  [[nodiscard]] ACTMATH_INLINE Byte* row(Index index) const { return data + index * row_stride; }
-};
-
 template <class S, class V>
-ACTMATH_INLINE auto read(const Stream& in, Index row, const Block<V>& block) {
+ACTMATH_INLINE void add_into(Byte* row, const Block<V>& block, const V& value) {
+  (V::template load<S>(row, block) + value).template store<S>(row, block);
+}
+
+// A constant input has one element for the whole row.
+template <class S, class V>
+ACTMATH_INLINE auto read(const Byte* row, bool is_constant, const Block<V>& block) {
   if constexpr (std::is_integral_v<S> && !kIsMask<S>) {
     using D = Doubles<V>;
     using Raw = std::conditional_t<sizeof(S) == 4, std::int32_t, double>;
-    if (in.constant) return Integers<S, D>{scalar::Simd<double>::load(in.row(row), static_cast<Raw*>(nullptr))};
-    return Integers<S, D>{D::template load<Raw>(in.row(row), block)};
+    if (is_constant) return Integers<S, D>{scalar::Simd<double>::load(row, static_cast<Raw*>(nullptr))};
+    return Integers<S, D>{D::template load<Raw>(row, block)};
   } else {
-    if (ACTMATH_LIKELY(!in.constant)) return V::template load<S>(in.row(row), block);
-    return V(load_scalar<S>(in.row(row)));
+    if (ACTMATH_LIKELY(!is_constant)) return V::template load<S>(row, block);
+    return V(load_scalar<S>(row));
   }
-}
-
-// For an output that is written, added to or skipped.
-template <class S, class V>
-ACTMATH_INLINE void write(const Stream& out, Index row, const Block<V>& block, const V& result) {
-  V value = result;
-  if (!ACTMATH_LIKELY(out.access == Access::kWrite)) {
-    if (out.access != Access::kAdd) return;
-    value = V::template load<S>(out.row(row), block) + result;
-  }
-  value.template store<S>(out.row(row), block);
 }
 
 ACTMATH_END_DETAIL

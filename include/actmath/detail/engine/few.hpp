@@ -1,5 +1,5 @@
-// Runs a pass of one input over a few elements whose number is known: a number, a packet or a small fixed-size object.
-// It runs the kernels' formula on whole registers, so it has their bits.
+// Runs the pass of an activation over a few elements, one register at a time. It runs the kernels' formula on whole
+// registers, so it has their bits.
 #pragma once
 
 #include "../simd/dispatch.hpp"
@@ -7,6 +7,22 @@
 
 ACTMATH_BEGIN_DETAIL
 
+// For a short call. The output may be an input.
+template <class Pass, class T>
+struct ShortLoop {
+  using V = RegistersOf<ShortBackend, T, 1>;
+
+  template <class... Inputs>
+  static ACTMATH_INLINE void run(const Pass* pass, Index count, T* out, const Inputs*... in) {
+    for (Index i = 0; i < count; i += V::kLanes)
+      apply(*pass, V::load_part(in + i, count - i)...).of[0].store_part(out + i, count - i);
+  }
+};
+
+// The most elements for which that beats the general call.
+inline constexpr Index kMaxShortCall = 96;
+
+// For a number, a packet or a small fixed-size object, in place.
 template <class Backend, class Pass, class Stored, int kCount>
 struct Few {
   using T = ComputeOf<Stored>;
@@ -40,11 +56,10 @@ ACTMATH_FORCE_INLINE void run_few(const Pass& pass, T* values) {
   auto* const stored = reinterpret_cast<Stored*>(values);
   if constexpr (kInlines) {
     Few<BackendByFlags<ComputeOf<T>, kCount>, Pass, Stored, kCount>::run(&pass, stored);
+  } else if (ACTMATH_LIKELY(has_short_backend())) {
+    ShortBackend::kernel<Few<ShortBackend, Pass, Stored, kCount>>(&pass, stored);
   } else {
-    dispatch([&](auto backend) {
-      using Backend = decltype(backend);
-      Backend::template kernel<Few<Backend, Pass, Stored, kCount>>(&pass, stored);
-    });
+    portable::Backend::kernel<Few<portable::Backend, Pass, Stored, kCount>>(&pass, stored);
   }
 }
 

@@ -75,7 +75,6 @@ class OneRow {
     template <class W>
     struct Of : SweepDefaults<1, false, 1> {
       using Parameters = T;
-      static constexpr bool kIsCheap = false;
       static constexpr bool kHasSlack = kSlack;
       ACTMATH_INLINE Swept<W> operator()(const W& term, const W& /*unused*/) const { return {0, term}; }
     };
@@ -83,16 +82,16 @@ class OneRow {
 
   template <bool kSlack>
   ACTMATH_INLINE T sum_of(const T* terms) const {
-    WideSum<T, double> sum;
+    using Loop = RowLoop<Backend, T, Sum<kSlack>::template Of>;
+    typename Loop::RowSums sums;
     if (length_ < kShortRow) {
       Chains<V, typename Sum<kSlack>::template Of<V>> chain;
       chain.template take<true>(0, length_, [&](Index i) ACTMATH_INLINE_LAMBDA { return Swept<V>{0, terms[i]}; });
-      sum.add(chain.sums[0].value().first_lane());
+      sums.first.add(chain.sum(0).first_lane());
     } else {
-      RowLoop<Backend, T, Sum<kSlack>::template Of>::along_row({}, {terms, terms, nullptr, 0, 0}, length_, length_,
-                                                               &sum);
+      Loop::along_row({}, {terms, terms, nullptr, 0}, length_, length_, sums);
     }
-    return static_cast<T>(sum.value());
+    return static_cast<T>(sums.first.value());
   }
 
   const T* a_;

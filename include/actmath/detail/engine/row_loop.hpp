@@ -6,6 +6,14 @@
 
 ACTMATH_BEGIN_DETAIL
 
+// Has the sign bit set in its first `count` lanes, and in no other.
+template <class V>
+ACTMATH_HIDDEN ACTMATH_INLINE V first_lanes(Index count) {
+  static constexpr
+      typename V::Lane kSigns[2 * kMinCols] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+  return V::load(kSigns + kMinCols - count);
+}
+
 // A sum in double. A sum of doubles keeps its rounding errors in `low`.
 template <class T, class D>
 struct WideSum {
@@ -38,7 +46,9 @@ struct Chains {
   static constexpr int kDepth = Sweep::kHasSlack ? 8 : Format<T>::kSingle || Sweep::kFindsMaximum ? 4 : 1;
 
   V maximum = neutral();
-  WideSum<T, Doubles<V>> sums[2];
+  WideSum<T, Doubles<V>> first_sum, second_sum;
+
+  [[nodiscard]] ACTMATH_INLINE Doubles<V> sum(int k) const { return k == 0 ? first_sum.value() : second_sum.value(); }
 
   static ACTMATH_INLINE V neutral() { return Sweep::kFindsMaximum ? -inf<T>() : T(-0.0); }
 
@@ -74,8 +84,8 @@ struct Chains {
     if constexpr (Sweep::kFindsMaximum) {
       maximum = at_least(maximum, terms.first);
     } else {
-      sums[0].add(to_double(terms.first));
-      if constexpr (Sweep::kStatistics > 1) sums[1].add(to_double(terms.second));
+      first_sum.add(to_double(terms.first));
+      if constexpr (Sweep::kStatistics > 1) second_sum.add(to_double(terms.second));
     }
   }
 };
@@ -114,40 +124,47 @@ class RowLoop {
     const T* a;
     const T* b;
     T* out;
-    T masked_a, masked_b;
+    T masked_a;  // a masked element of b is 0
+  };
+
+  struct RowSums {
+    WideSum<T, double> first, second;
   };
 
   // Runs one row of at least a vector, whose first `kept` elements count. Adds its sums to `sums`, and returns its
   // maximum if the sweep finds that. The elements after the whole vectors lie in a last one, which may overlap those.
   // It is computed first, since they may overwrite its input.
-  static ACTMATH_INLINE T along_row(const Sweep& sweep, const Line& at, Index length, Index kept,
-                                    WideSum<T, double>* sums) {
-    const Index whole = kept / kLanes;
-    const bool has_last = kept % kLanes != 0 || (kept < length && kept + kLanes > length);
-    const Index last_start = smaller(whole * kLanes, length - kLanes);
+  static ACTMATH_INLINE T along_row(const Sweep& sweep, const Line& at, Index length, Index kept, RowSums& sums) {
+    const Index in_whole = kept & -kLanes;
+    const Index whole = in_whole / kLanes;
+    const Index last_start = smaller(in_whole, length - kLanes);
+    const bool has_last = kept != in_whole || (kept < length && last_start < in_whole);
     Swept<V> last{0};
     if (has_last) {
       last = masked_step(sweep, at, V::load(at.a + last_start), V::load(at.b + last_start), kept < length,
-                         lane_numbers<V>() < static_cast<T>(kept - last_start));
-      const auto repeated = lane_numbers<V>() < static_cast<T>(whole * kLanes - last_start);
-      if constexpr (kSums > 0)
-        last.first = zero_where(repeated, last.first), last.second = zero_where(repeated, last.second);
+                         first_lanes<V>(kept - last_start));
+      if (kSums > 0 && last_start < in_whole) {
+        V repeated = first_lanes<V>(in_whole - last_start);
+        last.first = select_by_sign(repeated, 0, last.first), last.second = select_by_sign(repeated, 0, last.second);
+      }
     }
     const auto next = [&](Index k) ACTMATH_INLINE_LAMBDA {
       Swept<V> result = sweep(V::load(at.a + k * kLanes), V::load(at.b + k * kLanes));
       if constexpr (Sweep::kWrites) result.out.store(at.out + k * kLanes);
       return result;
     };
-    Chains<V, Sweep> largest;
+    T maximum = 0;
     if constexpr (Sweep::kFindsMaximum) {
-      largest.template take<true>(0, whole, next, has_last, last);
+      Chains<V, Sweep> chains;
+      chains.template take<true>(0, whole, next, has_last, last);
+      maximum = chains.maximum.largest();
     } else if constexpr (kSums > 0) {
       for (Index first = 0; first * kLanes < kept; first += kSegmentVectors) {
         const Index end = first + kSegmentVectors;
         Chains<V, Sweep> chains;
-        chains.template take<Sweep::kIsCheap>(first, smaller(end, whole), next, has_last && whole < end, last);
-        ACTMATH_UNROLL
-        for (int k = 0; k < kSums; ++k) sums[k].add(chains.sums[k].value().total());
+        chains.template take<Sweep::kUnrolls>(first, smaller(end, whole), next, has_last && whole < end, last);
+        sums.first.add(chains.sum(0).total());
+        if constexpr (kSums > 1) sums.second.add(chains.sum(1).total());
       }
     } else {
       for (Index k = 0; k < whole; ++k) next(k);
@@ -155,21 +172,22 @@ class RowLoop {
     if constexpr (Sweep::kWritesMasked) {
       if (kept < length) {
         V output = masked_output(sweep, at);
-        for (Index i = (kept + kLanes - 1) & -kLanes; i + kLanes <= length; i += kLanes) output.store(at.out + i);
-        if (length % kLanes != 0) output.store(at.out + length - kLanes);
+        for (Index i = (kept + kLanes - 1) & -kLanes; i < length - kLanes; i += kLanes) output.store(at.out + i);
+        output.store(at.out + length - kLanes);
       }
     }
     if (Sweep::kWrites && has_last) last.out.store(at.out + last_start);
-    return Sweep::kFindsMaximum ? largest.maximum.largest() : 0;
+    return maximum;
   }
 
  private:
+  // `kept` has its sign bit set in the lanes that are kept.
   static ACTMATH_INLINE Swept<V> masked_step(const Sweep& sweep, const Line& at, const V& given_a, const V& given_b,
-                                             bool masks, const typename V::Mask& kept) {
+                                             bool masks, const V& kept) {
     V a = given_a, b = given_b;
-    if (masks) a = select(kept, a, at.masked_a), b = select(kept, b, at.masked_b);
+    if (masks) a = select_by_sign(kept, a, at.masked_a), b = select_by_sign(kept, b, 0);
     Swept<V> result = sweep(a, b);
-    if (Sweep::kMaskedIsZero && masks) result.out = only_where(kept, result.out);
+    if (Sweep::kMaskedIsZero && masks) result.out = select_by_sign(kept, result.out, 0);
     return result;
   }
 
@@ -177,14 +195,14 @@ class RowLoop {
     if constexpr (Sweep::kMaskedIsZero) {
       return 0;
     } else {
-      return sweep(at.masked_a, at.masked_b).out;
+      return sweep(at.masked_a, 0).out;
     }
   }
 
   static ACTMATH_INLINE Line line(const Piece<T>& piece, Index row) {
     const auto start = [&](const RowPort<T>* port)
                            ACTMATH_INLINE_LAMBDA { return reinterpret_cast<T*>(address(port->tile, row)); };
-    return {start(piece.a), start(piece.b), start(piece.out), piece.a->masked, piece.b->masked};
+    return {start(piece.a), start(piece.b), start(piece.out), piece.a->masked};
   }
 
   template <class Constants, int... k>
@@ -192,21 +210,29 @@ class RowLoop {
                                    const Parameters& parameters, const Constants& constants, Indices<k...> /*unused*/) {
     T each[sizeof...(k)][kLanes];
     (constants.of[k].store(each[k]), ...);
-    const Index length = piece.length;
-    for (Index row = first, end = smaller<Index>(piece.rows, first + kLanes); row < end; ++row) {
-      WideSum<T, double> sums[2];
-      for (int i = 0; i < kSums && !piece.starts_rows; ++i) sums[i] = {statistics.high[i][row], statistics.low[i][row]};
-      const Index kept = piece.kept != nullptr ? static_cast<Index>(piece.kept[row]) : length;
+    // Copies, since a store could alias the piece.
+    const Piece<T> own = piece;
+    Line at = line(own, first);
+    const Index a_stride = own.a->tile.outerStride() / Index{sizeof(T)};
+    const Index b_stride = own.b->tile.outerStride() / Index{sizeof(T)};
+    const Index out_stride = own.out->tile.outerStride() / Index{sizeof(T)};
+    for (Index row = first, end = smaller<Index>(own.rows, first + kLanes);;
+         at.a += a_stride, at.b += b_stride, at.out += out_stride) {
+      RowSums sums;
+      if (kSums > 0 && !own.starts_rows) sums.first = {statistics.high[0][row], statistics.low[0][row]};
+      if (kSums > 1 && !own.starts_rows) sums.second = {statistics.high[1][row], statistics.low[1][row]};
+      const Index kept = own.kept != nullptr ? static_cast<Index>(own.kept[row]) : own.length;
       const T maximum =
-          along_row(Sweep(parameters, Constants{{V(each[k][row - first])...}}), line(piece, row), length, kept, sums);
+          along_row(Sweep(parameters, Constants{{V(each[k][row - first])...}}), at, own.length, kept, sums);
       T& found = statistics.of[Sweep::kFirstStatistic][row];
-      if constexpr (Sweep::kFindsMaximum) found = piece.starts_rows ? maximum : larger(found, maximum);
-      ACTMATH_UNROLL
-      for (int i = 0; i < kSums; ++i) {
-        if (!piece.counts) break;
-        statistics.of[Sweep::kFirstStatistic + i][row] = static_cast<T>(sums[i].value());
-        if (!piece.ends_rows) statistics.high[i][row] = sums[i].high, statistics.low[i][row] = sums[i].low;
-      }
+      if constexpr (Sweep::kFindsMaximum) found = own.starts_rows ? maximum : larger(found, maximum);
+      const auto keep = [&](int i, const WideSum<T, double>& sum) ACTMATH_INLINE_LAMBDA {
+        statistics.of[Sweep::kFirstStatistic + i][row] = static_cast<T>(sum.value());
+        if (!own.ends_rows) statistics.high[i][row] = sum.high, statistics.low[i][row] = sum.low;
+      };
+      if (kSums > 0 && own.counts) keep(0, sums.first);
+      if (kSums > 1 && own.counts) keep(1, sums.second);
+      if (++row == end) return;
     }
   }
 
@@ -227,7 +253,7 @@ class RowLoop {
       Swept<V> result{0, Chains<V, Sweep>::neutral(), 0};
       if (ACTMATH_LIKELY(j < most)) {
         result = masked_step(sweep, at, V::load(at.a + j * a_stride), V::load(at.b + j * b_stride),
-                             !ACTMATH_LIKELY(j < fewest), V(static_cast<T>(j)) < kept);
+                             !ACTMATH_LIKELY(j < fewest), static_cast<T>(j) - kept);
       } else if constexpr (Sweep::kWritesMasked) {
         result.out = masked_output(sweep, at);
       }
@@ -259,7 +285,7 @@ class RowLoop {
             return element(smaller(start + k * count, length - count) + chain);
           });
           ACTMATH_UNROLL
-          for (int i = 0; i < kSums; ++i) chains.sums[i].value().store(totals[i][chain]);
+          for (int i = 0; i < kSums; ++i) chains.sum(i).store(totals[i][chain]);
         }
         ACTMATH_UNROLL
         for (int i = 0; i < kSums; ++i) {

@@ -36,8 +36,8 @@ struct SweepDefaults {
   static constexpr int kStatistics = kFound;
   static constexpr int kFirstStatistic = kFirst;
   static constexpr bool kFindsMaximum = false;  // whether it takes the largest term, rather than their sum
-  static constexpr bool kIsCheap = true;        // whether its loops are worth unrolling
-  static constexpr bool kHasSlack = false;      // whether its bound has room for a few more roundings in a sum
+  static constexpr bool kUnrolls = true;    // whether its sums are worth a copy of its code for each term of a chain
+  static constexpr bool kHasSlack = false;  // whether its bound has room for a few more roundings in a sum
   // Under a causal mask, an output must be whole unless only other sweeps read it. Its masked elements are then +0, or
   // else what the sweep makes of masked inputs.
   static constexpr bool kWritesMasked = kHasOutput;

@@ -75,10 +75,10 @@ struct Port {
     Tile tile;
   };
   Access access;
-  int low_parts;  // in a sum of doubles, each total has a low part this many doubles further on
+  int low_parts;       // in a sum of doubles, each total has a low part this many doubles further on
+  void* partial_sums;  // for a sum of columns: zeros in the computing type, with kMinCols more before them
 
   ACTMATH_FORCE_INLINE Port() {}  // NOLINT(modernize-use-equals-default): a map has no default constructor
-  ACTMATH_FORCE_INLINE Port(const Tile& map, Access how) : tile(map), access(how), low_parts(0) {}
 
   // Assigning to a map would copy its elements.
   ACTMATH_FORCE_INLINE void set(const Tile& map, Access how) { new (&tile) Tile(map), access = how; }

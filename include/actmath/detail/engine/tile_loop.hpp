@@ -19,17 +19,39 @@ constexpr int registers_per_block() {
   return Pass::kSums && Backend::kFuses ? larger(count, kChains<float> / kLanes) : count;
 }
 
-// Operand i of `count`, the first `inputs` of which are inputs.
-ACTMATH_INLINE Stream stream(AnyPattern /*unused*/, const Port* ports, int i, int /*inputs*/, int /*count*/) {
-  const Tile& tile = ports[i].tile;
-  return {address(tile), tile.outerStride(), tile.innerStride() == 0, ports[i].access};
-}
+// How the ports of a tile differ from the plainest case, with a bit for each port. A kernel tests bits in a register
+// faster than ports in memory, and knows them beforehand if it has a pattern.
+struct PortBits {
+  unsigned constant = 0;     // inputs
+  unsigned not_written = 0;  // outputs: they are added to, summed or skipped
+  unsigned added = 0, summed = 0;
+  bool by_columns = false;  // all sums are of one kind
 
-template <unsigned kConstant, Access kLast>
-ACTMATH_INLINE Stream stream(Pattern<kConstant, kLast> /*unused*/, const Port* ports, int i, int inputs, int count) {
-  const Access access = i < inputs ? Access::kRead : i + 1 < count ? Access::kWrite : kLast;
-  return {address(ports[i].tile), ports[i].tile.outerStride(), (kConstant >> i & 1U) != 0, access};
-}
+  ACTMATH_FORCE_INLINE constexpr void set_output(int i, Access access) {
+    not_written |= (access != Access::kWrite ? 1U : 0U) << i;
+    added |= (access == Access::kAdd ? 1U : 0U) << i;
+    summed |= (access > Access::kAdd ? 1U : 0U) << i;
+    by_columns = by_columns || access == Access::kSumColumns;
+  }
+
+  ACTMATH_FORCE_INLINE PortBits(AnyPattern /*unused*/, const Port* ports, int inputs, int count) {
+    for (int i = 0; i < inputs; ++i) constant |= (ports[i].tile.innerStride() == 0 ? 1U : 0U) << i;
+    for (int i = inputs; i < count; ++i) {
+      if (ports[i].access != Access::kWrite) set_output(i, ports[i].access);
+    }
+  }
+
+  template <unsigned kConstant, Access kLast>
+  ACTMATH_FORCE_INLINE PortBits(Pattern<kConstant, kLast> /*unused*/, const Port* /*ports*/, int /*inputs*/, int count)
+      : constant(kConstant) {
+    set_output(count - 1, kLast);
+  }
+
+  ACTMATH_FORCE_INLINE bool operator==(const PortBits& other) const {
+    return constant == other.constant && not_written == other.not_written && added == other.added &&
+           summed == other.summed && by_columns == other.by_columns;
+  }
+};
 
 template <class Backend, class Pass, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
           class OutIndices = typename Outputs::Positions>
@@ -70,113 +92,123 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   template <class... Patterns>
   static void choose(const void* pass, const Port* ports) {
-    if (!((fits<Patterns>(ports) && (kKernel<Patterns>(pass, ports), true)) || ...)) kKernel<AnyPattern>(pass, ports);
-  }
-
-  template <class Wanted>
-  static ACTMATH_INLINE bool fits(const Port* ports) {
-    bool same = true;
-    ACTMATH_UNROLL
-    for (int i = 0; i < kCount; ++i) {
-      const Stream wanted = stream(Wanted{}, ports, i, kInputs, kCount);
-      const Stream given = stream(AnyPattern{}, ports, i, kInputs, kCount);
-      same = same && (i < kInputs ? wanted.constant == given.constant : wanted.access == given.access);
-    }
-    return same;
+    const PortBits given(AnyPattern{}, ports, kInputs, kCount);
+    if (!((given == PortBits(Patterns{}, ports, kInputs, kCount) && (kKernel<Patterns>(pass, ports), true)) || ...))
+      kKernel<AnyPattern>(pass, ports);
   }
 
   template <class Which>
   ACTMATH_INLINE TileLoop(const Pass& pass, const Port* ports, Which pattern)
       : pass_(pass),
-        outputs_(ports + kInputs),
-        in_{stream(pattern, ports, kIn, kInputs, kCount)...},
-        out_{stream(pattern, ports, kInputs + kOut, kInputs, kCount)...},
-        sums_(Pass::kSums ? (((out_[kOut].access > Access::kAdd ? 1U : 0U) << kOut) | ...) : 0),
-        first_sum_(std::is_same_v<Which, AnyPattern> ? 0 : kOutputs - 1),
-        by_columns_(Pass::kSums && ((out_[kOut].access == Access::kSumColumns) || ...)) {}
+        bits_(pattern, ports, kInputs, kCount),
+        is_general_(std::is_same_v<Which, AnyPattern>),
+        rows_{address(ports[kIn].tile)..., address(ports[kInputs + kOut].tile)...},
+        row_strides_{ports[kIn].tile.outerStride()..., ports[kInputs + kOut].tile.outerStride()...} {}
 
-  using Accumulators = Accumulator<V>[kOutputs];
-  using RowEnds = RowEnd<V>[kOutputs];
+  [[nodiscard]] ACTMATH_INLINE bool is_sum(int k) const {
+    return Pass::kSums && (bits_.summed >> (kInputs + k) & 1U) != 0;
+  }
 
-  // Calls use(k) for each output k that is a sum. They are all of one kind.
+  // Calls use(k) for each output k that is a sum. In a pattern only the last can be, which keeps its chains in
+  // registers.
   template <class Use>
   ACTMATH_INLINE void for_each_sum(const Use& use) const {
-    for (int k = first_sum_; k < kOutputs; ++k) {
-      if ((sums_ >> k & 1U) != 0) use(k);
+    for (int k = is_general_ ? 0 : kOutputs - 1; k < kOutputs; ++k) {
+      if (is_sum(k)) use(k);
     }
   }
 
+  // The terms of a sum go to its chains, or are added to partial sums in memory, which its row pointer leads to.
   template <class S, int k>
-  ACTMATH_INLINE void deliver(Index row, const Block<V>& block, bool whole, const V& result, Accumulators& sums) const {
+  ACTMATH_INLINE void deliver(const Block<V>& block, bool into_chains, const V& result, RowSum<V>* sums) const {
+    constexpr unsigned kBit = 1U << (kInputs + k);
+    Byte* const row = rows_[kInputs + k];
+    if (ACTMATH_LIKELY((bits_.not_written & kBit) == 0)) return result.template store<S>(row, block);
     if constexpr (Pass::kSums) {
-      if (out_[k].access > Access::kAdd) {
-        return whole && !by_columns_ ? sums[k].add_to_chains(result) : sums[k].hold(result);
-      }
+      if (ACTMATH_LIKELY(is_sum(k))) return into_chains ? sums[k].add(result) : add_into<T>(row, block, result);
     }
-    write<S>(out_[k], row, block, result);
+    if ((bits_.added & kBit) != 0) add_into<S>(row, block, result);
   }
 
-  // Runs a block down the rows [top, bottom), which are several only for column sums.
-  ACTMATH_INLINE void run_block(Index top, Index bottom, const Block<V>& block, bool whole, Index body,
-                                Accumulators& sums, RowEnds& ends) const {
-    Index row = top;
+  // Runs `block`, and the blocks after it up to the column `end`.
+  ACTMATH_INLINE void run_blocks(Block<V>& block, Index end, bool into_chains, RowSum<V>* sums) const {
     do {
-      auto results = apply(pass_, read<In>(in_[kIn], row, block)...);
-      (deliver<Out, kOut>(row, block, whole, results.of[kOut], sums), ...);
-    } while (by_columns_ && ++row < bottom);
-    if constexpr (Pass::kSums) {
-      if (sums_ == 0 || ACTMATH_LIKELY(whole && !by_columns_ && block.end % kChainCols != 0)) return;
-      for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA {
-        if (by_columns_) return sums[k].flush_columns(outputs_[k], block);
-        whole ? sums[k].flush_chains(outputs_[k], top) : sums[k].set_aside(ends[k], body, block);
-      });
-    }
+      if (Pass::kSums && is_general_) sums = unforeseen(sums);  // or GCC carries the chains of all outputs in registers
+      auto results = apply(pass_, read<In>(rows_[kIn], (bits_.constant >> kIn & 1U) != 0, block)...);
+      (deliver<Out, kOut>(block, into_chains, results.of[kOut], sums), ...);
+      block.advance();
+    } while (block.first < end);
   }
 
   // A known pattern gives the whole blocks a loop, and so a copy of the formula, of their own.
   template <class Which>
   static ACTMATH_INLINE void run_tile(const void* pass, const Port* ports) {
     TileLoop loop(*static_cast<const Pass*>(pass), ports, Which{});
+    const Port* const outputs = ports + kInputs;
     const Index rows = ports[0].tile.rows();
     const Index cols = ports[0].tile.cols();
     // The last block must hold a register, or it would slide into the one before it, which therefore ends early.
     const Index rest = cols & (V::kLanes - 1);
     const Index split = rest > 0 && rest < One::kLanes && rest < cols ? cols - One::kLanes : cols - rest;
     const Index body = split & -V::kLanes;
-    Accumulators sums;
-    RowEnds ends;
-    const bool by_rows = loop.sums_ != 0 && !loop.by_columns_;
-    if (by_rows && body < cols) std::memset(ends, 0, sizeof ends);
-    const Index band = loop.by_columns_ ? kBandRows : 1;
-    for (Index top = 0; top < rows; top += band) {
-      const Index bottom = smaller(top + band, rows);
-      Index first = 0;
-      constexpr bool kIsPattern = !std::is_same_v<Which, AnyPattern>;
-      if constexpr (kIsPattern) {
-        for (; first < body; first += V::kLanes)
-          loop.run_block(top, bottom, Block<V>::whole(first), true, body, sums, ends);
-      }
-      while (first < cols) {
-        const bool whole = !kIsPattern && ACTMATH_LIKELY(first < body);
-        const auto block = whole ? Block<V>::whole(first) : Block<V>::part(first, first < split ? split : cols);
-        loop.run_block(top, bottom, block, whole, body, sums, ends);
-        first = block.end;
+
+    const bool sums_columns = Pass::kSums && loop.bits_.by_columns;
+    const bool sums_rows = Pass::kSums && loop.bits_.summed != 0 && !sums_columns;
+    RowSum<V> sums[Pass::kSums ? kOutputs : 1];
+    RowEnd<V> ends[Pass::kSums ? kOutputs : 1];
+    if constexpr (Pass::kSums) {
+      if (sums_rows && body < cols) std::memset(ends, 0, sizeof ends);
+      (loop.point_to_partial_sums(kOut, sums_columns ? outputs[kOut].partial_sums : ends[kOut].terms + kMinCols,
+                                  sums_rows ? body : 0),
+       ...);
+    }
+
+    for (Index row = 0, band = 0; row < rows; ++row) {
+      for (Index first = 0; first < cols;) {
+        const bool whole = first < body;
+        const Index end = !whole      ? (first < split ? split : cols)
+                          : sums_rows ? smaller(first + kChainCols, body)
+                                      : body;
+        if (whole && !loop.is_general_) {
+          auto block = Block<V>::whole(first);
+          if constexpr (!std::is_same_v<Which, AnyPattern>) loop.run_blocks(block, end, sums_rows, sums);
+        } else {
+          auto block = Block<V>::part(first, end);
+          loop.run_blocks(block, loop.is_general_ ? end : first, whole && sums_rows, sums);
+        }
+        if constexpr (Pass::kSums) {
+          if (sums_rows && whole && end % kChainCols == 0 && end < cols)
+            loop.for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA { sums[k].flush(outputs[k], row); });
+        }
+        first = end;
       }
       if constexpr (Pass::kSums) {
-        if (!by_rows) continue;
-        loop.for_each_sum(
-            [&](int k) ACTMATH_INLINE_LAMBDA { sums[k].finish_row(loop.outputs_[k], top, ends[k], body, cols); });
+        if (sums_rows)
+          loop.for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA { sums[k].finish(outputs[k], row, ends[k], body, cols); });
+        if (sums_columns && (++band == kBandRows || row + 1 == rows)) {
+          loop.for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA { flush_columns<V>(outputs[k], cols); });
+          band = 0;
+        }
       }
+      ((loop.rows_[kIn] += loop.row_strides_[kIn]), ...);
+      ((loop.rows_[kInputs + kOut] += loop.row_strides_[kInputs + kOut]), ...);
     }
   }
 
+  // The first of `partial` is for the column `first`.
+  ACTMATH_INLINE void point_to_partial_sums(int k, void* partial, Index first) {
+    if (!is_sum(k)) return;
+    const auto start = reinterpret_cast<std::uintptr_t>(partial) - static_cast<std::uintptr_t>(first) * sizeof(T);
+    rows_[kInputs + k] = reinterpret_cast<Byte*>(start);  // NOLINT(performance-no-int-to-ptr)
+    row_strides_[kInputs + k] = 0;
+  }
+
   const Pass& pass_;  // a copy would load many recent stores at once, which stalls a short call
-  const Port* const outputs_;
-  const Stream in_[sizeof...(In)];
-  const Stream out_[sizeof...(Out)];
-  const unsigned sums_;  // a bit for each output that is a sum
-  const int first_sum_;  // in a pattern only the last output can be one, which keeps its accumulator in registers
-  const bool by_columns_;
+  const PortBits bits_;
+  const bool is_general_;  // whether the kernel has no pattern
+  // The ports are copied to locals, so that stores cannot alias them.
+  Byte* rows_[kCount];
+  Index row_strides_[kCount];
 };
 
 // The routine of a pass on the active back end, for inputs and outputs of these element types.

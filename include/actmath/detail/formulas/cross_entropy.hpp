@@ -20,11 +20,14 @@ struct ClassReader {
   bool is_wide, is_signed;
 
   Index operator()(const Byte* element) const {
-    std::uint32_t narrow = 0;
-    std::uint64_t wide = 0;
-    is_wide ? std::memcpy(&wide, element, sizeof wide) : std::memcpy(&narrow, element, sizeof narrow);
-    if (is_wide) return static_cast<Index>(is_signed ? wide : smaller<std::uint64_t>(wide, INT64_MAX));
-    return is_signed ? Index{static_cast<std::int32_t>(narrow)} : Index{narrow};
+    if (is_wide) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, element, sizeof word);
+      return static_cast<Index>(is_signed ? word : smaller<std::uint64_t>(word, INT64_MAX));
+    }
+    std::uint32_t word = 0;
+    std::memcpy(&word, element, sizeof word);
+    return is_signed ? Index{static_cast<std::int32_t>(word)} : Index{word};
   }
 };
 
@@ -39,7 +42,7 @@ struct CrossEntropyParameters : SharedGradientParameters<T> {
 template <class V>
 struct MeanGap : PlainSweep<V, 1, SweepDefaults<1, false, 1, kMeanGap>, CrossEntropyParameters<typename V::Lane>> {
   using T = typename V::Lane;
-  static constexpr bool kIsCheap = false;
+  static constexpr bool kUnrolls = false;
   using MeanGap::PlainSweep::PlainSweep;
 
   static ACTMATH_INLINE Results<V, 1> constants(const SoftmaxParameters<T>& /*unused*/, const RowsInLanes<V>& row) {
@@ -83,20 +86,24 @@ struct CrossEntropyProgram {
   template <class Rows>
   static void run(const Parameters& parameters, Rows& rows) {
     Index targets[RowStatistics<T>::kMaxRows];
-    for (Index row = 0; row < rows.count(); ++row) {
-      const Index target = parameters.class_at(rows.element(1, row));
-      const bool counts = target != parameters.ignore;
+    const Byte *const first_target = rows.element(1, 0), *const x = rows.length() > 0 ? rows.element(0, 0) : nullptr;
+    const Index target_stride = rows.row_stride(1), row_stride = rows.row_stride(0),
+                class_stride = rows.element_stride(0);
+    const ClassReader class_at = parameters.class_at;
+    for (Index row = 0, count = rows.count(), ignore = parameters.ignore; row < count; ++row) {
+      const Index target = class_at(first_target + row * target_stride);
+      const bool counts = target != ignore;
       targets[row] = counts ? target : -1;
       rows.statistic(kRowCounts)[row] = counts ? 1 : 0;
-      rows.statistic(kTargetLogit)[row] = counts ? load_scalar<S>(rows.element(0, row, target)) : 0;
+      rows.statistic(kTargetLogit)[row] = counts ? load_scalar<S>(x + row * row_stride + target * class_stride) : 0;
     }
     const bool derives = !rows.operand(4).skipped();
     if (derives) rows.read_rows(2, kRowSeed);
     find_maxima(parameters, rows);
     if (parameters.smoothing > 0) {
       rows.for_each_piece([&] {
-        const auto x = rows.input(0);
-        rows.template sweep<MeanGap>(parameters, x, x);
+        const auto logits = rows.input(0);
+        rows.template sweep<MeanGap>(parameters, logits, logits);
       });
     }
     sum_terms<true, 2>(parameters, rows);

@@ -86,11 +86,13 @@ struct ShortcutPower : PassDefaults {
   }
 };
 
-// The commonest exponent runs at the speed of a copy.
+// The commonest exponents run at the speed of a copy.
 struct SquareForward : PassDefaults {
   static constexpr Cost kCost = Cost::kCopy;
   using Patterns = Types<Pattern<0>>;
 };
+
+struct CubeForward : SquareForward {};
 
 template <class Law>
 struct ScalarPowForward : PassOf<Law> {};
@@ -136,7 +138,6 @@ ACTMATH_INLINE V power_law(const ShortcutPower& f, const V& x) {
       return kScaled ? factor * y : y;
     }
     default:
-      if (!kScaled && kFuses<V> && f.twice_exponent == 6) return cube(x);
       return integer_power<kScaled>(x, f.twice_exponent / 2, f.top_bit, f.factor);
   }
 }
@@ -144,6 +145,15 @@ ACTMATH_INLINE V power_law(const ShortcutPower& f, const V& x) {
 template <class V>
 ACTMATH_INLINE Results<V, 1> apply(const SquareForward& /*unused*/, const V& x) {
   return {{x * x}};
+}
+
+template <class V>
+ACTMATH_INLINE Results<V, 1> apply(const CubeForward& /*unused*/, const V& x) {
+  if constexpr (kFuses<V>) {
+    return {{cube(x)}};
+  } else {
+    return {{integer_power<false>(x, 3, 2, 1)}};
+  }
 }
 
 template <class Law, class V>
@@ -160,6 +170,7 @@ ACTMATH_INLINE Results<V, 1> apply(const ScalarPowBackward<Law>& pass, const V& 
 template <class T, class Use>
 ACTMATH_FORCE_INLINE void with_power_pass(double e, const Use& use) {
   if (!is_nan(e) && e == 2) return use(SquareForward{});
+  if (!is_nan(e) && e == 3) return use(CubeForward{});
   const PowerLaw law = PowerLaw::value(e);
   if (law.has_shortcut()) return use(ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
   use(ScalarPowForward<GeneralPower<T>>{{{}, GeneralPower<T>(law)}});

@@ -83,30 +83,23 @@ class RowExponential {
         shifter_(row.of[3]),
         origin_(row.of[4]),
         scale_(parameters.scale),
-        near_(none_has(bits(base_) | bits(origin_), ~typename V::Word{0})) {}
+        near_(none_has(bits(base_) | bits(origin_), ~typename V::Word{0})),
+        plain_(near_ && scale_ == 1) {}
 
   [[nodiscard]] ACTMATH_INLINE const V& m() const { return m_; }
   [[nodiscard]] ACTMATH_INLINE const V& origin() const { return origin_; }
 
   // The term of x. `s` is set too.
   [[nodiscard]] ACTMATH_INLINE V of(const V& x, V& s) const {
-    if (ACTMATH_LIKELY(near_)) {
-      s = x * scale_;
-    } else {
-      s = (x - origin_) * scale_;
+    V z = s = x;
+    if (!ACTMATH_LIKELY(plain_)) {
+      s = (near_ ? x : x - origin_) * scale_;
+      z = reduced(s);
     }
-    return of_scaled(s);
+    return of_reduced(z);
   }
 
-  [[nodiscard]] ACTMATH_INLINE V of_scaled(const V& s) const {
-    constexpr auto kRate = Rate<T>::exactly(1);
-    V z = s;
-    if (!ACTMATH_LIKELY(near_)) {
-      z = zero_where((base_ > 0) & (s < 0), s) - base_;  // which could overflow otherwise
-      z = zero_where(z > Format<T>::kMax, z);            // LogSumExp has a finite m beside an infinite element
-    }
-    return Exp2<V, Reach::kInRange>(reduce_product(at_least(z, floor_), kRate, shifter_)).value();
-  }
+  [[nodiscard]] ACTMATH_INLINE V of_scaled(const V& s) const { return of_reduced(reduced(s)); }
 
   // The sum of all terms but one of the largest, over that one. The two sums differ by it once for each element that
   // has it.
@@ -117,9 +110,21 @@ class RowExponential {
   }
 
  private:
+  [[nodiscard]] ACTMATH_INLINE V reduced(const V& s) const {
+    if (ACTMATH_LIKELY(near_)) return s;
+    const V z = zero_where((base_ > 0) & (s < 0), s) - base_;  // which could overflow otherwise
+    return zero_where(z > Format<T>::kMax, z);                 // LogSumExp has a finite m beside an infinite element
+  }
+
+  [[nodiscard]] ACTMATH_INLINE V of_reduced(const V& z) const {
+    constexpr auto kRate = Rate<T>::exactly(1);
+    return Exp2<V, Reach::kInRange>(reduce_product(at_least(z, floor_), kRate, shifter_)).value();
+  }
+
   V m_, floor_, base_, shifter_, origin_;
   T scale_;
-  bool near_;
+  bool near_;   // whether nothing is subtracted from s
+  bool plain_;  // and the scale is 1
 };
 
 // Sums the terms, with kSums = 2 also without the largest ones.
@@ -127,7 +132,7 @@ template <bool kWritten, int kSums>
 struct Terms {
   template <class V>
   struct Sweep : SweepDefaults<1, kWritten, kSums, kAllTerms>, RowExponential<V> {
-    static constexpr bool kIsCheap = false;
+    static constexpr bool kUnrolls = true;
     static constexpr bool kWritesMasked = false;
     using RowExponential<V>::RowExponential;
 
@@ -197,7 +202,7 @@ struct SoftmaxGradient {
 
   template <class V>
   struct MendedDot : Dot<V> {
-    static constexpr bool kIsCheap = false;
+    static constexpr bool kUnrolls = false;
     using Dot<V>::Dot;
 
     ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const { return {0, zero_where(p == 0, p * dy)}; }
@@ -238,7 +243,7 @@ struct SoftmaxGradient {
 // A row that keeps nothing gets the maximum 0, which makes all its terms 0.
 template <class T, class Rows>
 ACTMATH_INLINE void find_maxima(const SoftmaxParameters<T>& parameters, Rows& rows) {
-  rows.for_each_piece([&] {
+  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
     const auto x = rows.input(0);
     rows.template sweep<FindMaximum>(parameters, x, x);
   });
@@ -251,7 +256,7 @@ ACTMATH_INLINE void find_maxima(const SoftmaxParameters<T>& parameters, Rows& ro
 // Sums the terms of all pieces, and leaves them in the scratch if kWritten.
 template <bool kWritten, int kSums, class T, class Rows>
 ACTMATH_INLINE void sum_terms(const SoftmaxParameters<T>& parameters, Rows& rows) {
-  rows.for_each_piece([&] {
+  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
     const auto x = rows.input(0);
     rows.template sweep<Terms<kWritten, kSums>::template Sweep>(parameters, x, x, rows.scratch());
   });
@@ -271,7 +276,7 @@ ACTMATH_INLINE auto terms_of_piece(const SoftmaxParameters<T>& parameters, Rows&
 // Only a row whose dot is huge or NaN can meet 0 times infinity.
 template <bool kLog, template <class> class Gradient, class T, class Rows, class Saved>
 ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, const Saved& saved) {
-  rows.for_each_piece([&] {
+  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
     const auto dy = rows.input(1);
     rows.template sweep<SoftmaxGradient<kLog>::template Dot>(parameters, kLog ? dy : saved(true), dy);
   });
@@ -282,12 +287,12 @@ ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, 
   }
   if constexpr (!kLog) {
     if (parameters.mends_zeros) {
-      rows.for_each_piece([&] {
+      rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
         rows.template sweep<SoftmaxGradient<kLog>::template MendedDot>(parameters, saved(false), rows.input(1));
       });
     }
   }
-  rows.for_each_piece([&] {
+  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
     rows.template sweep<Gradient>(parameters, saved(kLog), rows.input(1), rows.output());
     rows.finish_piece();
   });
@@ -301,7 +306,7 @@ struct SoftmaxForward {
   static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
     find_maxima(parameters, rows);
     sum_terms<!kLog, kLog ? 2 : 1>(parameters, rows);
-    rows.for_each_piece([&] {
+    rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
       if constexpr (kLog) {
         const auto x = rows.input(0);
         rows.template sweep<LogProbabilities>(parameters, x, x, rows.output());
@@ -322,13 +327,14 @@ struct SoftmaxBackward {
   static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
     find_maxima(parameters, rows);
     sum_terms<true, 1>(parameters, rows);
-    write_gradient<kLog, SoftmaxGradient<kLog>::template FromProbabilities>(parameters, rows, [&](bool first) {
-      if (first || !rows.keeps_scratch()) {
-        const auto terms = terms_of_piece<1>(parameters, rows);
-        rows.template sweep<Probabilities>(parameters, terms, terms, terms);
-      }
-      return rows.scratch();
-    });
+    write_gradient<kLog, SoftmaxGradient<kLog>::template FromProbabilities>(
+        parameters, rows, [&](bool first) ACTMATH_INLINE_LAMBDA {
+          if (first || !rows.keeps_scratch()) {
+            const auto terms = terms_of_piece<1>(parameters, rows);
+            rows.template sweep<Probabilities>(parameters, terms, terms, terms);
+          }
+          return rows.scratch();
+        });
   }
 };
 
@@ -338,7 +344,7 @@ struct SoftmaxBackwardFromOutput {
 
   template <class Rows>
   static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
-    const auto y = [&](bool /*first*/) { return rows.input(0); };
+    const auto y = [&](bool /*first*/) ACTMATH_INLINE_LAMBDA { return rows.input(0); };
     if constexpr (kLog) {
       write_gradient<kLog, SoftmaxGradient<kLog>::template FromLogarithms>(parameters, rows, y);
     } else {

@@ -15,7 +15,7 @@ struct Job {
 };
 
 // The stack that one task has for buffers and totals.
-inline constexpr Index kScratchBytes = 20480;
+inline constexpr Index kScratchBytes = 22528;
 
 // The widest block of any kernel. Rows that are a multiple of it waste no lanes.
 inline constexpr Index kBlockCols = 64;
@@ -69,9 +69,11 @@ class Plan {
   [[nodiscard]] bool sums_rows() const { return is_constant(lead_); }
 
   // The scratch starts with two sets of totals. In each, a sum has this many high parts, and in double as many low
-  // ones.
-  [[nodiscard]] Index totals_per_sum() const { return kMinCols + max_totals_; }
-  [[nodiscard]] Index totals_bytes() const { return bytes_per_total_ * totals_per_sum(); }
+  // ones. The buffers and the kernel's partial sums follow.
+  [[nodiscard]] Index max_totals() const { return max_totals_; }
+  [[nodiscard]] Index sets_bytes() const { return sum_count_ * max_totals_ * (job_.routine.in_double ? 32 : 16); }
+  [[nodiscard]] Index partial_sums_bytes() const { return (kMinCols + max_totals_) * (job_.routine.in_double ? 8 : 4); }
+  [[nodiscard]] Index totals_bytes() const { return sets_bytes() + sum_count_ * partial_sums_bytes(); }
 
   // A group is the tiles that add to the same totals. Without a sum, each tile is one.
   [[nodiscard]] Index groups() const { return groups_; }
@@ -112,7 +114,7 @@ class Plan {
   void share_scratch(Index scratch_bytes) {
     Index bytes = 0;
     for (int i = 0; i < job_.count; ++i) {
-      is_sum(i) ? bytes_per_total_ += job_.routine.in_double ? 32 : 16 : bytes += job_.operands[i].size;
+      is_sum(i) ? ++sum_count_ : bytes += job_.operands[i].size;
     }
     while (max_totals_ * bytes + totals_bytes() > scratch_bytes) max_totals_ -= smaller(kBlockCols, max_totals_ / 2);
     buffer_elements_ = max_totals_;
@@ -182,7 +184,7 @@ class Plan {
   int fastest_ = 0;        // the axis along which tiles follow each other
   Index fold_ = 1;
   Index max_totals_ = 512;
-  Index bytes_per_total_ = 0;
+  Index sum_count_ = 0;
   Index buffer_elements_ = 0;
   unsigned staged_ = 0;
   Index groups_ = 1;

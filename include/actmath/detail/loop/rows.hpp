@@ -105,7 +105,7 @@ class RowGroup {
                                       : element_stride_[i] == kSize;
       direct_[i] = fits && is_plain(i);
     }
-    held_[0] = held_[1] = -1;
+    held_[0] = held_[1] = -1, is_one_piece_ = false;
     return count_;
   }
 
@@ -114,6 +114,9 @@ class RowGroup {
   T* statistic(int which) { return statistics_.of[which]; }
 
   [[nodiscard]] const Operand& operand(int i) const { return job_.operands[i]; }
+  // The strides of operand i in bytes, and the address of element j of a row.
+  [[nodiscard]] Index row_stride(int i) const { return row_axis_.stride[i]; }
+  [[nodiscard]] Index element_stride(int i) const { return element_stride_[i]; }
   [[nodiscard]] Byte* element(int i, Index row, Index j = 0) const {
     return operand(i).data + (offsets_[i] + row * row_axis_.stride[i] + j * element_stride_[i]);
   }
@@ -148,9 +151,7 @@ class RowGroup {
   RowPort<T> scratch() { return {scratch_is_output() ? in_place(output_) : in_buffer(0), 0}; }
 
   // Whether what a sweep wrote to the scratch is still there for the next.
-  [[nodiscard]] bool keeps_scratch() const {
-    return scratch_is_output() || (piece_.starts_rows && piece_.ends_rows && piece_.rows == count_);
-  }
+  [[nodiscard]] bool keeps_scratch() const { return scratch_is_output() || is_one_piece_; }
 
   template <template <class> class Sweep, class Parameters>
   void sweep(const Parameters& parameters, const RowPort<T>& a, const RowPort<T>& b, const RowPort<T>& out,
@@ -167,9 +168,11 @@ class RowGroup {
   // Puts a statistic into the output, at the element `columns[row]` of each row for which that lies in the piece.
   void scatter(int which, const Index* columns) {
     const Tile tile = output().tile;
-    for (Index row = 0; row < piece_.rows; ++row) {
-      const Index j = columns[piece_.first_row + row] - start_;
-      if (j >= 0 && j < piece_.length) store_scalar<T>(address(tile, row, j), statistic(which)[piece_.first_row + row]);
+    const T* const values = statistic(which) + piece_.first_row;
+    columns += piece_.first_row;
+    for (Index row = 0, start = start_; row < tile.rows(); ++row) {
+      const Index j = columns[row] - start;
+      if (j >= 0 && j < tile.cols()) store_scalar<T>(address(tile, row, j), values[row]);
     }
   }
 
@@ -206,6 +209,7 @@ class RowGroup {
   ACTMATH_NOINLINE bool enter_piece() {
     if (piece_number_ == 0) {
       if (length_ == 0) return false;
+      if (is_one_piece_) return true;
       start_ = piece_.first_row = 0;
     } else if (piece_.first_row + piece_.rows < count_) {
       piece_.first_row += piece_.rows;
@@ -219,9 +223,13 @@ class RowGroup {
     piece_.ends_rows = length_ - start_ < longest + kLanes;
     piece_.length = piece_.ends_rows ? length_ - start_ : longest;
     piece_.rows = piece_.across ? smaller(piece_rows_across_, count_ - piece_.first_row) : count_;
-    for (Index row = 0; piece_.kept != nullptr && row < padded_rows(); ++row) {
-      const Index kept = causal_length(piece_.first_row + smaller(row, piece_.rows - 1)) - start_;
-      kept_[row] = static_cast<T>(smaller(larger<Index>(kept, 0), piece_.length));
+    is_one_piece_ = piece_.starts_rows && piece_.ends_rows && piece_.rows == count_;
+    if (piece_.kept != nullptr) {
+      const Index increase = row_axis_.stride[job_.row_index], rows = piece_.rows, length = piece_.length;
+      Index kept = causal_length(piece_.first_row) - start_;
+      for (Index row = 0, end = padded_rows(); row < end; kept += ++row < rows ? increase : 0) {
+        kept_[row] = static_cast<T>(smaller(larger<Index>(kept, 0), length));
+      }
     }
     return true;
   }
@@ -298,7 +306,8 @@ class RowGroup {
 
   Piece<T> piece_;
   Index piece_number_ = 0, start_ = 0;
-  Index held_[2];  // the piece that each buffer holds
+  bool is_one_piece_ = false;  // known once the group has entered its first
+  Index held_[2];              // the piece that each buffer holds
 };
 
 // Runs the job's program for every group of rows.

@@ -18,7 +18,8 @@ ACTMATH_NOINLINE inline void run_short_rows(const Job& job, const Port* ports) {
       const Byte* const data = address(ports[i].tile, row);
       padded[i].set(make_tile(size > 0 ? buffers[i] + (kMinCols - cols) * size : data, 1, cols, 0, size),
                     ports[i].access);
-      padded[i].low_parts = ports[i].low_parts;
+      if (ports[i].access > Access::kAdd)
+        padded[i].low_parts = ports[i].low_parts, padded[i].partial_sums = ports[i].partial_sums;
       if (size == 0 || ports[i].access == Access::kWrite) continue;
       job.operands[i].copy(make_tile(buffers[i], 1, kMinCols, 0, size), make_tile(data, 1, kMinCols, 0, 0));
       std::memcpy(address(padded[i].tile), data, static_cast<std::size_t>(cols * size));
@@ -36,10 +37,13 @@ ACTMATH_NOINLINE inline void run_short_rows(const Job& job, const Port* ports) {
 class Stage {
  public:
   Stage(const Plan& plan, Byte* scratch) : plan_(plan), job_(plan.job()) {
-    Byte* next = scratch + plan.totals_bytes();
+    Byte* next = scratch + plan.sets_bytes();
     for (int i = 0; i < job_.count; ++i) {
       buffers_[i] = {next, nullptr, 0, 0};
       if (plan.is_staged(i)) next += plan.buffer_elements() * job_.operands[i].size;
+      if (!plan.is_sum(i)) continue;
+      if (!plan.sums_rows()) std::memset(next, 0, static_cast<std::size_t>(plan.partial_sums_bytes()));
+      next += plan.partial_sums_bytes();
     }
   }
 
@@ -54,10 +58,11 @@ class Stage {
       row_stride[i] = plan_.rows().stride[i];
       col_stride[i] = plan_.cols().stride[i];
       ports[i].access = job_.operands[i].access;
-      ports[i].low_parts = static_cast<int>(plan_.totals_per_sum());
       if (plan_.is_sum(i)) {
         data[i] = reinterpret_cast<Byte*>(totals);
-        totals += plan_.totals_per_sum() * (job_.routine.in_double ? 2 : 1);
+        ports[i].low_parts = static_cast<int>(plan_.max_totals());
+        ports[i].partial_sums = buffers_[i].memory + kMinCols * (job_.routine.in_double ? 8 : 4);
+        totals += plan_.max_totals() * (job_.routine.in_double ? 2 : 1);
         ports[i].access = plan_.sums_rows() ? Access::kSumRows : Access::kSumColumns;
         row_stride[i] = plan_.sums_rows() && !plan_.is_summed(plan_.rows()) ? sizeof(double) : 0;
         col_stride[i] = 0;

@@ -65,20 +65,20 @@ class Summation {
 
   // Set 0 of the scratch is for a slice, and set 1 for a group.
   [[nodiscard]] Totals in_scratch(Byte* scratch, int set, int k) const {
-    return totals_in(reinterpret_cast<double*>(scratch) + kMinCols, plan_.totals_per_sum(), set * count_ + k);
+    return totals_in(reinterpret_cast<double*>(scratch), plan_.max_totals(), set * count_ + k);
   }
 
   // Leaves the slice's totals in set 0. `first` is the first tile of the group.
   void sum_slice(Stage& stage, Byte* scratch, const Plan::Place& first, Index group, Index slice) const {
     const bool folded = plan_.fold() > 1 && !plan_.sums_rows();
     const Index width = plan_.tile_cols();
-    // The kernel also adds to the kMinCols before a short row.
-    const Index used = kMinCols + (folded ? plan_.fold() * width : totals_of(first));
-    for (int k = 0; k < count_; ++k) in_scratch(scratch, 0, k).from(-kMinCols).clear(used);
+    // The kernel adds to whole vectors of totals.
+    const Index used = ((folded ? plan_.fold() * width : totals_of(first)) + kMinCols - 1) & -kMinCols;
+    for (int k = 0; k < count_; ++k) in_scratch(scratch, 0, k).clear(used);
     const Index tiles = plan_.tiles_per_group();
     const Index end = slices_ == 1 ? tiles : tiles * (slice + 1) / slices_;
     for (Index tile = slice == 0 ? 0 : tiles * slice / slices_; tile < end; ++tile) {
-      double* const totals = reinterpret_cast<double*>(scratch) + kMinCols;
+      double* const totals = reinterpret_cast<double*>(scratch);
       tile == 0 ? stage.run(first, totals) : stage.run(plan_.place(group, tile), totals);
     }
     for (int k = 0; folded && k < count_; ++k) {

@@ -16,4 +16,8 @@ Indices<K...> indices_of(std::integer_sequence<int, K...>);
 template <int N>
 using MakeIndices = decltype(indices_of(std::make_integer_sequence<int, N>{}));
 
+// T, once for each element of a pack.
+template <class T, auto>
+using Repeat = T;
+
 ACTMATH_END_DETAIL

@@ -25,6 +25,15 @@ ACTMATH_FORCE_INLINE To bit_cast(const From& from) {
   return to;
 }
 
+// An index or a pointer that the optimiser must take for new each time, so that it prepares nothing outside of a loop.
+template <class T>
+ACTMATH_FORCE_INLINE T unforeseen(T a) {
+#ifdef ACTMATH_GNU
+  asm volatile("" : "+r"(a));
+#endif
+  return a;
+}
+
 template <class T>
 ACTMATH_FORCE_INLINE constexpr T smaller(T a, T b) {
   return b < a ? b : a;

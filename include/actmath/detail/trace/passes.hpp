@@ -10,7 +10,7 @@ template <class Program>
 struct TracedPass : PassDefaults {
   static constexpr Cost kCost = Program::kFacts.cost;
   static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
-  static constexpr bool kFewLiveValues = Program::Steps::kSize <= 4;
+  static constexpr bool kFewLiveValues = true;
   static constexpr bool kSums = true;
 };
 
@@ -64,9 +64,7 @@ struct TracedForward : TracedPass<Program> {
 };
 
 template <class Program>
-struct TracedBackward : TracedForward<Program> {
-  static constexpr bool kFewLiveValues = false;
-};
+struct TracedBackward : TracedForward<Program> {};
 
 template <class V, int... k>
 ACTMATH_INLINE Results<V, sizeof...(k)> results_of(const V* values, Indices<k...> /*unused*/) {

@@ -108,8 +108,7 @@ struct ProgramOf {
       if (matcher.needed[i]) slots[kMaxInputs + i] = own.append_copy(traced.entries[i], traced.parameters, slots);
     }
     size = own.size;
-    for (int i = 0; i < ItsGraph::kSize; ++i)
-      entry_of[i] = static_cast<unsigned char>(slots[kMaxInputs + found[i]] - kMaxInputs);
+    for (int i = 0; i < ItsGraph::kSize; ++i) entry_of[i] = entries[slots[kMaxInputs + found[i]] - kMaxInputs];
     for (int k = 0; k < kOutputs; ++k) outputs[k] = slots[results[k]];
   }
 
@@ -124,8 +123,8 @@ struct ProgramOf {
 
   Entry<T> entries[kFacts.most_entries + 1] = {};
   alignas(8) unsigned char parameters[kFacts.most_bytes + 1] = {};
-  unsigned char entry_of[ItsGraph::kSize + 1] = {};  // for each step of the graph
-  int outputs[sizeof...(kOutput)] = {};              // their slots on the tape
+  Entry<T> entry_of[ItsGraph::kSize + 1] = {};  // for each step of the graph
+  int outputs[sizeof...(kOutput)] = {};         // their slots on the tape
   int size;
   bool guessed_right;  // whether the graph computes what the tape does
 };

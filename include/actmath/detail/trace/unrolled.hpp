@@ -43,7 +43,7 @@ struct GraphSite {
   Slot<V>* slots;
 
   static ACTMATH_INLINE int slot_of(int k) { return k == 0 ? kFirst : k == 1 ? kSecond : kThird; }
-  [[nodiscard]] ACTMATH_INLINE const auto& entry() const { return program.entries[program.entry_of[kStep]]; }
+  [[nodiscard]] ACTMATH_INLINE const auto& entry() const { return program.entry_of[kStep]; }
   [[nodiscard]] ACTMATH_INLINE decltype(auto) rule() const { return program.template rule_of<Rule>(entry()); }
   [[nodiscard]] ACTMATH_INLINE Slot<V>& own() const { return slots[kSlot]; }
   static ACTMATH_INLINE bool is_constant(int k) { return slot_of(k) == kConstant; }
