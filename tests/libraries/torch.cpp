@@ -1,0 +1,85 @@
+// libtorch's tensors as operands, and the ops along an axis against libtorch's own.
+#include <ATen/ATen.h>
+#include <ATen/DLConvertor.h>
+#include <torch/csrc/autograd/autograd.h>
+
+#include <actmath/adapters/dlpack.hpp>
+#include <actmath/adapters/torch.hpp>
+#include <actmath/cross_entropy.hpp>
+#include <actmath/log_sum_exp.hpp>
+#include <actmath/relu.hpp>
+#include <actmath/softmax.hpp>
+
+#include "expect.hpp"
+
+namespace {
+
+using actmath::Axis;
+
+void check_operands() {
+  const at::Tensor x = at::randn({4, 4}), y = at::full({4, 4}, 9.0F), want = y.clone();
+  const actmath::Relu<float> relu;
+  relu.forward(x.select(1, 0), y.select(1, 2));
+  want.select(1, 2).copy_(x.select(1, 0).relu());
+  expect(y.equal(want), "columns of libtorch");
+  const at::Tensor narrow = x.to(at::kBFloat16), narrow_y = at::empty_like(narrow);
+  actmath::Relu<at::BFloat16>{}.forward(narrow.t(), narrow_y);
+  expect(narrow_y.equal(narrow.t().relu()), "bfloat16");
+  expect_refusal([&] { relu.forward(narrow, y); }, "holds BFloat16");
+  expect_refusal([&] { relu.forward(x.to(at::kMeta), y); }, "not on the CPU");
+  expect_refusal([&] { relu.forward(x.to_sparse(), y); }, "not strided");
+  expect_refusal([&] { relu.forward(at::_neg_view(x), y); }, "resolve_neg");
+  expect_refusal([&] { relu.forward(at::Tensor(), y); }, "undefined");
+
+  DLManagedTensorVersioned* const exported = at::toDLPackVersioned(y.t());
+  relu.forward(x, *exported);
+  expect(y.t().equal(x.relu()), "a versioned DLPack tensor");
+  exported->flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
+  expect_refusal([&] { relu.forward(x, *exported); }, "read-only");
+  ++exported->version.major;
+  expect_refusal([&] { relu.forward(*exported, y); }, "major version");
+  exported->deleter(exported);
+}
+
+// `ours(y, dy, dx)` runs both passes.
+template <class Ours>
+void compare(const char* what, const at::Tensor& x, const at::Tensor& want, const Ours& ours) {
+  const at::Tensor dy = at::randn(want.sizes()), y = at::empty(want.sizes()), dx = at::empty(x.sizes());
+  ours(y, dy, dx);
+  expect(at::allclose(y, want, 1e-5, 1e-6) && at::allclose(dx, torch::autograd::grad({want}, {x}, {dy})[0], 1e-4, 1e-5),
+         what);
+}
+
+void check_ops(std::int64_t n) {
+  const at::Tensor x = (3 * at::randn({3, n, n})).requires_grad_(), keep = at::rand({3, 1, n}) < 0.7;
+  keep.select(2, 0).fill_(true);
+  const auto masked = [&](const at::Tensor& kept) { return x.masked_fill(~kept, -INFINITY); };
+  const actmath::Softmax<float> softmax;
+  compare("a padded Softmax", x, masked(keep).softmax(-1),
+          [&](auto& y, auto& dy, auto& dx) { softmax.forward(x, keep, y), softmax.backward(x, keep, dy, dx); });
+  compare("a causal Softmax", x, masked(at::ones({n, n}, at::kBool).tril()).softmax(-1),
+          [&](auto& y, auto& dy, auto& dx) {
+            softmax.forward(x, actmath::Causal{}, y), softmax.backward_from_output(y, actmath::Causal{}, dy, dx);
+          });
+  const actmath::LogSumExp<float> log_sum_exp{Axis{1}};
+  compare("LogSumExp", x, x.logsumexp(1),
+          [&](auto& y, auto& dy, auto& dx) { log_sum_exp.forward(x, y), log_sum_exp.backward(x, dy, dx); });
+  const at::Tensor target = at::randint(n, {3, n}, at::kLong).masked_fill(at::rand({3, n}) < 0.2, -100);
+  for (const double smoothing : {0.0, 0.1}) {
+    compare("CrossEntropy", x, at::cross_entropy_loss(x, target, {}, at::Reduction::None, -100, smoothing),
+            [&](auto& y, auto& dy, auto& dx) {
+              actmath::CrossEntropy<float>{Axis{1}, smoothing}.forward_and_backward(x, target, dy, y, dx);
+            });
+  }
+}
+
+}  // namespace
+
+int main() try {
+  at::manual_seed(2);
+  check_operands(), check_ops(10), check_ops(130);
+  return failures;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
+}
