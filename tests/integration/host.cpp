@@ -82,6 +82,27 @@ void check_softmax() {
   const Eigen::ArrayXf x = Eigen::ArrayXf::LinSpaced(100, -40, 35), y = actmath::Softmax<float>{}(x);
   const auto want = test::exact_softmax<double>({x.begin(), x.end()}, std::vector<double>(100), false);
   expect(close(y[0], want[0].y) && close(y[99], want[99].y), "Softmax");
+
+  const Eigen::Matrix2f logits{{0, 1}, {0, 1}};
+  Eigen::Matrix2f p;
+  Eigen::Vector2f loss;
+  actmath::Softmax<float>{}.forward(logits, actmath::Causal{}, p);
+  expect(p(0, 0) == 1 && p(0, 1) == 0 && close(p(1, 1), 0.7310585786), "a causal mask");
+  actmath::CrossEntropy<float>{}.forward_and_backward(logits, std::array<std::int64_t, 2>{1, -100}, 1, loss, p);
+  expect(close(loss[0], 0.3132616875) && loss[1] == 0 && close(p(0, 1), -0.2689414214), "CrossEntropy");
+}
+
+// sin(a v) + ln(1 + v), summed, and its gradient by a.
+void check_formula() {
+  const auto wave = actmath::formula<float>([](auto v, auto a) { return sin(a * v) + log1p(v); });
+  const Eigen::ArrayXf x = Eigen::ArrayXf::LinSpaced(301, 0, 150);
+  const Eigen::ArrayXd wide = x.cast<double>();
+  float sum = 0, da = 0;
+  wave.forward(x, 4, actmath::sum_to(sum));
+  wave.backward(x, 4, 1, actmath::skip, da);
+  expect(
+      close(sum, ((4 * wide).sin() + wide.log1p()).sum()) && close(da, {(wide * (4 * wide).cos()).sum(), wide.sum()}),
+      "a formula");
 }
 
 void check_matrix_power() {
@@ -111,6 +132,7 @@ int main(int argc, char** /*argv*/) {
   }
   check_pow_and_prelu();
   check_softmax();
+  check_formula();
   check_matrix_power();
   expect(count_threads() == threads, "starting no thread");
   return failures;

@@ -29,6 +29,9 @@
 
 #include <actmath/actmath.hpp>
 #include <actmath/adapters/eigen_thread_pool.hpp>
+#ifdef _WIN32
+#include <intrin.h>  // it clashes with <cpuid.h>
+#endif
 
 int main() {
   Eigen::Matrix2f x{{2, 0}, {0, 4}};

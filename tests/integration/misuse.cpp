@@ -4,6 +4,22 @@
 #include <actmath/pow.hpp>
 #include <actmath/relu.hpp>
 
+// It has a stride, and nothing says in which unit or along which axis.
+struct Strided {
+  [[nodiscard]] float* data() const;
+  [[nodiscard]] int size() const;
+  [[nodiscard]] int stride() const;
+};
+
+template <int kTimes, class Value>
+auto repeated(const Value& y) {
+  if constexpr (kTimes == 0) {
+    return y;
+  } else {
+    return repeated<kTimes - 1>(y + 0.1 * tanh(y));
+  }
+}
+
 void misuse(Eigen::MatrixXf& f, [[maybe_unused]] Eigen::MatrixXd& d, [[maybe_unused]] const Eigen::MatrixXf& fixed) {
   const actmath::Relu<float> op;
 #if CASE == 1  // scalar type is not the op's
@@ -24,10 +40,26 @@ void misuse(Eigen::MatrixXf& f, [[maybe_unused]] Eigen::MatrixXd& d, [[maybe_unu
   f = actmath::formula<float>([](auto x) { return actmath::Relu<double>{}(x); })(f);
 #elif CASE == 9   // a formula may use
   f = actmath::formula<float>([](auto x) { return x > 0 ? x : x; })(f);
-#elif CASE == 10  // one to four
-  static_cast<void>(actmath::formula<float>([](auto a, auto, auto, auto, auto) { return a; }));
+#elif CASE == 10  // one to eight
+  actmath::formula<float>([](auto a, auto, auto, auto, auto, auto, auto, auto, auto) { return a; }).forward(f, f);
 #elif CASE == 11  // float and the 16-bit types
   static_cast<void>(actmath::fast::Gelu<double>{});
+#elif CASE == 12  // ViewTraits
+  op.forward(Strided{}, f);
+#elif CASE == 13  // cannot be assigned to
+  f = actmath::formula<float>([](auto x) { return x += 1; })(f);
+#elif CASE == 14  // wrong number of operands
+  actmath::formula<float>([](auto a, auto b) { return a + b; }).forward(f, f);
+#elif CASE == 15  // wrong number of operands
+  actmath::formula<float>([](auto x) { return x; }).backward(f, f, f, f);
+#elif CASE == 16  // bool or std::uint8_t
+  actmath::formula<float, int>([](auto x) { return x; }).forward(f, f);
+#elif CASE == 17  // a mask has no gradient
+  actmath::formula<float, float, bool>([](auto x, auto keep) { return x * keep; }).backward(f, true, f, f, f);
+#elif CASE == 18  // wrap the repeated step
+  f = actmath::formula<float>([](auto x) { return repeated<40>(x); })(f);
+#elif CASE == 19  // tan
+  f = actmath::formula<float>([](auto x) { return tan(x); })(f);
 #else
   op.forward(f, f);
 #endif

@@ -4,7 +4,7 @@ project(consumer LANGUAGES CXX)
 set(host_flags "${CMAKE_CXX_FLAGS}")
 
 if(WAY STREQUAL "find_package")
-  find_package(actmath 0.1 REQUIRED)
+  find_package(actmath 0.2 REQUIRED)
 elseif(WAY STREQUAL "add_subdirectory")
   # The host's own Eigen target has to do, since no package may be looked for.
   set(CMAKE_DISABLE_FIND_PACKAGE_Eigen3 ON)

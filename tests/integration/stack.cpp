@@ -1,0 +1,58 @@
+// Measures the stack that the hungriest calls take, by painting a thread's stack first. Fails past 64 KB.
+#include <pthread.h>
+
+#include <actmath/actmath.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <vector>
+
+namespace {
+
+using Matrix = Eigen::MatrixXf;
+
+template <class Call>
+bool fits(const char* name, Call call) {
+  constexpr unsigned char kPaint = 0xa5;
+  std::vector<unsigned char> stack(1U << 20U, kPaint);
+  struct Job {
+    Call* call;
+    const void* top;
+  } job{&call, nullptr};
+  const auto run = [](void* pointer) -> void* {
+    auto* const its = static_cast<Job*>(pointer);
+    its->top = __builtin_frame_address(0);
+    (*its->call)();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_t thread{};
+  if (pthread_attr_init(&attributes) != 0 || pthread_attr_setstack(&attributes, stack.data(), stack.size()) != 0 ||
+      pthread_create(&thread, &attributes, run, &job) != 0 || pthread_join(thread, nullptr) != 0)
+    return false;
+  const auto* const deepest =
+      &*std::find_if(stack.begin(), stack.end(), [](unsigned char byte) { return byte != kPaint; });
+  const auto used = static_cast<const unsigned char*>(job.top) - deepest;
+  std::printf("%s: %td bytes\n", name, used);
+  return used > 0 && used <= 65536;
+}
+
+}  // namespace
+
+int main() {
+  Matrix x = Matrix::Random(70, 300), y = x, z = x, w = x;
+  Eigen::RowVectorXf bias = x.row(0), dbias = bias;
+  Eigen::VectorXf loss(70);
+  const std::vector<int> targets(70, 3);
+  const actmath::Softmax<float> softmax;
+  const auto cell = actmath::formula<float>([](auto i, auto f, auto g, auto o, auto c) {
+    const auto next = sigmoid(f) * c + sigmoid(i) * tanh(g);
+    return std::tuple{sigmoid(o) * tanh(next), next};
+  });
+  const bool results[] = {
+      fits("Softmax of ten", [&] { softmax.forward(bias.head(10), dbias.head(10)); }),
+      fits("Softmax backward", [&] { softmax.backward(x, actmath::Causal{3}, x, actmath::add_to(y)); }),
+      fits("CrossEntropy", [&] { actmath::CrossEntropy<float>{}.forward_and_backward(x, targets, 1, loss, y); }),
+      fits("Pow backward", [&] { actmath::Pow<float>{}.backward(x, bias, x, y, dbias); }),
+      fits("a formula backward", [&] { cell.backward(x, bias, x, x, 1, x, x, y, dbias, z, w, loss[0]); })};
+  return std::count(std::begin(results), std::end(results), false) == 0 ? 0 : 1;
+}
