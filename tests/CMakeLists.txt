@@ -14,9 +14,8 @@ endif()
 find_package(Threads REQUIRED)
 find_package(OpenMP QUIET COMPONENTS CXX)
 
-option(ACTMATH_TEST_BRIEF "Test only a few ops in the 16-bit types" OFF)
-option(ACTMATH_TEST_FEW_WAYS "Test only two activations on numbers, in expressions and in formulas" OFF)
-set(brief $<$<BOOL:${ACTMATH_TEST_BRIEF}>:ACTMATH_TEST_BRIEF> $<$<BOOL:${ACTMATH_TEST_FEW_WAYS}>:ACTMATH_TEST_FEW_WAYS>)
+option(ACTMATH_TEST_BRIEF "Test only a few ops in the 16-bit types, and in every way of calling" OFF)
+set(brief $<$<BOOL:${ACTMATH_TEST_BRIEF}>:ACTMATH_TEST_BRIEF>)
 
 # Every kernel, compiled once for all the programs below.
 add_library(actmath_test_ops INTERFACE)
@@ -34,21 +33,29 @@ foreach(type IN ITEMS float double Eigen::half Eigen::bfloat16)
   target_link_libraries(actmath_test_ops INTERFACE ${name})
 endforeach()
 
+foreach(part IN ITEMS axis_ops functions)
+  add_library(actmath_${part} STATIC support/${part}.cpp)
+  target_link_libraries(actmath_${part} PRIVATE actmath_checked)
+  target_link_libraries(actmath_test_ops INTERFACE actmath_${part})
+endforeach()
+
 # Unity files, since most of a test's compile time is its headers. Those of the first group compile no kernel, and so
-# are not worth optimising.
-set(through_the_list activation broadcast container flags gradient huge pow properties softmax staging view)
+# are not worth optimising. The last has many formulas, and tests what all back ends share, so it compiles only one.
+set(through_the_list activation broadcast container flags gradient huge losses pow properties softmax staging view)
 set(with_own_kernels expression formula matrix_power mixed_types vec)
-foreach(group IN ITEMS through_the_list with_own_kernels)
+set(on_one_back_end derived_gradient)
+add_executable(actmath_tests)
+foreach(group IN ITEMS through_the_list with_own_kernels on_one_back_end)
   list(TRANSFORM ${group} REPLACE ".+" "unit/\\0_test.cpp")
   add_library(actmath_${group} OBJECT ${${group}})
   target_link_libraries(actmath_${group} PUBLIC actmath_test_ops GTest::gtest)
   # The tests index vectors with the library's signed, 64-bit Index.
   set_target_properties(actmath_${group} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 ACTMATH_LOOSE_INDICES ON)
+  target_link_libraries(actmath_tests PRIVATE actmath_${group})
 endforeach()
 target_sources(actmath_through_the_list PRIVATE support/main.cpp)
 target_compile_options(actmath_through_the_list PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Og>)
-add_executable(actmath_tests)
-target_link_libraries(actmath_tests PRIVATE actmath_through_the_list actmath_with_own_kernels)
+target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
   set(back_ends neon)
@@ -68,6 +75,9 @@ set(ACTMATH_TEST_STRIDE 2003 CACHE STRING "The tests sweep every Nth float")
 math(EXPR samples "400000000 / ${ACTMATH_TEST_STRIDE}")
 add_test(NAME accuracy COMMAND actmath_accuracy --stride ${ACTMATH_TEST_STRIDE} --samples ${samples})
 
+add_test(NAME accuracy_needs_a_line COMMAND actmath_accuracy --only nothing)
+set_tests_properties(accuracy_needs_a_line PROPERTIES WILL_FAIL ON)
+
 add_executable(actmath_digest accuracy/digest.cpp)
 target_link_libraries(actmath_digest PRIVATE actmath_test_ops)
 add_test(NAME same_bits COMMAND actmath_digest ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/digests.txt)
@@ -81,6 +91,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   add_executable(actmath_thread_tests threads_test.cpp)
   target_link_libraries(actmath_thread_tests PRIVATE actmath_checked GTest::gtest_main Threads::Threads
                                                      $<TARGET_NAME_IF_EXISTS:OpenMP::OpenMP_CXX>)
+  target_compile_definitions(actmath_thread_tests PRIVATE ACTMATH_NO_DISPATCH)
   add_test(NAME threads COMMAND actmath_thread_tests)
   set_tests_properties(threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=2)
 endif()

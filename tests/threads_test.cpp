@@ -2,8 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <actmath/adapters/eigen_thread_pool.hpp>
+#include <actmath/formula.hpp>
 #include <actmath/matrix_power.hpp>
 #include <actmath/prelu.hpp>
+#include <actmath/softmax.hpp>
 #include <future>
 #include <set>
 #include <thread>
@@ -18,14 +20,20 @@ namespace {
 using actmath::Executor;
 using actmath::Index;
 
-// A summed gradient, a shared batch with singular matrices in it, and a shared product.
+// Summed gradients, rows of Softmax, a shared batch with singular matrices in it, and a shared product.
 std::vector<float> results(Executor executor) {
   std::vector<float> x(400000);
   for (std::size_t i = 0; i < x.size(); ++i) x[i] = std::sin(static_cast<float>(i * i % 10007));
-  std::vector<float> out(3 * x.size() + 41);
+  std::vector<float> out(5 * x.size() + 10081);
   const actmath::Shape rows{10000, 40};
   actmath::PRelu<float>{}.backward({x.data(), rows}, {x.data(), 40}, {x.data(), rows}, {out.data(), rows},
-                                   {&out[3 * x.size()], 40}, executor);
+                                   {&out[5 * x.size()], 40}, executor);
+  actmath::Softmax<float>{}.backward_from_output({x.data(), rows}, {x.data(), rows}, {&out[3 * x.size()], rows},
+                                                 executor);
+  float* const sums = &out[5 * x.size() + 40];
+  actmath::formula<float>([](auto a, auto b, auto c, auto d) { return a * b * c * d; })
+      .backward({x.data(), rows}, {x.data(), 40}, {x.data(), {10000, 1}}, 2, {x.data(), rows},
+                {&out[4 * x.size()], rows}, {sums, 40}, {sums + 40, {10000, 1}}, sums[10040], executor);
   actmath::MatrixPower<float>{3}.forward({x.data(), {200, 200}}, {&out[x.size()], {200, 200}}, executor);
   for (const std::size_t singular : {9000U, 24000U}) std::fill_n(&x[16 * singular], 4, 0.0F);
   const actmath::Shape batch{25000, 4, 4};

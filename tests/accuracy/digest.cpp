@@ -6,6 +6,7 @@
 #include <fstream>
 #include <set>
 
+#include "support/fixtures.hpp"
 #include "support/rows.hpp"
 #include "support/targets.hpp"
 
@@ -37,20 +38,64 @@ std::uint64_t digest(const test::Op<T>& op, bool other_ways) {
   return hash;
 }
 
+// The gradient of the second input, summed over rows, over columns, over planes and over everything.
 template <class T>
-std::uint64_t digest(const test::AxisOp<T>& op) {
+std::uint64_t digest_of_sums(const test::Op<T>& op) {
+  test::Random random(25);
+  std::uint64_t hash = 0;
+  const test::Shape cases[][2] = {{{1000, 64}, {1, 64}}, {{90, 3}, {1, 3}},       {{37, 301}, {37, 1}},
+                                  {{70, 5}, {70, 1}},    {{6, 7, 49}, {1, 7, 1}}, {{5003}, {1}}};
+  for (const auto& [shape, summed] : cases) {
+    const test::Index count = test::count_of(shape);
+    const auto x = random.mixed<T>(count, op.wants_positive_x, 0), dy = random.mixed<T>(count, false, 0);
+    auto w = random.mixed<T>(test::count_of(summed), false, 0), dw = w;
+    op.backward({x.data(), shape}, {w.data(), summed}, {dy.data(), shape}, actmath::skip, {dw.data(), summed}, {});
+    mix(hash, dw);
+  }
+  return hash;
+}
+
+// `run(x, dy, shape, random, hash)` mixes in the results for some rows.
+template <class T, class Run>
+std::uint64_t digest_of_rows(const Run& run) {
   test::Random random(22);
   std::uint64_t hash = 0;
   for (const test::Shape& shape : {test::Shape{70, 10}, {40, 77}, {2, 5000}}) {
-    const auto x = test::random_rows<T>(random, shape[0], shape[1]),
-               dy = random.mixed<T>(shape[0] * shape[1], false, 0);
+    const auto x = test::random_rows<T>(random, shape[0], shape[1]);
+    run(x, random.mixed<T>(shape[0] * shape[1], false, 0), shape, random, hash);
+  }
+  return hash;
+}
+
+template <class T>
+std::uint64_t digest(const test::AxisOp<T>& op) {
+  return digest_of_rows<T>([&](auto& x, const auto& dy, auto& shape, auto& /*random*/, auto& hash) {
     std::vector<T> y(x.size()), dx(x.size()), from_output(x.size());
     op.forward({x.data(), shape}, {y.data(), shape});
     op.backward({x.data(), shape}, {dy.data(), shape}, {dx.data(), shape});
     op.backward_from_output({y.data(), shape}, {dy.data(), shape}, {from_output.data(), shape});
     for (const auto* values : {&y, &dx, &from_output}) mix(hash, *values);
-  }
-  return hash;
+  });
+}
+
+template <class T>
+std::uint64_t digest(const test::LogSumExpOp<T>& op) {
+  return digest_of_rows<T>([&](auto& x, const auto& dy, auto& shape, auto& /*random*/, auto& hash) {
+    std::vector<T> y(static_cast<std::size_t>(shape[0])), dx(x.size());
+    op.forward({x.data(), shape}, y);
+    op.backward({x.data(), shape}, {dy.data(), shape[0]}, {dx.data(), shape});
+    mix(hash, y), mix(hash, dx);
+  });
+}
+
+template <class T>
+std::uint64_t digest(const test::CrossEntropyOp<T>& op) {
+  return digest_of_rows<T>([&](auto& x, auto dx, auto& shape, auto& random, auto& hash) {
+    std::vector<test::ComputeOf<T>> loss(static_cast<std::size_t>(shape[0]));
+    op.forward_and_backward({x.data(), shape}, test::random_targets(random, x, shape[1]), 0.3, loss,
+                            {dx.data(), shape});
+    mix(hash, loss), mix(hash, dx);
+  });
 }
 
 template <class T>
@@ -60,11 +105,16 @@ void add_lines(std::vector<std::string>& lines) {
     std::snprintf(text, sizeof text, "%016" PRIx64, hash);
     lines.push_back(name + " " + test::type_name<T>() + " " + text);
   };
-  for (const auto& op : test::Ops<T>::all()) {
+  for (const auto& op : test::ops_and_functions<T>()) {
     add(op.name, digest(op, false));
-    if (!op.ways.empty()) add(op.name + " in every way", digest(op, true));
+    if (op.second_backward || !op.ways.empty()) add(op.name + " in every way", digest(op, true));
+    if (op.has_w() && op.second != test::Op<T>::Second::kUp) add(op.name + " summed", digest_of_sums(op));
   }
   for (const test::AxisOp<T>& op : {test::AxisOp<T>{false}, {true, -1, 0.3}}) add(op.name(), digest(op));
+  add("Softmax causal", digest(test::AxisOp<T>{false, -1, 1, actmath::Causal{3}}));
+  add("LogSumExp", digest(test::LogSumExpOp<T>{}));
+  add("CrossEntropy", digest(test::CrossEntropyOp<T>{}));
+  add("CrossEntropy smoothed", digest(test::CrossEntropyOp<T>{-1, 0.1}));
 }
 
 std::vector<std::string> lines_of(test::Target target) {

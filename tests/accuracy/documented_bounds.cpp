@@ -4,7 +4,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "support/ops.hpp"
+#include "support/axis_ops.hpp"
 
 int main(int argc, char** argv) {
   std::ostringstream page;
@@ -17,9 +17,11 @@ int main(int argc, char** argv) {
     row << " |";
     if (page.str().find(row.str()) == std::string::npos) ++missing, std::cout << "missing: " << row.str() << "\n";
   };
-  for (const auto& op : test::Ops<float>::all()) {
+  for (const auto& op : test::ops_and_functions<float>()) {
     if (op.second != test::Op<float>::Second::kUp) expect(op.name, op.bounds, op.is_activation);
   }
   for (const char* name : {"Softmax", "LogSoftmax"}) expect(name, test::AxisOp<float>::bounds(), false);
+  expect("LogSumExp", test::LogSumExpOp<float>::bounds(), false);
+  expect("CrossEntropy", test::CrossEntropyOp<float>::bounds(), false);
   return missing == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char* kUsage = R"(usage: actmath_accuracy [OPTION VALUE]...
   --stride N     take every Nth float, for the ops of one input (default 1: all 2^32)
-  --samples N    seeded samples for double, and for Softmax, PRelu and Pow with a tensor (default 16777216)
+  --samples N    seeded samples for double, the ops along an axis, PRelu and Pow with a tensor (default 16777216)
   --only REGEX   lines such as "Gelu float" (default: all)
   --on REGEX     back ends (default: all that this machine runs)
   --curve N      print the worst float error in each of N intervals of x in [-110, 110], as CSV, and nothing else
@@ -147,11 +147,18 @@ std::pair<T, T> sample(const Op<T>& op, std::uint64_t i, Random& random) {
   return {x, aims ? aimed : random.finite<T>(random.below(Random::kKinds))};
 }
 
+// How many lines were measured, and how many of those are over their bounds.
+struct Tally {
+  int lines = 0, over = 0;
+
+  void count(bool holds) { ++lines, over += holds ? 0 : 1; }
+};
+
 // The samples are shared among rows of 2 elements to rows of a quarter of all.
-template <class T>
-bool report_rows(const AxisOp<T>& op, const Options& options) {
+template <template <class> class RowOp, class T>
+void report_rows(const RowOp<T>& op, const Options& options, Tally& tally) {
   const std::string label = std::string(op.name()) + " " + type_name<T>();
-  if (!std::regex_search(label, options.only) || !kHasWider<T>) return true;
+  if (!std::regex_search(label, options.only) || !kHasWider<T>) return;
   const auto share = static_cast<Index>(options.samples / 4 + 1);
   RowErrors worst;
   for (const Target target : options.targets) {
@@ -166,14 +173,16 @@ bool report_rows(const AxisOp<T>& op, const Options& options) {
   std::printf("%-26s%11llu inputs  y %.3f of %g  dx %.3f of %g%s\n", label.c_str(),
               static_cast<unsigned long long>(options.samples), worst.value, op.bounds().value, worst.gradient,
               op.bounds().derivative, holds ? "" : " OVER");
-  return holds;
+  tally.count(holds);
 }
 
 template <class T>
-bool report(const Options& options) {
-  bool holds = report_rows(AxisOp<T>{false}, options);
-  holds = report_rows(AxisOp<T>{true}, options) && holds;
-  for (const Op<T>& op : Ops<T>::all()) {
+void report(const Options& options, Tally& tally) {
+  report_rows(AxisOp<T>{false}, options, tally);
+  report_rows(AxisOp<T>{true}, options, tally);
+  report_rows(LogSumExpOp<T>{}, options, tally);
+  report_rows(CrossEntropyOp<T>{}, options, tally);
+  for (const Op<T>& op : ops_and_functions<T>()) {
     const std::string label = op.name + " " + type_name<T>();
     if (!std::regex_search(label, options.only)) continue;
     if (!kHasWider<T>) {
@@ -195,19 +204,21 @@ bool report(const Options& options) {
       std::printf("  %s %.3f%s of %g at %.*g", std::array{"y", "dx", op.has_w() ? "dw" : "ddx"}[k], worst[k].error,
                   worst[k].error > bound ? " OVER" : "", bound, sizeof(T) == 8 ? 17 : 9, worst[k].x);
       if (sampled && op.has_w()) std::printf(", %.*g", sizeof(T) == 8 ? 17 : 9, worst[k].w);
-      holds = holds && worst[k].error <= bound;
+      tally.count(worst[k].error <= bound);
     }
     std::printf("\n");
     std::fflush(stdout);
   }
-  return holds;
 }
 
 void print_curves(const Options& options) {
   std::printf("op,x,y_error,dx_error\n");
   const double width = 220 / static_cast<double>(options.curve);
-  for (const Op<float>& op : Ops<float>::all()) {
-    if (op.has_w() || !std::regex_search(op.name, options.only)) continue;
+  auto ops = ops_and_functions<float>();
+  const auto other = [&](const Op<float>& op) { return op.has_w() || !std::regex_search(op.name, options.only); };
+  ops.erase(std::remove_if(ops.begin(), ops.end(), other), ops.end());
+  if (ops.empty()) throw std::invalid_argument("--only matches no op of one input");
+  for (const Op<float>& op : ops) {
     for (std::uint64_t interval = 0; interval < options.curve; ++interval) {
       const double middle = (static_cast<double>(interval) + 0.5) * width - 110;
       const WorstOfEach worst = sweep(op, options, 4096, [&](std::uint64_t /*i*/, Random& random) {
@@ -258,9 +269,11 @@ int main(int argc, char** argv) try {
   std::printf("Worst errors in ULP, over:");
   for (const test::Target target : options.targets) std::printf(" %s", name_of(target));
   std::printf("\n");
-  const std::array holds{test::report<float>(options), test::report<double>(options),
-                         test::report<Eigen::half>(options), test::report<Eigen::bfloat16>(options)};
-  return holds == std::array{true, true, true, true} ? EXIT_SUCCESS : EXIT_FAILURE;
+  test::Tally tally;
+  test::report<float>(options, tally), test::report<double>(options, tally);
+  test::report<Eigen::half>(options, tally), test::report<Eigen::bfloat16>(options, tally);
+  if (tally.lines == 0) throw std::invalid_argument("--only matches no line");
+  return tally.over == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n%s", error.what(), test::kUsage);
   return EXIT_FAILURE;

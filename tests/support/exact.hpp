@@ -28,13 +28,13 @@ constexpr R kPi = static_cast<R>(3.14159265358979323846264338327950288L);
 // The logistic function of u, its derivative, and tanh(u / 2), each without cancellation.
 template <class R>
 struct Logistic {
-  R e, s, complement, bell, half_tanh;
+  R e, s, complement, slope, half_tanh;
 
   explicit Logistic(R u)
       : e(std::exp(-std::abs(u))),
         s((u < 0 ? e : 1) / (1 + e)),
         complement((u < 0 ? 1 : e) / (1 + e)),
-        bell(s * complement),
+        slope(s * complement),
         half_tanh(std::abs(u) < R(0.01) ? std::tanh(u / 2) : s - complement) {}
 };
 
@@ -42,9 +42,9 @@ struct Logistic {
 template <class R>
 Exact<R> times_sigmoid(R x, R u, R rise, R bend, bool u_is_rounded) {
   const Logistic<R> at(u);
-  const R derivative = at.s + x * rise * at.bell;
-  const R rising = at.bell * (2 * rise + bend);
-  const R second = at.bell == 0 ? 0 : rising - at.bell * x * rise * rise * at.half_tanh;
+  const R derivative = at.s + x * rise * at.slope;
+  const R rising = at.slope * (2 * rise + bend);
+  const R second = at.slope == 0 ? 0 : rising - at.slope * x * rise * rise * at.half_tanh;
   const R conditioning = u_is_rounded ? std::max<R>(1, -u) : 1;
   return {{x * at.s, std::abs(x * at.s) * conditioning},
           {derivative, std::max(at.s, std::abs(derivative)) * conditioning},
@@ -74,13 +74,13 @@ Exact<R> exact_gelu(R x) {
 template <class R>
 Exact<R> exact_sigmoid(R x) {
   const Logistic<R> at(x);
-  return {at.s, at.bell, {}, -at.bell * at.half_tanh};
+  return {at.s, at.slope, {}, -at.slope * at.half_tanh};
 }
 
 template <class R>
 Exact<R> exact_tanh(R x) {
   const Logistic<R> at(2 * x);
-  return {at.half_tanh, 4 * at.bell, {}, -8 * at.bell * at.half_tanh};
+  return {at.half_tanh, 4 * at.slope, {}, -8 * at.slope * at.half_tanh};
 }
 
 // gamma * (x > 0 ? x : alpha * (e^(x / period) - 1))
@@ -94,7 +94,7 @@ Exact<R> exact_elu(R x, R alpha, R gamma = 1, R period = 1) {
 template <class R>
 Exact<R> exact_softplus(R x, R beta) {
   const Logistic<R> at(beta * x);
-  return {(beta * x > 0 ? x : 0) + std::log1p(at.e) / beta, at.s, {}, beta * at.bell};
+  return {(beta * x > 0 ? x : 0) + std::log1p(at.e) / beta, at.s, {}, beta * at.slope};
 }
 
 // With s = sigmoid(x) and c = 1 - s, e^-softplus(x) is c.
@@ -103,7 +103,7 @@ Exact<R> exact_mish(R x) {
   const Logistic<R> at(x);
   const R divisor = 1 + at.complement * at.complement;
   const R t = at.s * (1 + at.complement) / divisor;
-  const R rise = 4 * at.complement * at.bell / (divisor * divisor);
+  const R rise = 4 * at.complement * at.slope / (divisor * divisor);
   return {x * t, {t + x * rise, t}, {}, {rise * (2 + x * (at.complement - 2 * t * at.s)), 2 * rise}};
 }
 
@@ -117,6 +117,44 @@ template <class R>
 Exact<R> exact_exp(R x) {
   const R y = std::exp(x);
   return {y, y, {}, y};
+}
+
+template <class R>
+Exact<R> exact_expm1(R x) {
+  const R e = std::exp(x);
+  return {std::expm1(x), e, {}, e};
+}
+
+template <class R>
+Exact<R> exact_log1p(R x) {
+  const R q = 1 / (1 + x);
+  return {std::log1p(x), q, {}, -q * q};
+}
+
+template <class R>
+Exact<R> exact_rsqrt(R x) {
+  const R y = 1 / std::sqrt(x);
+  return {y, y / x / -2, {}, y / x / x * R(0.75)};
+}
+
+template <class R>
+Exact<R> exact_sin(R x) {
+  const R y = std::sin(x);
+  return {y, std::cos(x), {}, -y};
+}
+
+template <class R>
+Exact<R> exact_cos(R x) {
+  const R y = std::cos(x);
+  return {y, -std::sin(x), {}, -y};
+}
+
+// x * x rounds, and the exponential would magnify that.
+template <class R>
+Exact<R> exact_erf(R x) {
+  const R square = x * x, derivative = 2 / std::sqrt(kPi<R>) * std::exp(-square);
+  const R corrected = derivative == 0 ? 0 : derivative * (1 - std::fma(x, x, -square));
+  return {std::erf(x), corrected, {}, -2 * x * corrected};
 }
 
 template <class R>
@@ -162,6 +200,22 @@ Exact<R> exact_pow(R x, R e) {
   return at;
 }
 
+// The gradient of Softmax or its logarithm under dy, where the probabilities are p.
+template <class R>
+std::vector<Truth<R>> exact_softmax_gradient(const std::vector<R>& p, const std::vector<R>& dy, bool log) {
+  R sum = 0, size = 0;
+  for (std::size_t i = 0; i < p.size(); ++i) {
+    const R term = log ? dy[i] : p[i] * dy[i];
+    sum += term, size += std::abs(term);
+  }
+  std::vector<Truth<R>> row;
+  for (std::size_t i = 0; i < p.size(); ++i) {
+    row.push_back(log ? Truth<R>{dy[i] - p[i] * sum, std::abs(dy[i]) + p[i] * size}
+                      : Truth<R>{p[i] * (dy[i] - sum), p[i] * (std::abs(dy[i]) + size)});
+  }
+  return row;
+}
+
 // Softmax or its logarithm of one row `s`, with the gradient by s under dy.
 template <class R>
 std::vector<Exact<R>> exact_softmax(const std::vector<R>& s, const std::vector<R>& dy, bool log) {
@@ -172,18 +226,26 @@ std::vector<Exact<R>> exact_softmax(const std::vector<R>& s, const std::vector<R
     lost += (std::max(rest, term) - sum) + std::min(rest, term), rest = sum;
   }
   rest += lost;
-  const auto p = [&](std::size_t i) { return std::exp(s[i] - *top) / (1 + rest); };
-  R pull = 0, size = 0;
-  for (std::size_t i = 0; i < s.size(); ++i) {
-    const R term = log ? dy[i] : p(i) * dy[i];
-    pull += term, size += std::abs(term);
-  }
+  std::vector<R> p(s.size());
+  std::transform(s.begin(), s.end(), p.begin(), [&](R value) { return std::exp(value - *top) / (1 + rest); });
+  const auto gradient = exact_softmax_gradient(p, dy, log);
   std::vector<Exact<R>> row;
-  for (std::size_t i = 0; i < s.size(); ++i) {
-    const R share = p(i);
-    row.push_back(log ? Exact<R>{s[i] - *top - std::log1p(rest), {dy[i] - share * pull, std::abs(dy[i]) + share * size}}
-                      : Exact<R>{share, {share * (dy[i] - pull), share * (std::abs(dy[i]) + size)}});
+  for (std::size_t i = 0; i < s.size(); ++i) row.push_back({log ? s[i] - *top - std::log1p(rest) : p[i], gradient[i]});
+  return row;
+}
+
+// The gradient by each logit, and the loss in the first y. With smoothing, terms of the gradient cancel.
+template <class R>
+std::vector<Exact<R>> exact_cross_entropy(const std::vector<R>& x, std::size_t target, R smoothing) {
+  std::vector<Exact<R>> row = exact_softmax(x, x, true);
+  const R share = smoothing / static_cast<R>(x.size());
+  R loss = smoothing < 1 ? (smoothing - 1) * row[target].y.value : 0;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const R log = row[i].y.value, plain = i == target ? std::expm1(log) : std::exp(log);
+    if (smoothing > 0) loss -= share * log;
+    row[i].dx = {plain + (i == target ? smoothing : 0) - share, std::abs(plain) + (i == target ? smoothing : share)};
   }
+  row[0].y = loss;
   return row;
 }
 

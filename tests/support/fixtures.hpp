@@ -10,6 +10,7 @@
 
 namespace test {
 
+using Floats = std::vector<float>;
 using AllTypes = testing::Types<float, double, Eigen::half, Eigen::bfloat16>;
 using WideTypes = testing::Types<float, double>;
 using NarrowTypes = testing::Types<Eigen::half, Eigen::bfloat16>;

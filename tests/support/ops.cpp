@@ -70,7 +70,7 @@ Op<T> activation(const std::string& name, Functor f, Definition definition, Boun
            [=](auto& x, auto&, auto& y, Executor run) { f.forward(x, y, run); },
            [=](auto& x, auto&, auto& dy, auto& dx, auto&, Executor run) { f.backward(x, dy, dx, run); }};
   op.is_activation = true;
-  if constexpr (kEveryWay || std::is_same_v<Functor, actmath::Gelu<T>> || std::is_same_v<Functor, actmath::Relu<T>>) {
+  if constexpr (!kBrief || std::is_same_v<Functor, actmath::Gelu<T>> || std::is_same_v<Functor, actmath::Relu<T>>) {
     add_ways(op, f);
   }
   if constexpr (actmath::detail::kDetected<FromOutputTest, Functor>) {
@@ -122,33 +122,7 @@ std::vector<Op<T>> with_fast_ops(std::vector<Op<T>> list) {
   return list;
 }
 
-template <class T, class Call>
-void with_functor(const AxisOp<T>& op, const Call& call) {
-  const actmath::Axis axis{op.axis};
-  op.log ? call(actmath::LogSoftmax<T>{axis, op.scale}) : call(actmath::Softmax<T>{axis, op.scale});
-}
-
 }  // namespace
-
-template <class T>
-void AxisOp<T>::forward(In x, const View<T>& y, Executor executor) const {
-  with_functor(*this, [&](const auto& f) { f.forward(x, y, executor); });
-}
-
-template <class T>
-void AxisOp<T>::backward(In x, In dy, const Grad<T>& dx, Executor executor) const {
-  with_functor(*this, [&](const auto& f) { f.backward(x, dy, dx, executor); });
-}
-
-template <class T>
-void AxisOp<T>::backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor) const {
-  with_functor(*this, [&](const auto& f) { f.backward_from_output(y, dy, dx, executor); });
-}
-
-template <class T>
-Bounds AxisOp<T>::bounds() {
-  return sizeof(T) == 2 ? Bounds{1, 1} : actmath::Softmax<T>::kBounds;
-}
 
 template <class T>
 Op<T> Ops<T>::swish(double beta) {
@@ -222,8 +196,8 @@ Op<T> Ops<T>::pow(double exponent) {
 
 template <class T>
 Op<T> Ops<T>::pow_tensor(Index axis) {
-  return binary("Pow", actmath::Pow<T>{actmath::Axis{axis}}, actmath::Pow<T>::kBounds, exact_pow<Wider<T>>,
-                Op<T>::Second::kExponent);
+  const auto f = axis == -1 ? actmath::Pow<T>{} : actmath::Pow<T>{actmath::Axis{axis}};
+  return binary("Pow", f, actmath::Pow<T>::kBounds, exact_pow<Wider<T>>, Op<T>::Second::kExponent);
 }
 
 template <class T>
@@ -283,7 +257,6 @@ const Op<T>& Ops<T>::named(std::string_view name) {
   throw std::out_of_range("no op is named " + std::string(name));
 }
 
-template struct AxisOp<ACTMATH_TEST_TYPE>;
 #if defined(ACTMATH_TEST_BRIEF) && defined(ACTMATH_TEST_16_BIT)
 template const Op<ACTMATH_TEST_TYPE>& Ops<ACTMATH_TEST_TYPE>::named(std::string_view);
 template const std::vector<Op<ACTMATH_TEST_TYPE>>& Ops<ACTMATH_TEST_TYPE>::all();

@@ -32,18 +32,12 @@ inline constexpr bool kHasWider = !std::is_same_v<T, double>;
 inline constexpr bool kHasWider = sizeof(Wider<T>) > sizeof(T);
 #endif
 
-// A brief build has only a few ops in the 16-bit types, which differ from float in their loads and stores alone.
+// A brief build has only a few ops in the 16-bit types, which differ from float in their loads and stores alone. It
+// also gives only two activations the ways below, which take most of the compile time.
 #ifdef ACTMATH_TEST_BRIEF
 inline constexpr bool kBrief = true;
 #else
 inline constexpr bool kBrief = false;
-#endif
-
-// Whether every activation has the ways below, or only two of them. They take most of the compile time.
-#ifdef ACTMATH_TEST_FEW_WAYS
-inline constexpr bool kEveryWay = false;
-#else
-inline constexpr bool kEveryWay = true;
 #endif
 
 // One way to call an activation without forward(). It gives the value, or the derivative, at each x.
@@ -78,22 +72,6 @@ struct Op {
   [[nodiscard]] bool has_w() const { return second != Second::kNone; }
 };
 
-// Softmax or LogSoftmax.
-template <class T>
-struct AxisOp {
-  using In = const View<const T>&;
-  bool log;
-  Index axis = -1;
-  double scale = 1;
-
-  void forward(In x, const View<T>& y, Executor executor = {}) const;
-  void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const;
-  void backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor = {}) const;
-
-  [[nodiscard]] const char* name() const { return log ? "LogSoftmax" : "Softmax"; }
-  static Bounds bounds();
-};
-
 template <class T>
 struct Ops {
   static Op<T> swish(double beta);
@@ -111,5 +89,16 @@ struct Ops {
   static const std::vector<Op<T>>& all();
   static const Op<T>& named(std::string_view name);
 };
+
+// The functions that only formulas have, such as sin, in float and double.
+template <class T>
+std::vector<Op<T>> functions();
+
+template <class T>
+std::vector<Op<T>> ops_and_functions() {
+  std::vector<Op<T>> list = functions<T>();
+  list.insert(list.begin(), Ops<T>::all().begin(), Ops<T>::all().end());
+  return list;
+}
 
 }  // namespace test

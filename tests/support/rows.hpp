@@ -1,6 +1,7 @@
-// Seeded rows for Softmax, and their errors.
+// Seeded rows for the ops along an axis, and their errors.
 #pragma once
 
+#include "axis_ops.hpp"
 #include "numbers.hpp"
 
 namespace test {
@@ -31,28 +32,92 @@ struct RowErrors {
   double value = 0, gradient = 0;
 };
 
-// The worst errors over random rows along the last axis.
+// Row `row` of a matrix, times `scale` in the type `Product`.
+template <class Product, class T>
+std::vector<Wider<T>> wide_row(const std::vector<T>& values, Index row, Index length, ComputeOf<T> scale = 1) {
+  std::vector<Wider<T>> wide;
+  std::transform(values.begin() + row * length, values.begin() + (row + 1) * length, std::back_inserter(wide),
+                 [&](T value) { return Product{static_cast<ComputeOf<T>>(value)} * scale; });
+  return wide;
+}
+
+// Each gives the worst errors over random rows along the last axis. The gradient from the output is measured against
+// its definition at the y that it is given.
 template <class T>
 RowErrors row_errors(const AxisOp<T>& op, Random& random, Index rows, Index length) {
-  using Compute = actmath::detail::ComputeOf<T>;
+  using R = Wider<T>;
   const Shape shape{rows, length};
   const auto x = random_rows<T>(random, rows, length), dy = random.mixed<T>(rows * length, false, 0);
-  std::vector<T> y(x.size()), dx(x.size());
+  std::vector<T> y(x.size()), dx(x.size()), from_output(x.size());
   op.forward({x.data(), shape}, {y.data(), shape});
   op.backward({x.data(), shape}, {dy.data(), shape}, {dx.data(), shape});
+  op.backward_from_output({y.data(), shape}, {dy.data(), shape}, {from_output.data(), shape});
   RowErrors worst;
-  const auto scale = static_cast<Compute>(op.scale);
-  const auto count = static_cast<std::size_t>(length);
-  for (std::size_t first = 0; first < x.size(); first += count) {
-    std::vector<Wider<T>> s, seeds;
-    for (std::size_t i = first; i < first + count; ++i) {
-      s.push_back(static_cast<Compute>(x[i]) * scale), seeds.push_back(Wider<T>{static_cast<Compute>(dy[i])} * scale);
+  const auto scale = static_cast<ComputeOf<T>>(op.scale);
+  std::size_t at = 0;
+  for (Index row = 0; row < rows; ++row) {
+    const auto seeds = wide_row<R>(dy, row, length, scale);
+    const auto want = exact_softmax(wide_row<ComputeOf<T>>(x, row, length, scale), seeds, op.log);
+    auto p = wide_row<R>(y, row, length);
+    if (op.log) std::transform(p.begin(), p.end(), p.begin(), [](R value) { return std::exp(value); });
+    const auto want_from_output = exact_softmax_gradient(p, seeds, op.log);
+    for (std::size_t i = 0; i < want.size(); ++i, ++at) {
+      worst.value = std::max(worst.value, ulp_error(y[at], want[i].y));
+      worst.gradient =
+          std::max({worst.gradient, ulp_error(dx[at], want[i].dx), ulp_error(from_output[at], want_from_output[i])});
     }
-    const auto want = exact_softmax(s, seeds, op.log);
-    for (std::size_t i = 0; i < count; ++i) {
-      worst.value = std::max(worst.value, ulp_error(y[first + i], want[i].y));
-      worst.gradient = std::max(worst.gradient, ulp_error(dx[first + i], want[i].dx));
+  }
+  return worst;
+}
+
+template <class T>
+RowErrors row_errors(const LogSumExpOp<T>& op, Random& random, Index rows, Index length) {
+  const Shape shape{rows, length};
+  const auto x = random_rows<T>(random, rows, length);
+  std::vector<T> y(static_cast<std::size_t>(rows)), dx(x.size());
+  op.forward({x.data(), shape}, y);
+  op.backward({x.data(), shape}, -2, {dx.data(), shape});
+  RowErrors worst;
+  std::size_t at = 0;
+  for (Index row = 0; row < rows; ++row) {
+    const auto s = wide_row<Wider<T>>(x, row, length);
+    const auto logs = exact_softmax(s, s, true);
+    const auto top = std::max_element(s.begin(), s.end());
+    const Truth<Wider<T>> want(*top - logs[static_cast<std::size_t>(top - s.begin())].y.value, std::abs(*top));
+    worst.value = std::max(worst.value, ulp_error(y[static_cast<std::size_t>(row)], want));
+    for (const auto& log : logs) {
+      worst.gradient = std::max(worst.gradient, ulp_error(dx[at++], Truth<Wider<T>>(-2 * std::exp(log.y.value))));
     }
+  }
+  return worst;
+}
+
+// Half of the targets are the largest logit, where the results may be tiny.
+template <class T>
+std::vector<std::int32_t> random_targets(Random& random, const std::vector<T>& x, Index length) {
+  std::vector<std::int32_t> targets;
+  for (auto row = x.begin(); row != x.end(); row += length) {
+    const auto top = static_cast<std::int32_t>(std::max_element(row, row + length) - row);
+    targets.push_back(random.below(2) == 0 ? top : random.below(static_cast<int>(length)));
+  }
+  return targets;
+}
+
+template <class T>
+RowErrors row_errors(const CrossEntropyOp<T>& op, Random& random, Index rows, Index length) {
+  const Shape shape{rows, length};
+  const auto x = random_rows<T>(random, rows, length);
+  const auto targets = random_targets(random, x, length);
+  std::vector<ComputeOf<T>> loss(targets.size());
+  std::vector<T> dx(x.size());
+  op.forward_and_backward({x.data(), shape}, targets, 1, loss, {dx.data(), shape});
+  RowErrors worst;
+  std::size_t at = 0;
+  for (std::size_t row = 0; row < targets.size(); ++row) {
+    const auto want = exact_cross_entropy<Wider<T>>(wide_row<Wider<T>>(x, static_cast<Index>(row), length),
+                                                    static_cast<std::size_t>(targets[row]), op.smoothing);
+    worst.value = std::max(worst.value, ulp_error(loss[row], want[0].y));
+    for (const auto& element : want) worst.gradient = std::max(worst.gradient, ulp_error(dx[at++], element.dx));
   }
   return worst;
 }

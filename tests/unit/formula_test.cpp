@@ -12,57 +12,6 @@ namespace test {
 using actmath::add_to;
 using actmath::formula;
 using actmath::skip;
-using Floats = std::vector<float>;
-
-// The primitives on plain numbers, so that one callable is both a formula and its reference.
-namespace plain {
-using std::abs, std::exp, std::fma, std::log, std::pow, std::sqrt;
-inline double select(bool condition, double a, double b) { return condition ? a : b; }
-inline double minimum(double a, double b) { return std::min(a, b); }
-inline double maximum(double a, double b) { return std::max(a, b); }
-
-inline const auto every_primitive = [](auto x, auto y) {
-  const auto size = abs(x) + 0.5;
-  const auto smooth = fma(sqrt(size), log(size + y * y), exp(-x / (y * y + 2))) - pow(size, y * 0.25);
-  return select((x > y && !(x >= 3)) || y <= -3, smooth, minimum(x * y, 2.0) * maximum(x, y - 1));
-};
-}  // namespace plain
-
-template <class F>
-double difference(const F& f, double x, double step) {
-  return (f(x + step) - f(x - step)) / (2 * step);
-}
-
-TEST(Formula, DerivesTheGradientOfEveryPrimitive) {
-  Random random(16);
-  const auto x = random.mixed<float>(500, false, 0), y = random.mixed<float>(500, false, 0),
-             dy = random.mixed<float>(500, false, 0);
-  Floats z(500), dx(500), dw(500);
-  const auto op = formula<float>(plain::every_primitive);
-  op.forward(x, y, z);
-  op.backward(x, y, dy, dx, dw);
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const double a = x[i], b = y[i];
-    const double by_x = dy[i] * difference([&](double v) { return plain::every_primitive(v, b); }, a, 1e-7);
-    const double by_y = dy[i] * difference([&](double v) { return plain::every_primitive(a, v); }, b, 1e-7);
-    ASSERT_NEAR(z[i], plain::every_primitive(a, b), 2e-6 * (4 + std::abs(z[i])));
-    ASSERT_NEAR(dx[i], by_x, 1e-5 * (1 + std::abs(by_x))) << a << ", " << b;
-    ASSERT_NEAR(dw[i], by_y, 1e-5 * (1 + std::abs(by_y))) << a << ", " << b;
-  }
-}
-
-TEST(Formula, OfOneInputHasASecondDerivative) {
-  const auto inner = [](auto x, auto tanh) { return tanh(plain::every_primitive(x, 1 - x * x / 4) / 4); };
-  const auto op = formula<double>([&](auto x) { return inner(x, actmath::Tanh<double>{}); });
-  const auto reference = [&](double x) { return inner(x, [](double v) { return std::tanh(v); }); };
-  const auto x = Random(17).mixed<double>(200, false, 0);
-  std::vector<double> ddx(200, 1);
-  formula<double>([&](auto v) { return op.derivative(v); }).backward(x, ddx, ddx);
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const double want = difference([&](double v) { return difference(reference, v, 1e-4); }, x[i], 1e-4);
-    ASSERT_NEAR(ddx[i], want, 1e-5 * (1 + std::abs(want))) << x[i];
-  }
-}
 
 // Bias, Gelu, a gain and a residual, on which every way of broadcasting is tried.
 auto four_inputs() {
@@ -135,20 +84,128 @@ TEST(Formula, RefusesShapesThatDoNotFit) {
   EXPECT_EQ(y, Floats(6, 5));
 }
 
-TEST(Formula, KeepsItsConventionsAtKinksAndNaN) {
-  const auto op = formula<float>([](auto a, auto b, auto which) {
-    return select(which == 0, minimum(a, b),
-                  select(which == 1, maximum(a, b), select(which != 2, abs(a), actmath::Relu<float>{}(a * b))));
+// Eight inputs, of which two are masks, and four outputs.
+auto widest() {
+  return formula<float, float, float, float, float, float, float, bool, std::uint8_t>(
+      [](auto a, auto b, auto c, auto d, auto e, auto f, auto keep, auto count) {
+        const auto shared = a * b + c;
+        return std::tuple{shared, select(keep, shared * d, e), f * count, shared * keep};
+      });
+}
+
+TEST(Formula, TakesEightInputsAndGivesFourOutputs) {
+  Random random(27);
+  Backwards executor;
+  const auto op = widest();
+  for (const Shape& shape : {Shape{5, 3}, {9, 70}, {1100, 130}}) {
+    const Index rows = shape[0], columns = shape[1], count = rows * columns;
+    const auto integers = [&](Index n) {
+      Floats values(n);
+      for (float& value : values) value = static_cast<float>(random.below(7) - 3);
+      return values;
+    };
+    const Floats a = integers(count), b = integers(columns), c = integers(rows), e = integers(count),
+                 dy = integers(count);
+    Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic> keep(rows, columns);
+    for (bool& each : keep.reshaped()) each = random.below(2) == 0;
+    const std::vector<std::uint8_t> times(columns, 200);
+    Floats y0(count), y1(count), y2(columns), da(count), db(columns), dc(rows), de(count, 1);
+    float y3 = 0, dd = 0;
+    for (Index i = 0; i < count; ++i) {
+      const Index row = i / columns, column = i % columns;
+      const bool kept = keep(row, column);
+      const float dshared = dy[i] + (kept ? 2 * 0.5F + 4 : 0);
+      y0[i] = a[i] * b[column] + c[row], y1[i] = kept ? 2 * y0[i] : e[i], y2[column] += 600, y3 += kept ? y0[i] : 0;
+      da[i] = dshared * b[column], db[column] += dshared * a[i], dc[row] += dshared;
+      dd += kept ? y0[i] / 2 : 0, de[i] += kept ? 0 : 0.5F;
+    }
+
+    Tensor<float> in_a(shape, a, &random), in_e(shape, e, &random), out(shape, e, &random), out_e(shape, {1}, &random);
+    const auto by_row = actmath::along(actmath::Axis{0}, c);
+    Floats got_b(columns), got_c(rows);
+    float got_d = 7, got_f = 7;
+    op.backward(in_a.view(), b, by_row, 2, in_e.view(), 3.0, keep, times, {dy.data(), shape}, 0.5, 0.125, 4, out.view(),
+                got_b, got_c, got_d, add_to(out_e.view()), got_f, skip, skip, executor);
+    EXPECT_EQ(out.values(), da);
+    EXPECT_EQ(got_b, db);
+    EXPECT_EQ(got_c, dc);
+    EXPECT_EQ(got_d, dd);
+    EXPECT_EQ(out_e.values(), de);
+    EXPECT_EQ(got_f, 25 * count);
+
+    const std::size_t before = allocations();
+    op.forward(in_a.view(), b, by_row, 2, in_e.view(), 3.0, keep, times, in_e.view(), in_a.view(),
+               actmath::sum_to(got_b), actmath::sum_to(got_d));
+    EXPECT_EQ(allocations(), before);
+    EXPECT_EQ(in_e.values(), y0);
+    EXPECT_EQ(in_a.values(), y1);
+    EXPECT_EQ(got_b, y2);
+    EXPECT_EQ(got_d, y3);
+  }
+  EXPECT_GT(executor.pieces, 1);
+}
+
+auto difference_and_product() {
+  return formula<float>([](auto a, auto b) { return std::tuple{a - b, a * b}; });
+}
+
+TEST(Formula, IsCalledOnExpressionsAndInsideAnother) {
+  const auto op = difference_and_product();
+  const Eigen::ArrayXf x = Eigen::ArrayXf::Constant(400000, 3);
+  Backwards executor;
+  const auto [difference, product] = op(x + 1, 5, executor);
+  EXPECT_TRUE((difference == -1).all() && (product == 20).all());
+  EXPECT_GT(executor.pieces, 1);
+
+  const auto outer = formula<float>([&](auto v) {
+    const auto [first, second] = op(v, 2 * v);
+    return first + second;
   });
-  constexpr auto kN = static_cast<float>(kNaN), kI = static_cast<float>(kInf);
-  const Floats a{1, kN, 1, 0, kN, 1, -1, 0}, b{1, 1, kN, -0.0F, 1, kN, kI, 5}, which{0, 0, 0, 1, 1, 1, 2, 3};
-  Floats y(8), da(8), db(8), dwhich(8, 7);
-  op.forward(a, b, which, y);
-  op.backward(a, b, which, Floats{2, 2, 2, 2, 2, 2, kN, 2}, da, db, dwhich);
-  EXPECT_TRUE(same_bits(y, {1, kN, kN, 0, kN, kN, 0, 0}));
-  EXPECT_TRUE(same_bits(da, {2, 2, 0, 2, 2, 0, 0, 0}));
-  EXPECT_TRUE(same_bits(db, {0, 0, 2, 0, 0, 2, 0, 0}));
-  EXPECT_TRUE(same_bits(dwhich, Floats(8, 0)));
+  EXPECT_EQ(outer(3), 15);
+  EXPECT_EQ(outer.derivative(3), 11);
+}
+
+TEST(Formula, LaysAColumnOnlyWhereItIsTold) {
+  const auto op = difference_and_product();
+  const Eigen::MatrixXf s{{1, 2, 3}, {10, 20, 30}, {100, 200, 300}};
+  EXPECT_TRUE(refuses([&] { static_cast<void>(op(s, s.rowwise().maxCoeff())); }, {"along(Axis{0}", "transpose()"}));
+  const Eigen::MatrixXf shifted = std::get<0>(op(s, actmath::along(actmath::Axis{0}, s.rowwise().maxCoeff())));
+  EXPECT_EQ(shifted.row(0), Eigen::RowVector3f(-2, -1, 0));
+
+  Floats y(3), small(1);
+  EXPECT_TRUE(refuses([&] { op.forward(y, 1, y, small); }, {"y1 has shape [1]"}));
+}
+
+// a and b have one type, so only their constants can tell whether they are one value.
+TEST(Formula, KeepsApartStepsThatOnlyLookAlike) {
+  for (const float second : {2.0F, 5.0F}) {
+    const auto op = formula<float>([&](auto x) {
+      const auto a = x * 2, b = x * second;
+      const auto y = a * b;
+      return y + y * a;
+    });
+    const Floats x(50, 3);
+    Floats y(50), dx(50);
+    op.forward(x, y), op.backward(x, Floats(50, 1), dx);
+    EXPECT_EQ(y, Floats(50, 126 * second));
+    EXPECT_EQ(dx, Floats(50, 120 * second));
+  }
+}
+
+// As a tree, it would have 2^24 steps.
+template <int kDepth, class Value>
+auto grown(const Value& y) {
+  if constexpr (kDepth == 0) {
+    return y;
+  } else {
+    return grown<kDepth - 1>(y + 0.5 * y);
+  }
+}
+
+TEST(Formula, ComputesASharedValueOnce) {
+  const auto op = formula<double>([](auto x) { return grown<24>(x); });
+  EXPECT_EQ(op(2), 2 * std::pow(1.5, 24));
+  EXPECT_EQ(op.derivative(2), std::pow(1.5, 24));
 }
 
 TEST(Formula, OfOneInputIsAnActivation) {

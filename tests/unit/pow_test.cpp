@@ -130,7 +130,7 @@ TYPED_TEST(Power, RefusesShapesThatDoNotBroadcast) {
   const auto call = [&](const Op<T>& op, const Shape& w) {
     return [&] { op.forward({x.data(), {2, 3}}, {x.data(), w}, {y.data(), {2, 3}}, {}); };
   };
-  EXPECT_TRUE(refuses(call(Ops<T>::pow_tensor(), {2}), {"Pow", "[2, 3]", "[2]", "do not broadcast"}));
+  EXPECT_TRUE(refuses(call(Ops<T>::pow_tensor(), {2}), {"Pow", "[2, 3]", "[2]", "does not broadcast"}));
   EXPECT_TRUE(refuses(call(Ops<T>::pow_tensor(0), {3}), {"Pow", "Axis{0}"}));
   EXPECT_TRUE(refuses(call(Ops<T>::pow_tensor(2), {3}), {"Pow", "Axis{2} does not place"}));
   EXPECT_TRUE(refuses(call(Ops<T>::pow_tensor(-2), {3}), {"Pow", "Axis{-2} does not place"}));

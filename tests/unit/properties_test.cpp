@@ -98,8 +98,8 @@ TYPED_TEST(Property, DyMayHaveZeroStride) {
 TYPED_TEST(Property, BitsDoNotDependOnTheExecutor) {
   using T = TypeParam;
   for (const Op<T>& op : Ops<T>::all()) {
-    const bool cheap =
-        op.bounds.second_derivative == 0 || op.name == "PRelu" || op.name == "HardSwish" || op.name == "Pow(2)";
+    const bool cheap = op.bounds.second_derivative == 0 || op.name == "PRelu" || op.name == "HardSwish" ||
+                       op.name == "Pow(2)" || op.name == "Pow(3)";
     const Sample<T> s(op, cheap ? 131077 : 32773);
     std::vector<T> y(s.x.size()), dx(s.x.size()), dw(s.x.size(), T(0));
     Backwards executor;

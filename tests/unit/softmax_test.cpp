@@ -75,16 +75,70 @@ TYPED_TEST(Softmaxes, GiveARowTheSameBitsWhereverItLies) {
   EXPECT_GT(executor.pieces, 1);
 }
 
-TYPED_TEST(Softmaxes, HaveTheGradientFromTheirOutput) {
+// A mask against -inf in its places, with NaN wherever the mask hides an operand.
+TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
   using T = TypeParam;
-  const auto x = this->random.template mixed<T>(50, false, 0), dy = this->random.template mixed<T>(50, false, 0);
-  for (const AxisOp<T>& op : {AxisOp<T>{false, 0, 0.5}, {true, 0, 0.5}}) {
-    std::vector<T> want(50), got(50);
-    op.backward(x, dy, want);
-    op.backward_from_output(this->forward(op, x), dy, got);
-    for (int i = 0; i < 50; ++i) {
-      EXPECT_NEAR(static_cast<double>(got[i]), static_cast<double>(want[i]), (op.log ? 16 : 1) * epsilon_of<T>());
+  using Values = std::vector<T>;
+  const std::vector<Shape> shapes{{2, 5, 5}, {1, 40, 40}, {3, 7, 70}, {2, 35, 12}, {1, 3, 4200}, {2, 130, 130}};
+  Backwards executor;
+  for (int round = 0; round < 24; ++round) {
+    const Shape& shape = shapes[round / 4];
+    const Index rows = shape[1], length = shape[2], count = count_of(shape);
+    const bool causal = round % 4 < 2;
+    const Index offset = rows == length ? 0 : length - rows;
+    const Shape mask_shape{causal ? 1 : shape[0], causal || round % 3 == 0 ? rows : 1, length};
+    Eigen::Array<bool, Eigen::Dynamic, 1> keep(count_of(mask_shape));
+    for (Index i = 0; i < keep.size(); ++i) {
+      const bool in_empty_row = i < length && keep.size() > length;
+      keep[i] = causal ? i % length <= i / length + offset : !in_empty_row && this->random.below(3) > 0;
     }
+    const actmath::Strides spread{causal ? 0 : mask_shape[1] * length, mask_shape[1] > 1 ? length : 0, 1};
+    const auto kept = [&](Index i) { return keep[offset_of(i, shape, spread)]; };
+    const AxisOp<T> plain{round % 2 == 0, -1, round % 3 == 0 ? 0.5 : 1};
+    AxisOp<T> op = plain;
+    using Mask = decltype(op.mask);
+    op.mask = !causal          ? Mask(View<const bool>(keep.data(), mask_shape))
+              : rows == length ? Mask(actmath::Causal{})
+                               : Mask(actmath::Causal{offset});
+
+    Values x = this->random.template mixed<T>(count, false, 0), dy = this->random.template mixed<T>(count, false, 0);
+    Values y(count), dx(count), from_output(count);
+    const auto hide = [&](Values& values, double with) {
+      for (Index i = 0; i < count; ++i) values[i] = kept(i) ? values[i] : to<T>(with);
+    };
+    hide(x, -kInf), hide(dy, 0);
+    plain.forward({x.data(), shape}, {y.data(), shape});
+    plain.backward({x.data(), shape}, {dy.data(), shape}, {dx.data(), shape});
+    plain.backward_from_output({y.data(), shape}, {dy.data(), shape}, {from_output.data(), shape});
+    hide(y, op.log ? -kInf : 0), hide(dx, 0), hide(from_output, 0), hide(x, kNaN), hide(dy, kNaN);
+
+    Random* const layout = round % 8 < 4 ? nullptr : &this->random;
+    Tensor<T> in(shape, x, layout), seeds(shape, dy, layout), out(shape, x, layout), sum(shape, Values{T(0)}, layout);
+    op.forward(in.view(), out.view(), executor);
+    ASSERT_TRUE(same_bits(out.values(), y)) << round;
+    op.backward(in.view(), seeds.view(), actmath::add_to(sum.view()));
+    ASSERT_EQ(sum.values(), dx) << round;
+    op.backward(in.view(), seeds.view(), in.view(), executor);
+    ASSERT_TRUE(same_bits(in.values(), dx)) << round;
+    hide(y, kNaN);
+    op.backward_from_output(Tensor<T>(shape, y, layout).view(), seeds.view(), seeds.view(), executor);
+    ASSERT_TRUE(same_bits(seeds.values(), from_output)) << round;
+  }
+}
+
+// Three rows take the driver, and one takes the entry for short calls.
+TYPED_TEST(Softmaxes, GiveOneShortRowTheBitsOfMany) {
+  using T = TypeParam;
+  for (Index length = 1; length < 140; length += 1 + length / 20) {
+    const AxisOp<T> op{length % 3 == 0, -1, length % 2 == 0 ? 1 : 0.7};
+    const auto x = random_rows<T>(this->random, 1, length), dy = this->random.template mixed<T>(length, false, 0);
+    const Shape shape{33, length};
+    std::vector<T> y = this->forward(op, x), dx(length), many(33 * length);
+    op.forward({x.data(), shape, {0, 1}}, {many.data(), shape});
+    ASSERT_TRUE(same_bits(y, {many.end() - length, many.end()})) << length;
+    op.backward_from_output(y, dy, dx);
+    op.backward_from_output({y.data(), shape, {0, 1}}, {dy.data(), shape, {0, 1}}, {many.data(), shape});
+    ASSERT_TRUE(same_bits(dx, {many.end() - length, many.end()})) << length;
   }
 }
 
@@ -110,6 +164,38 @@ TEST(Softmax, KeepsTinyProbabilitiesAndLogarithmsNearZero) {
   EXPECT_EQ(y[0], static_cast<float>(std::exp(-100.0)));
   AxisOp<float>{true}.forward(std::vector{-20.5F, 39.5F}, y);
   EXPECT_FLOAT_EQ(y[1], static_cast<float>(-std::exp(-60.0)));
+}
+
+TEST(Softmax, HasAnAnswerWhereTheScaleOverflows) {
+  for (const Index copies : {1, 50}) {
+    const auto rows = [&](double scale, const std::vector<float>& row, bool log = false) {
+      std::vector<float> y(copies * row.size());
+      const Shape shape{copies, static_cast<Index>(row.size())};
+      AxisOp<float>{log, -1, scale}.forward({row.data(), shape, {0, 1}}, {y.data(), shape});
+      y.resize(row.size());
+      return y;
+    };
+    EXPECT_EQ(rows(1.25, std::vector(4, -FLT_MAX)), std::vector(4, 0.25F));
+    EXPECT_EQ(rows(4, std::vector(64, FLT_MAX)), std::vector(64, 1.0F / 64));
+    EXPECT_EQ(rows(1e38, {3, 7, 5}), (std::vector<float>{0, 1, 0}));
+    EXPECT_EQ(rows(1e38, {-7, -5, -5}), (std::vector<float>{0, 0.5F, 0.5F}));
+    EXPECT_EQ(rows(1e38, {3, 7, 5}, true)[1], 0);
+  }
+}
+
+TEST(Softmax, LetsAProbabilityOfZeroAddNothingToTheGradient) {
+  constexpr auto kI = static_cast<float>(kInf);
+  for (const std::size_t length : {3, 70, 5000}) {
+    std::vector<float> x{0, 1}, dy{0.313F, -0.687F}, y(length), dx(length), from_output(length);
+    x.resize(length, -kI), dy.resize(length, kI);
+    const AxisOp<float> op{false};
+    op.forward(x, y), op.backward(x, dy, dx), op.backward_from_output(y, dy, from_output);
+    for (const auto& got : {dx, from_output}) {
+      EXPECT_NEAR(got[0], 0.196612, 1e-6);
+      EXPECT_NEAR(got[1], -0.196612, 1e-6);
+      EXPECT_EQ(got.back(), 0);
+    }
+  }
 }
 
 TEST(Softmax, GivesExactlyOneToAnElementThatIsAlone) {
@@ -144,6 +230,14 @@ TEST(Softmax, RefusesBeforeItWrites) {
   }
   EXPECT_TRUE(refuses([&] { AxisOp<float>{false}.forward(in, y); }, {"y has shape [6]"}));
   EXPECT_TRUE(refuses([&] { AxisOp<float>{false}.forward({y.data(), 5}, {y.data() + 1, 5}); }, {"overlaps"}));
+  const bool keep[2] = {};
+  EXPECT_TRUE(refuses([&] { AxisOp<float>{false, -1, 1, actmath::Causal{}}.forward(in, out); }, {"Causal", "square"}));
+  EXPECT_TRUE(refuses([&] { AxisOp<float>{false, 0, 1, actmath::Causal{1}}.forward(in, out); }, {"last"}));
+  EXPECT_TRUE(refuses(
+      [&] {
+        AxisOp<float>{false, -1, 1, View<const bool>(keep, 2)}.forward(in, out);
+      },
+      {"keep", "[2]"}));
   AxisOp<float>{false}.forward({nullptr, {4, 0}}, {nullptr, {4, 0}});
   AxisOp<float>{false}.backward(in, in, actmath::skip);
   EXPECT_EQ(y, std::vector<float>(6, 5));

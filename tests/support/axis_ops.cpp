@@ -1,0 +1,96 @@
+// All four types are in one file, since the 16-bit ones share the kernels of float.
+#include "axis_ops.hpp"
+
+#include <actmath/cross_entropy.hpp>
+#include <actmath/log_sum_exp.hpp>
+#include <actmath/softmax.hpp>
+
+namespace test {
+namespace {
+
+using actmath::Axis;
+
+// Calls `call(functor, mask)`, or `call(functor)` without a mask.
+template <class T, class Call>
+void with_functor(const AxisOp<T>& op, const Call& call) {
+  const auto with_mask = [&](const auto& f) {
+    if (const auto* causal = std::get_if<actmath::Causal>(&op.mask)) return call(f, *causal);
+    if (const auto* keep = std::get_if<View<const bool>>(&op.mask)) return call(f, *keep);
+    call(f);
+  };
+  op.log ? with_mask(actmath::LogSoftmax<T>{Axis{op.axis}, op.scale})
+         : with_mask(actmath::Softmax<T>{Axis{op.axis}, op.scale});
+}
+
+template <class T>
+actmath::CrossEntropy<T> functor_of(const CrossEntropyOp<T>& op) {
+  return actmath::CrossEntropy<T>{Axis{op.axis}, op.smoothing, op.ignore};
+}
+
+}  // namespace
+
+template <class T>
+void AxisOp<T>::forward(In x, const View<T>& y, Executor executor) const {
+  with_functor(*this, [&](const auto& f, const auto&... masks) { f.forward(x, masks..., y, executor); });
+}
+template <class T>
+void AxisOp<T>::backward(In x, In dy, const Grad<T>& dx, Executor executor) const {
+  with_functor(*this, [&](const auto& f, const auto&... masks) { f.backward(x, masks..., dy, dx, executor); });
+}
+template <class T>
+void AxisOp<T>::backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor) const {
+  with_functor(*this,
+               [&](const auto& f, const auto&... masks) { f.backward_from_output(y, masks..., dy, dx, executor); });
+}
+template <class T>
+Bounds AxisOp<T>::bounds() {
+  return sizeof(T) == 2 ? Bounds{1, 1} : actmath::Softmax<T>::kBounds;
+}
+
+template <class T>
+void LogSumExpOp<T>::forward(In x, const View<T>& y, Executor executor) const {
+  actmath::LogSumExp<T>{Axis{axis}}.forward(x, y, executor);
+}
+template <class T>
+void LogSumExpOp<T>::backward(In x, In dy, const Grad<T>& dx, Executor executor) const {
+  actmath::LogSumExp<T>{Axis{axis}}.backward(x, dy, dx, executor);
+}
+template <class T>
+Bounds LogSumExpOp<T>::bounds() {
+  return sizeof(T) == 2 ? Bounds{1, 1} : actmath::LogSumExp<T>::kBounds;
+}
+
+template <class T>
+void CrossEntropyOp<T>::forward(In x, Target target, Loss loss, Executor executor) const {
+  functor_of(*this).forward(x, target, loss, executor);
+}
+template <class T>
+void CrossEntropyOp<T>::backward(In x, Target target, Seed dloss, const Grad<T>& dx, Executor executor) const {
+  functor_of(*this).backward(x, target, dloss, dx, executor);
+}
+template <class T>
+void CrossEntropyOp<T>::forward_and_backward(In x, Target target, Seed dloss, Loss loss, const Grad<T>& dx,
+                                             Executor executor) const {
+  functor_of(*this).forward_and_backward(x, target, dloss, loss, dx, executor);
+}
+// The loss is in the computing type.
+template <class T>
+Bounds CrossEntropyOp<T>::bounds() {
+  constexpr Bounds kBounds = actmath::CrossEntropy<T>::kBounds;
+  return {kBounds.value, sizeof(T) == 2 ? 1 : kBounds.derivative};
+}
+
+template struct AxisOp<float>;
+template struct AxisOp<double>;
+template struct AxisOp<Eigen::half>;
+template struct AxisOp<Eigen::bfloat16>;
+template struct LogSumExpOp<float>;
+template struct LogSumExpOp<double>;
+template struct LogSumExpOp<Eigen::half>;
+template struct LogSumExpOp<Eigen::bfloat16>;
+template struct CrossEntropyOp<float>;
+template struct CrossEntropyOp<double>;
+template struct CrossEntropyOp<Eigen::half>;
+template struct CrossEntropyOp<Eigen::bfloat16>;
+
+}  // namespace test

@@ -1,0 +1,63 @@
+// The ops along an axis, behind declarations, so that each kernel is compiled once.
+#pragma once
+
+#include <actmath/causal.hpp>
+#include <actmath/classes.hpp>
+#include <variant>
+
+#include "ops.hpp"
+
+namespace test {
+
+template <class T>
+using ComputeOf = actmath::detail::ComputeOf<T>;
+
+// Softmax or LogSoftmax.
+template <class T>
+struct AxisOp {
+  using In = const View<const T>&;
+  bool log;
+  Index axis = -1;
+  double scale = 1;
+  std::variant<std::monostate, actmath::Causal, View<const bool>> mask = {};
+
+  void forward(In x, const View<T>& y, Executor executor = {}) const;
+  void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const;
+  void backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor = {}) const;
+
+  [[nodiscard]] const char* name() const { return log ? "LogSoftmax" : "Softmax"; }
+  static Bounds bounds();
+};
+
+template <class T>
+struct LogSumExpOp {
+  using In = const View<const T>&;
+  Index axis = -1;
+
+  void forward(In x, const View<T>& y, Executor executor = {}) const;
+  void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const;
+
+  [[nodiscard]] const char* name() const { return "LogSumExp"; }
+  static Bounds bounds();
+};
+
+template <class T>
+struct CrossEntropyOp {
+  using In = const View<const T>&;
+  using Target = const actmath::Classes&;
+  using Seed = const View<const ComputeOf<T>>&;
+  using Loss = const View<ComputeOf<T>>&;
+  Index axis = -1;
+  double smoothing = 0;
+  Index ignore = -100;
+
+  void forward(In x, Target target, Loss loss, Executor executor = {}) const;
+  void backward(In x, Target target, Seed dloss, const Grad<T>& dx, Executor executor = {}) const;
+  void forward_and_backward(In x, Target target, Seed dloss, Loss loss, const Grad<T>& dx,
+                            Executor executor = {}) const;
+
+  [[nodiscard]] const char* name() const { return "CrossEntropy"; }
+  static Bounds bounds();
+};
+
+}  // namespace test

@@ -1,0 +1,118 @@
+// LogSumExp and CrossEntropy.
+#include "support/fixtures.hpp"
+#include "support/rows.hpp"
+
+namespace test {
+
+template <class T>
+class Losses : public testing::Test {
+ protected:
+  Random random{26};
+};
+TYPED_TEST_SUITE(Losses, AllTypes, );
+
+TYPED_TEST(Losses, KeepTheirBoundsAtEveryKindOfLength) {
+  using T = TypeParam;
+  SKIP_WITHOUT_WIDER_TYPE(T);
+  for (const Index length : {1, 2, 10, 31, 32, 33, 197, 1024, 4100}) {
+    const auto check = [&](const auto& op) {
+      const RowErrors errors = row_errors(op, this->random, 2 + 2000 / length, length);
+      EXPECT_LE(errors.value, op.bounds().value) << op.name() << " of " << length;
+      EXPECT_LE(errors.gradient, op.bounds().derivative) << op.name() << " of " << length;
+    };
+    check(LogSumExpOp<T>{});
+    for (const double smoothing : {0.0, 0.125, 1.0}) check(CrossEntropyOp<T>{-1, smoothing});
+  }
+}
+
+// Each row alone, from contiguous memory, against all rows along the middle axis, in any layout and in pieces.
+TYPED_TEST(Losses, GiveARowTheSameBitsWhereverItLies) {
+  using T = TypeParam;
+  using C = ComputeOf<T>;
+  const std::vector<Shape> shapes{{3, 1, 2}, {35, 10, 1}, {2, 21, 49}, {9, 130, 1}, {1, 300, 19}, {2, 4110, 1}};
+  Backwards executor;
+  for (int round = 0; round < 18; ++round) {
+    const Shape& shape = shapes[round / 3];
+    const Index length = shape[1], inner = shape[2], count = count_of(shape), rows = count / length;
+    const Shape per_row = round % 2 == 0 ? Shape{shape[0], inner} : Shape{shape[0], 1, inner};
+    const double smoothing = round % 3 == 1 ? 0.1 : 0;
+    std::vector<T> x(count), y(rows), dx(count), dlogits(count);
+    std::vector<C> loss(rows);
+    std::vector<std::int64_t> targets(rows);
+    const auto dy = this->random.template mixed<T>(rows, false, 0);
+    const auto dloss = this->random.template mixed<C>(rows, false, 0);
+    for (Index row = 0; row < rows; ++row) {
+      const auto in = random_rows<T>(this->random, 1, length);
+      std::vector<T> a(length), b(length);
+      targets[row] = this->random.below(5) == 0 ? -100 : this->random.below(static_cast<int>(length));
+      LogSumExpOp<T>{}.forward(in, y[row]), LogSumExpOp<T>{}.backward(in, dy[row], a);
+      CrossEntropyOp<T>{0, smoothing}.forward(in, targets[row], loss[row]);
+      CrossEntropyOp<T>{0, smoothing}.backward(in, targets[row], dloss[row], b);
+      for (Index i = 0, at = row / inner * inner * length + row % inner; i < length; ++i, at += inner) {
+        x[at] = in[i], dx[at] = a[i], dlogits[at] = b[i];
+      }
+    }
+    Random* const layout = round % 3 == 0 ? nullptr : &this->random;
+    Tensor<T> in(shape, x, layout), out(per_row, dy, layout), gradient(shape, x, layout), sum(shape, {T(0)}, layout);
+    LogSumExpOp<T>{1}.backward(in.view(), out.view(), gradient.view(), executor);
+    ASSERT_TRUE(same_bits(gradient.values(), dx)) << round;
+    LogSumExpOp<T>{-2}.forward(in.view(), out.view(), executor);
+    ASSERT_TRUE(same_bits(out.values(), y)) << round;
+
+    Tensor<C> seeds(per_row, dloss, layout), losses(per_row, dloss, layout);
+    const CrossEntropyOp<T> entropy{1, smoothing};
+    entropy.backward(in.view(), {targets.data(), per_row}, seeds.view(), actmath::add_to(sum.view()));
+    ASSERT_EQ(sum.values(), dlogits) << round;
+    entropy.forward_and_backward(in.view(), {targets.data(), per_row}, seeds.view(), losses.view(), in.view(),
+                                 executor);
+    ASSERT_TRUE(same_bits(losses.values(), loss)) << round;
+    ASSERT_TRUE(same_bits(in.values(), dlogits)) << round;
+  }
+}
+
+constexpr auto kInfinity = static_cast<float>(kInf), kNotANumber = static_cast<float>(kNaN);
+
+TEST(LogSumExp, HasTheLimitsOfInfiniteAndEmptyRows) {
+  for (const Index length : {2, 70}) {
+    std::vector<float> x(4 * length, -kInfinity), y(4), dx(x.size(), 1);
+    x[length] = x[2 * length] = kInfinity, x[2 * length + 1] = kNotANumber, x[3 * length] = x[3 * length + 1] = FLT_MAX;
+    LogSumExpOp<float>{}.forward({x.data(), {4, length}}, y);
+    EXPECT_TRUE(same_bits(y, {-kInfinity, kInfinity, kNotANumber, FLT_MAX}));
+    LogSumExpOp<float>{}.backward({x.data(), {4, length}}, 1, {dx.data(), {4, length}});
+    EXPECT_EQ(dx[0], 0);
+    EXPECT_EQ(dx[3 * length], 0.5F);
+    LogSumExpOp<float>{}.forward({nullptr, {4, 0}}, y);
+    EXPECT_EQ(y, std::vector(4, -kInfinity));
+  }
+}
+
+TEST(CrossEntropy, KeepsTheDigitsOfASureAnswerAndIgnoresRowsWithoutAllocating) {
+  std::vector<float> x{0, 50, -kInfinity, kNotANumber, kInfinity, 1}, loss(2, 7);
+  const std::vector<std::uint32_t> targets{1, 9};
+  const std::size_t before = allocations();
+  CrossEntropyOp<float>{-1, 0, 9}.forward_and_backward({x.data(), {2, 3}}, targets, 1, loss, {x.data(), {2, 3}});
+  EXPECT_EQ(allocations(), before);
+  const auto tiny = static_cast<float>(std::exp(-50.0));
+  EXPECT_FLOAT_EQ(loss[0], tiny);
+  EXPECT_FLOAT_EQ(x[0], tiny);
+  EXPECT_FLOAT_EQ(x[1], -tiny);
+  EXPECT_TRUE(same_bits<float>({loss[1], x[3], x[4], x[5]}, {0, 0, 0, 0}));
+}
+
+TEST(CrossEntropy, RefusesBeforeItWrites) {
+  std::vector<float> x(6), loss(2, 5), dx(6, 5);
+  const auto call = [&](const CrossEntropyOp<float>& op, const std::vector<int>& targets) {
+    op.forward_and_backward({x.data(), {2, 3}}, targets, 1, loss, {dx.data(), {2, 3}});
+  };
+  EXPECT_TRUE(refuses([&] { call({}, {0, 3}); }, {"CrossEntropy", "row 1 is 3", "3 classes"}));
+  EXPECT_TRUE(refuses([&] { call({}, {-1, 0}); }, {"row 0 is -1"}));
+  EXPECT_TRUE(refuses([&] { call({}, {0, 1, 2}); }, {"target has shape [3]"}));
+  EXPECT_TRUE(refuses([&] { call({2}, {0, 1}); }, {"axis"}));
+  for (const double smoothing : {-0.1, 1.5, kNaN})
+    EXPECT_TRUE(refuses([&] { call({-1, smoothing}, {0, 1}); }, {"smoothing"}));
+  EXPECT_TRUE(refuses([&] { LogSumExpOp<float>{}.forward({x.data(), {2, 3}}, dx); }, {"LogSumExp", "y has shape [6]"}));
+  EXPECT_EQ(loss, std::vector<float>(2, 5));
+  EXPECT_EQ(dx, std::vector<float>(6, 5));
+}
+
+}  // namespace test
