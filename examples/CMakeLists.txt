@@ -15,3 +15,8 @@ actmath_example(op_layer Threads::Threads)
 if(TARGET actmath_libtorch)
   actmath_example(torch_function actmath_libtorch)
 endif()
+
+# Beside the tests, which cover every back end, one is enough for the longer examples.
+if(ACTMATH_BUILD_TESTS)
+  set_property(TARGET actmath_demo actmath_recurrent_cell actmath_op_layer APPEND PROPERTY COMPILE_DEFINITIONS ACTMATH_NO_DISPATCH)
+endif()

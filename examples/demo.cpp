@@ -98,32 +98,32 @@ bool classify_spirals() {
   constexpr int kSamples = 300;
   constexpr int kWidth = 32;
   Matrix x(kSamples, 2);
-  Matrix labels = Matrix::Zero(kSamples, 3);
+  Eigen::VectorXi labels(kSamples);
   for (int i = 0; i < kSamples; ++i) {
     const float radius = 0.1F + static_cast<float>(i) / kSamples;
     const float angle = 4 * radius + 2.0944F * static_cast<float>(i % 3);
     x.row(i) << radius * std::cos(angle), radius * std::sin(angle);
-    labels(i, i % 3) = 1;
+    labels[i] = i % 3;
   }
   Parameter w0{uniform(2, kWidth, -2, 2)}, bias{uniform(1, kWidth, -1, 1)}, w1{uniform(kWidth, 3, -0.1F, 0.1F)};
   const auto bias_gelu = actmath::formula<float>([](auto v, auto b) { return actmath::Gelu<float>{}(v + b); });
-  const actmath::LogSoftmax<float> log_softmax;
+  const actmath::CrossEntropy<float> entropy;
+  Eigen::VectorXf losses(kSamples);
 
-  std::printf("A classifier with a fused bias and Gelu, trained through LogSoftmax\n");
+  std::printf("A classifier with a fused bias and Gelu, trained through CrossEntropy\n");
   const bool fell = train(500, 0.05, [&] {
     const Matrix z = x * w0.value;
     const Matrix h = bias_gelu(z, bias.value);
-    const Matrix log_p = log_softmax(h * w1.value);
 
-    Matrix d = -labels / kSamples;
-    log_softmax.backward_from_output(log_p, d, d);
+    Matrix d = h * w1.value;  // the logits, and then their gradient
+    entropy.forward_and_backward(d, labels, 1.0F / kSamples, losses, d);
     w1.gradient = h.transpose() * d;
     d = d * w1.value.transpose();
     bias_gelu.backward(z, bias.value, d, d, bias.gradient);
     w0.gradient = x.transpose() * d;
 
     for (Parameter* parameter : {&w0, &bias, &w1}) parameter->step(0.02F);
-    return -log_p.cwiseProduct(labels).sum() / kSamples;
+    return losses.mean();
   });
   std::printf("\n");
   return fell;

@@ -2,8 +2,12 @@
 #include <iostream>
 
 int main() {
-  const Eigen::MatrixXf x{{-1, 0}, {1, 2}}, dy = Eigen::MatrixXf::Ones(2, 2);
-  Eigen::MatrixXf y(2, 2), dx(2, 2);
+  // A host's buffers, mapped as a framework's op maps its tensors. Nothing is copied.
+  using Matrix = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  float input[] = {-1, 0, 1, 2}, output[4];
+  const Eigen::Map<const Matrix> x(input, 2, 2);
+  Eigen::Map<Matrix> y(output, 2, 2);
+  Matrix dy = Matrix::Ones(2, 2), dx(2, 2);
 
   const actmath::Swish<float> swish;
   swish.forward(x, y);        // y = x * sigmoid(x)

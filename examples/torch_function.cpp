@@ -4,6 +4,7 @@
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
 
+#include <actmath/adapters/torch.hpp>
 #include <actmath/formula.hpp>
 #include <actmath/gated.hpp>
 #include <actmath/swish.hpp>
@@ -15,8 +16,6 @@ namespace {
 using torch::autograd::AutogradContext;
 using torch::autograd::variable_list;
 
-actmath::View<float> view(const at::Tensor& t) { return {t.data_ptr<float>(), t.sizes(), t.strides()}; }
-
 void on_torch_threads(actmath::Index count, actmath::Task task) {
   at::parallel_for(0, count, 1, [&](std::int64_t first, std::int64_t last) {
     for (std::int64_t i = first; i < last; ++i) task(i);
@@ -24,8 +23,8 @@ void on_torch_threads(actmath::Index count, actmath::Task task) {
 }
 
 // The first half of each row gates the second. Neither half is copied.
-actmath::View<float> gate(const at::Tensor& t) { return view(t.chunk(2, -1)[0]); }
-actmath::View<float> up(const at::Tensor& t) { return view(t.chunk(2, -1)[1]); }
+at::Tensor gate(const at::Tensor& t) { return t.chunk(2, -1)[0]; }
+at::Tensor up(const at::Tensor& t) { return t.chunk(2, -1)[1]; }
 
 constexpr actmath::Swish<float> kSwish;
 constexpr actmath::Gated<actmath::Swish<float>> kSwiGlu;
@@ -35,22 +34,21 @@ struct SwiGluBackward : torch::autograd::Function<SwiGluBackward> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& projection, const at::Tensor& dy) {
     context->save_for_backward({projection, dy});
     at::Tensor gradient = at::empty_like(projection);
-    kSwiGlu.backward(gate(projection), up(projection), view(dy), gate(gradient), up(gradient), on_torch_threads);
+    kSwiGlu.backward(gate(projection), up(projection), dy, gate(gradient), up(gradient), on_torch_threads);
     return gradient;
   }
 
-  // Each half of the gradient is a formula of gate, up and dy, and the library derives theirs.
+  // The two halves of the gradient are a formula of gate, up and dy, which the library differentiates.
   static variable_list backward(AutogradContext* context, const variable_list& seed) {
     TORCH_CHECK(!at::GradMode::is_enabled(), "SwiGlu has no third derivative");
-    const auto dgate = actmath::formula<float>([](auto g, auto u, auto d) { return kSwish.derivative(g) * u * d; });
-    const auto dup = actmath::formula<float>([](auto g, auto d) { return kSwish(g) * d; });
+    const auto gradient = actmath::formula<float>([](auto g, auto u, auto d) {
+      return std::tuple{kSwish.derivative(g) * u * d, kSwish(g) * d};
+    });
     const variable_list saved = context->get_saved_variables();
     const at::Tensor &projection = saved[0], &dy = saved[1];
     const at::Tensor by_projection = at::empty_like(projection), by_dy = at::empty(dy.sizes(), dy.options());
-    dgate.backward(gate(projection), up(projection), view(dy), gate(seed[0]), gate(by_projection), up(by_projection),
-                   view(by_dy), on_torch_threads);
-    dup.backward(gate(projection), view(dy), up(seed[0]), actmath::add_to(gate(by_projection)),
-                 actmath::add_to(view(by_dy)), on_torch_threads);
+    gradient.backward(gate(projection), up(projection), dy, gate(seed[0]), up(seed[0]), gate(by_projection),
+                      up(by_projection), by_dy, on_torch_threads);
     return {by_projection, by_dy};
   }
 };
@@ -59,7 +57,7 @@ struct SwiGlu : torch::autograd::Function<SwiGlu> {
   static at::Tensor forward(AutogradContext* context, const at::Tensor& projection) {
     context->save_for_backward({projection});
     at::Tensor y = at::empty(projection.chunk(2, -1)[0].sizes(), projection.options());
-    kSwiGlu.forward(gate(projection), up(projection), view(y), on_torch_threads);
+    kSwiGlu.forward(gate(projection), up(projection), y, on_torch_threads);
     return y;
   }
 
