@@ -4,11 +4,11 @@ include(../cmake/libtorch.cmake)
 
 # The Eigen peer gets the best flags there are. It is a shared library that binds its own symbols, so that its copies
 # of Eigen's inline functions and everyone else's stay apart.
-add_library(actmath_bench_eigen SHARED eigen.cpp inline.cpp)
+add_library(actmath_bench_eigen SHARED eigen.cpp eigen_steps.cpp inline.cpp)
 target_link_libraries(actmath_bench_eigen PRIVATE actmath)
 target_compile_options(actmath_bench_eigen PRIVATE -O3 -march=native -fvisibility-inlines-hidden)
 
-add_executable(actmath_bench main.cpp actmath.cpp)
+add_executable(actmath_bench main.cpp actmath.cpp actmath_steps.cpp)
 target_link_libraries(actmath_bench PRIVATE actmath_checked actmath_bench_eigen benchmark::benchmark)
 if(dnnl_FOUND)
   target_sources(actmath_bench PRIVATE onednn.cpp)

@@ -1,7 +1,10 @@
 // Every op and pass, beside its peers, in elements per second. A name reads op/type/shape/pass/contender.
+// The program fails if a peer's answer differs from actmath's.
 #include <benchmark/benchmark.h>
 
 #include <actmath/instruction_set.hpp>
+#include <array>
+#include <map>
 #include <random>
 #include <sstream>
 #include <vector>
@@ -66,7 +69,18 @@ std::vector<Workload> workloads() {
                          {"swish", Type::kHalf},
                          {"swish", Type::kBFloat16},
                          {"elu", Type::kBFloat16}});
-  for (const Shape& shape : {Shape{16, 1024}, {1600, 10}, {1, 128256}, {1, 21, 784}})
+  all.insert(all.end(), {{"step_dyt", Type::kFloat, {64, 256}, {256}},
+                         {"step_snake", Type::kFloat, {16, 1024}, {16}},
+                         {"step_lstm", Type::kFloat, {16, 256}},
+                         {"step_lstm", Type::kFloat, {1, 32}},
+                         {"step_logistic_loss", Type::kFloat, {16, 1024}},
+                         {"step_adamw", Type::kFloat, {16, 1024}},
+                         {"step_causal_softmax", Type::kFloat, {128, 128}},
+                         {"step_padded_softmax", Type::kFloat, {128, 128}},
+                         {"step_log_sum_exp", Type::kFloat, {16, 1024}},
+                         {"step_cross_entropy", Type::kFloat, {16, 1024}, {16}},
+                         {"step_cross_entropy", Type::kFloat, {1600, 10}, {1600}}});
+  for (const Shape& shape : {Shape{16, 1024}, {1600, 10}, {1, 12}, {1, 128256}, {1, 21, 784}})
     all.push_back({"softmax", Type::kFloat, shape});
   for (const Index m : {2, 3, 4, 6, 8, 11, 12, 16, 17, 24, 32, 48, 64, 100, 128, 256, 512}) {
     for (const Type type : {Type::kFloat, Type::kDouble}) {
@@ -87,7 +101,7 @@ std::string name_of(const Workload& job) {
   if (job.parameter != 1) name << '(' << job.parameter << ')';
   name << '/' << kTypes[static_cast<int>(job.type)] << '/';
   print(job.shape);
-  if (job.has_w() && job.w_shape != job.shape) name << ',', print(job.w_shape);
+  if (job.has_w() && job.w_shape != job.shape && !job.is_step()) name << ',', print(job.w_shape);
   if (!job.input.empty()) name << ',' << job.input;
   name << (job.backward ? "/backward" : "/forward");
   return name.str();
@@ -96,21 +110,21 @@ std::string name_of(const Workload& job) {
 // Operands start on cache lines, at different places within a page, since equal ones slow loads down.
 class Operands {
  public:
-  explicit Operands(Workload& job) {
+  explicit Operands(Workload& job) : copies_(job.is_step() ? kStepOperands : 1) {
     std::mt19937 engine(1);
     std::normal_distribution<float> normal;
     const Index m = job.shape[job.shape.rank() - 1];
-    const bool positive = job.op.rfind("pow", 0) == 0;
+    const bool positive = job.op.rfind("pow", 0) == 0 || job.op == "step_adamw";
     const auto noise = [&](Index /*i*/) { return normal(engine); };
     job.x = make(job.type, {count_of(job.shape) * (job.is_strided() ? 2 : 1)}, [&](Index i) {
       const Index element = job.is_strided() ? i / job.shape[0] : i;
       if (job.op == "matrix_power")
         return (element / m % m == element % m ? 1.0F : 0.0F) + noise(i) / static_cast<float>(10 * m);
-      if (job.along_axis() && job.backward) return (job.op == "softmax" ? 0.01F : -5) * std::exp(noise(i) / 2);
+      if (job.along_axis() && job.backward) return (job.op == "log_softmax" ? -5 : 0.01F) * std::exp(noise(i) / 2);
       if (job.input == "masked" && noise(i) < 0) return -1e9F;
       return positive ? std::exp(noise(i)) : 2 * noise(i);
     });
-    job.w = make(job.type, job.w_shape, noise);
+    job.w = make(job.type, job.w_shape, [&](Index i) { return job.is_step() ? std::exp(noise(i) / 4) : noise(i); });
     job.dy = make(job.type, job.shape, noise);
     job.out = make(job.type, job.shape, noise);
     job.dw = make(job.type, job.w_shape, noise);
@@ -125,23 +139,59 @@ class Operands {
   void* make(Type type, const Shape& shape, const Value& value) {
     return with_type(type, [&](auto zero) -> void* {
       using T = decltype(zero);
-      auto& pages = memory_.emplace_back(static_cast<std::size_t>(count_of(shape)) * sizeof(T) / sizeof(Page) + 2);
+      const Index count = copies_ * count_of(shape);
+      auto& pages = memory_.emplace_back(static_cast<std::size_t>(count) * sizeof(T) / sizeof(Page) + 2);
       T* const data = reinterpret_cast<T*>(pages[0].bytes + 640 * memory_.size());
-      for (Index i = 0; i < count_of(shape); ++i) data[i] = T(value(i));
+      for (Index i = 0; i < count; ++i) data[i] = T(value(i));
       return data;
     });
   }
 
+  Index copies_;
   std::vector<std::vector<Page>> memory_;
 };
 
+using Contender = Call (*)(const Workload&);
+
 // A peer's own op stands against its fast form.
-Call prepare(Call (*contender)(const Workload&), Workload job) {
+Call prepare(Contender contender, Workload job) {
+  if (job.is_step())
+    return contender == with_actmath ? step_with_actmath(job) : contender == with_eigen ? step_with_eigen(job) : Call();
   if (contender != with_actmath && job.op.rfind("fast_", 0) == 0) job.op.erase(0, 5);
   return contender(job);
 }
 
-void measure(benchmark::State& state, Workload job, Call (*contender)(const Workload&)) {
+// What one call leaves in out and dw.
+std::array<Eigen::ArrayXd, 2> answer_of(Contender contender, Workload job) {
+  job.is_checked = true;
+  const Operands operands(job);
+  prepare(contender, job)();
+  const auto read = [&](void* data, const Shape& shape) {
+    return with_type(job.type, [&](auto zero) -> Eigen::ArrayXd {
+      using T = decltype(zero);
+      return Eigen::ArrayX<T>::Map(static_cast<T*>(data), count_of(shape) * (job.is_step() ? kStepOperands : 1))
+          .template cast<double>();
+    });
+  };
+  return {read(job.out, job.shape), read(job.dw, job.w_shape)};
+}
+
+// The peers keep fewer digits than actmath, so an element's error counts against itself and the mean magnitude.
+bool agrees_with_actmath(Contender contender, const Workload& job) {
+  const double tolerance = job.type == Type::kFloat || job.type == Type::kDouble ? 1e-4 : 2e-2;
+  const auto ours = answer_of(with_actmath, job), theirs = answer_of(contender, job);
+  return std::equal(ours.begin(), ours.end(), theirs.begin(), [&](const auto& a, const auto& b) {
+    return a.size() == 0 || ((a - b).abs() <= tolerance * (a.abs() + a.abs().mean())).all();
+  });
+}
+
+std::map<std::pair<std::string, Contender>, bool> agreements;
+
+void measure(benchmark::State& state, Workload job, Contender contender) {
+  const auto [agreement, is_new] = agreements.try_emplace({name_of(job), contender}, true);
+  if (is_new && contender != with_actmath && contender != with_copy)
+    agreement->second = agrees_with_actmath(contender, job);
+  if (!agreement->second) return state.SkipWithError("its answer differs from actmath's");
   const Operands operands(job);
   const Call call = prepare(contender, job);
   call();
@@ -153,8 +203,7 @@ void measure(benchmark::State& state, Workload job, Call (*contender)(const Work
 }  // namespace bench
 
 int main(int argc, char** argv) {
-  using bench::Call;
-  const std::pair<const char*, Call (*)(const bench::Workload&)> contenders[] = {
+  const std::pair<const char*, bench::Contender> contenders[] = {
       {"actmath", bench::with_actmath},
       {"eigen", bench::with_eigen},
       {"copy", bench::with_copy},
@@ -177,7 +226,7 @@ int main(int argc, char** argv) {
       bench::Workload filled = job;
       const bench::Operands operands(filled);
       for (const auto& [name, contender] : contenders) {
-        if (bench::with_actmath(filled) && bench::prepare(contender, filled))
+        if (bench::prepare(bench::with_actmath, filled) && bench::prepare(contender, filled))
           benchmark::RegisterBenchmark((bench::name_of(job) + "/" + name).c_str(), bench::measure, job, contender);
       }
     }
@@ -186,4 +235,7 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
   benchmark::AddCustomContext("instruction_set", actmath::instruction_set());
   benchmark::RunSpecifiedBenchmarks();
+  return std::all_of(bench::agreements.begin(), bench::agreements.end(), [](const auto& line) { return line.second; })
+             ? 0
+             : 1;
 }

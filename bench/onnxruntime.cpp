@@ -48,9 +48,9 @@ Call with_onnxruntime(const Workload& job) {
   add(outputs, "y", job.out, job.shape);
 
   std::vector<Ort::OpAttr> attributes;
-  const float alpha = 1;
+  const float alpha = job.op == "swish" ? 1 : 1.0F / 6;
   const std::int64_t axis = 1;
-  if (job.op == "swish") attributes.emplace_back("alpha", &alpha, 1, ORT_OP_ATTR_FLOAT);
+  if (job.op == "swish" || job.op == "hard_sigmoid") attributes.emplace_back("alpha", &alpha, 1, ORT_OP_ATTR_FLOAT);
   if (job.along_axis()) attributes.emplace_back("axis", &axis, 1, ORT_OP_ATTR_INT);
   Ort::Node node(nodes.at(job.op), contributed ? "com.microsoft" : "", "node", names, {"y"}, attributes);
   Ort::Graph graph;

@@ -18,6 +18,9 @@ inline Index count_of(const Shape& shape) {
 
 enum class Type { kFloat, kDouble, kHalf, kBFloat16 };
 
+// The buffers of a whole step each hold this many operands, one after the other.
+inline constexpr Index kStepOperands = 5;
+
 // All operands are row-major and contiguous, except an x with strides. w is the slope, the exponents, or `up`.
 struct Workload {
   std::string op;
@@ -30,9 +33,11 @@ struct Workload {
   actmath::Strides x_strides = {};
   // NOLINTEND(readability-redundant-member-init)
   bool backward = false;
+  bool is_checked = false;  // a contender that allocates its results then copies them to out and dw
   void *x = nullptr, *w = nullptr, *dy = nullptr;
   void *out = nullptr, *dw = nullptr;  // out is y or dx
 
+  [[nodiscard]] bool is_step() const { return op.rfind("step_", 0) == 0; }
   [[nodiscard]] bool is_strided() const { return x_strides.rank() > 0; }
   [[nodiscard]] bool along_axis() const { return op.find("softmax") != std::string::npos; }  // that is axis 1
   [[nodiscard]] bool has_w() const { return count_of(w_shape) > 0; }
@@ -55,6 +60,16 @@ Call with_onednn(const Workload& job);
 Call with_torch(const Workload& job);
 Call with_onnxruntime(const Workload& job);
 Call with_xsmm(const Workload& job);
+
+// Whole steps of a network, on matrices of float.
+Call step_with_actmath(const Workload& job);
+Call step_with_eigen(const Workload& job);
+
+inline constexpr float kLossWeight = 0.5F;  // the dy of a loss
+
+// The class of a row in step_cross_entropy, and how many columns step_padded_softmax keeps.
+inline int class_of(Index row, Index classes) { return static_cast<int>(row * 7 % classes); }
+inline Index kept_columns(Index columns) { return columns * 3 / 4; }
 
 // Ops inside the user's own code: by actmath, or by the line that it replaces.
 Call inline_use(const Workload& job, bool by_actmath);
