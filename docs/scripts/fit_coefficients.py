@@ -173,7 +173,7 @@ def rounded(value: mp.mpf, bits: int) -> mp.mpf:
         return +value
 
 
-def steps(lane: str) -> list[mp.mpf]:
+def eighth_powers(lane: str) -> list[mp.mpf]:
     """2^(j/8), with j/8 of a binade taken off its bits. That leaves a number in (1/2, 1], where a binade spans 1/2."""
     return [(1 + rounded(2 ** (mp.mpf(j) / 8), DIGITS[lane]) - mp.mpf(j) / 8) / 2 for j in range(8)]
 
@@ -233,7 +233,7 @@ def main() -> None:
             if denominator:
                 print(table(fit.name + "Divisor", lane, denominator))
         print("// The bits of 2^(j/8), less j/8 of a binade")
-        print(table("kSteps", lane, steps(lane)))
+        print(table("kEighthPowers", lane, eighth_powers(lane)))
         print("// pi / 2, in three parts")
         print(table("kHalfPi", lane, half_pi(lane)))
         if lane == "double":

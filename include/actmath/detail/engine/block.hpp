@@ -13,18 +13,18 @@ struct Block;
 
 template <class V, int... K>
 struct Block<V, Indices<K...>> {
-  static constexpr int kStep = V::S::kLanes;
+  static constexpr int kWidth = V::S::kLanes;  // of a register
   Index first, end;
   Index starts[sizeof...(K)];
 
-  static ACTMATH_INLINE Block whole(Index first) { return {first, first + V::kLanes, {(first + K * kStep)...}}; }
+  static ACTMATH_INLINE Block whole(Index first) { return {first, first + V::kLanes, {(first + K * kWidth)...}}; }
   static ACTMATH_INLINE Block part(Index first, Index end) {
-    return {first, end, {smaller(first + K * kStep, end - kStep)...}};
+    return {first, end, {smaller(first + K * kWidth, end - kWidth)...}};
   }
 
   ACTMATH_INLINE void advance() { first += V::kLanes, ((starts[K] += V::kLanes), ...); }
 
-  ACTMATH_INLINE Index operator()(int lane) const { return starts[lane / kStep] + lane % kStep; }
+  ACTMATH_INLINE Index operator()(int lane) const { return starts[lane / kWidth] + lane % kWidth; }
 };
 
 template <class S, class V>

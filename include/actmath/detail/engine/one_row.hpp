@@ -52,10 +52,10 @@ class OneRow {
                             bool /*counts*/ = true) {
     using Sweep = SweepOf<V>;
     constexpr int kSums = Sweep::kFindsMaximum ? 0 : Sweep::kStatistics;
-    const Sweep step(parameters, Sweep::constants(parameters, RowsInLanes<V>{statistics_, 1, 1}));
+    const Sweep of_row(parameters, Sweep::constants(parameters, RowsInLanes<V>{statistics_, 1, 1}));
     V maximum = -inf<T>();
     for (Index i = 0, count = length_; count > 0; i += V::kLanes, count -= V::kLanes) {
-      Swept<V> result = step(V::load_part(a + i, count), Sweep::kInputs > 1 ? V::load_part(b + i, count) : V(0));
+      Swept<V> result = of_row(V::load_part(a + i, count), Sweep::kInputs > 1 ? V::load_part(b + i, count) : V(0));
       if constexpr (Sweep::kWrites) result.out.store_part(out + i, count);
       if constexpr (Sweep::kFindsMaximum) maximum = at_least(maximum, result.first);
       if constexpr (kSums > 0) result.first.store_part(memory_[0] + i, count);

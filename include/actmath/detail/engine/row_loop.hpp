@@ -141,8 +141,8 @@ class RowLoop {
     const bool has_last = kept != in_whole || (kept < length && last_start < in_whole);
     Swept<V> last{0};
     if (has_last) {
-      last = masked_step(sweep, at, V::load(at.a + last_start), V::load(at.b + last_start), kept < length,
-                         first_lanes<V>(kept - last_start));
+      last = apply_masked(sweep, at, V::load(at.a + last_start), V::load(at.b + last_start), kept < length,
+                          first_lanes<V>(kept - last_start));
       if (kSums > 0 && last_start < in_whole) {
         V repeated = first_lanes<V>(in_whole - last_start);
         last.first = select_by_sign(repeated, 0, last.first), last.second = select_by_sign(repeated, 0, last.second);
@@ -182,8 +182,8 @@ class RowLoop {
 
  private:
   // `kept` has its sign bit set in the lanes that are kept.
-  static ACTMATH_INLINE Swept<V> masked_step(const Sweep& sweep, const Line& at, const V& given_a, const V& given_b,
-                                             bool masks, const V& kept) {
+  static ACTMATH_INLINE Swept<V> apply_masked(const Sweep& sweep, const Line& at, const V& given_a, const V& given_b,
+                                              bool masks, const V& kept) {
     V a = given_a, b = given_b;
     if (masks) a = select_by_sign(kept, a, at.masked_a), b = select_by_sign(kept, b, 0);
     Swept<V> result = sweep(a, b);
@@ -252,8 +252,8 @@ class RowLoop {
     const auto element = [&](Index j) ACTMATH_INLINE_LAMBDA {
       Swept<V> result{0, Chains<V, Sweep>::neutral(), 0};
       if (ACTMATH_LIKELY(j < most)) {
-        result = masked_step(sweep, at, V::load(at.a + j * a_stride), V::load(at.b + j * b_stride),
-                             !ACTMATH_LIKELY(j < fewest), static_cast<T>(j) - kept);
+        result = apply_masked(sweep, at, V::load(at.a + j * a_stride), V::load(at.b + j * b_stride),
+                              !ACTMATH_LIKELY(j < fewest), static_cast<T>(j) - kept);
       } else if constexpr (Sweep::kWritesMasked) {
         result.out = masked_output(sweep, at);
       }

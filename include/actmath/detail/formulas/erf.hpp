@@ -12,8 +12,8 @@ struct ErfFormula : ActivationFormula<ErfFormula> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     using T = typename V::Lane;
-    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return point<Reach::kInRange>(x, abs(x));
-    return point<Reach::kDecay>(x, at_most(abs(x), kVanished<T>));
+    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return point<ExpRange::kNormal>(x, abs(x));
+    return point<ExpRange::kMayUnderflow>(x, at_most(abs(x), kVanished<T>));
   }
 
   // y'' = -2 x y'
@@ -21,7 +21,7 @@ struct ErfFormula : ActivationFormula<ErfFormula> {
   static ACTMATH_INLINE V second_derivative(const V& x) {
     using T = typename V::Lane;
     const V z = clamp(x, -kVanished<T>, kVanished<T>);
-    const auto e = gaussian<1, Reach::kDecay>(z);
+    const auto e = gaussian<1, ExpRange::kMayUnderflow>(z);
     return e.shrink(z * T(-2 * kSlope) * e.value());
   }
 
@@ -34,10 +34,10 @@ struct ErfFormula : ActivationFormula<ErfFormula> {
   static constexpr double kSlope = 1.1283791670955125739;  // y'(0) = 2 / sqrt(pi)
 
   // With a = |x|, erf(a) is a + a P(a^2) below 1, and 1 - 2 Phi(-a sqrt(2)) from there on. y' = kSlope e^(-a^2).
-  template <Reach kReach, class V>
+  template <ExpRange kRange, class V>
   static ACTMATH_INLINE Point<V> point(const V& x, const V& a) {
     using T = typename V::Lane;
-    const auto e = gaussian<1, kReach>(a);
+    const auto e = gaussian<1, kRange>(a);
     const V near_zero = fma(a, polynomial(floored_square(a), Coefficients<T>::kErf), a);
     const V near_one = fma(e.value() / normal_tail_divisor(a * T(1.4142135623730950488)), -2, 1);
     return {flip_sign(select(a < 1, near_zero, near_one), x), e.shrink(e.value() * T(kSlope))};

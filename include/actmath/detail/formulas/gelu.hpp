@@ -12,16 +12,16 @@ struct GeluFormula : ActivationFormula<GeluFormula> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     using T = typename V::Lane;
-    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return point<Reach::kInRange>(x, abs(x));
-    return point<Reach::kDecay>(x, abs(clamp(x, -kVanished<T>, kUsual<T>)));
+    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return point<ExpRange::kNormal>(x, abs(x));
+    return point<ExpRange::kMayUnderflow>(x, abs(clamp(x, -kVanished<T>, kUsual<T>)));
   }
 
   // y'' = phi(x) (2 - x^2)
   template <class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
     using T = typename V::Lane;
-    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return second_derivative<Reach::kInRange>(x);
-    return second_derivative<Reach::kDecay>(at_most(abs(x), kVanished<T>));
+    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return second_derivative<ExpRange::kNormal>(x);
+    return second_derivative<ExpRange::kMayUnderflow>(at_most(abs(x), kVanished<T>));
   }
 
  private:
@@ -36,20 +36,20 @@ struct GeluFormula : ActivationFormula<GeluFormula> {
 
   // With a = |x|,
   //   y = max(x, 0) - a Phi(-a),   y'(-a) = Phi(-a) - a phi(a),   y'(a) = 1 - y'(-a).
-  template <Reach kReach, class V>
+  template <ExpRange kRange, class V>
   static ACTMATH_INLINE Point<V> point(const V& x, const V& a) {
     using T = typename V::Lane;
     const V divisor = normal_tail_divisor(a);
-    const Exp2<V, kReach> e = gaussian<2, kReach>(a);
+    const Exp2<V, kRange> e = gaussian<2, kRange>(a);
     const V y = at_least(x, 0) - e.shrink(a * e.value() / divisor);
     const V ratio = Format<T>::kSingle ? 1 / divisor : fma(a, T(-kPeakLow), 1 / divisor);
     const V on_the_left = e.shrink(exact_fma(a, T(-kPeak), ratio) * e.value());
     return {from_bits(bits(y) | (bits(x) & Format<T>::kSign)), select_by_sign(x, on_the_left, 1 - on_the_left)};
   }
 
-  template <Reach kReach, class V>
+  template <ExpRange kRange, class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
-    const Exp2<V, kReach> e = gaussian<2, kReach>(x);
+    const Exp2<V, kRange> e = gaussian<2, kRange>(x);
     return e.shrink(fma(-x, x, 2) * static_cast<typename V::Lane>(kPeak) * e.value());
   }
 };

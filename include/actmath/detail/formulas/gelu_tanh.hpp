@@ -12,9 +12,9 @@ struct GeluTanhFormula : ActivationFormula<GeluTanhFormula> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     using T = typename V::Lane;
-    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return point<Reach::kInRange>(x, x);
+    if (ACTMATH_LIKELY(all_within(x, kUsual<T>))) return point<ExpRange::kNormal>(x, x);
     const V bounded_below = at_least(x, -kVanished<T>);
-    return point<Reach::kGrowth>(bounded_below, at_most(bounded_below, kUsual<T>));
+    return point<ExpRange::kMayOverflow>(bounded_below, at_most(bounded_below, kUsual<T>));
   }
 
   // y'' = s (1 - s) (2 u' + x u'' - x u'^2 tanh(u / 2)), which is even.
@@ -23,9 +23,9 @@ struct GeluTanhFormula : ActivationFormula<GeluTanhFormula> {
     using T = typename V::Lane;
     const V a = at_most(abs(x), kVanished<T>);
     const V square = floored_square(a);
-    const Bell<V, Reach::kDecay> bell(exponent(a, square));
+    const SigmoidDerivative<V, ExpRange::kMayUnderflow> slope(exponent(a, square));
     const V rise = rise_of_u(square);
-    return bell.times(fma(-a * rise * rise, bell.half_tanh(), fma(square, T(12 * kCubic), T(2 * kLinear))));
+    return slope.times(fma(-a * rise * rise, slope.half_tanh(), fma(square, T(12 * kCubic), T(2 * kLinear))));
   }
 
  private:
@@ -53,10 +53,10 @@ struct GeluTanhFormula : ActivationFormula<GeluTanhFormula> {
   }
 
   // y' = s (1 + x u' (1 - s)). `z` is x, bounded.
-  template <Reach kReach, class V>
+  template <ExpRange kRange, class V>
   static ACTMATH_INLINE Point<V> point(const V& x, const V& z) {
     const V square = floored_square(z);
-    const Logistic<V, kReach> s(exponent(z, square));
+    const Logistic<V, kRange> s(exponent(z, square));
     return {s.times(x), s.times(fma(z * rise_of_u(square), s.complement(), 1))};
   }
 };

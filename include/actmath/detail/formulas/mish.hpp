@@ -10,8 +10,8 @@ struct MishFormula : ActivationFormula<MishFormula> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);
-    if (ACTMATH_LIKELY(in_range(x, kRate))) return point<Reach::kInRange>(x);
-    return point<Reach::kDecay>(at_least(x, kRate.lowest));
+    if (ACTMATH_LIKELY(in_range(x, kRate))) return point<ExpRange::kNormal>(x);
+    return point<ExpRange::kMayUnderflow>(at_least(x, kRate.lowest));
   }
 
   // With n = p / q, where the larger of the two is 1, and d = p (p + 2 q) + 2 q^2:
@@ -22,7 +22,7 @@ struct MishFormula : ActivationFormula<MishFormula> {
     using T = typename V::Lane;
     constexpr auto kRate = Rate<T>::exactly(1);
     const V z = clamp(x, -kRate.highest, kRate.highest);
-    const V e = Exp2<V, Reach::kInRange>(reduce_product(at_least(minus_abs(z), -2 * kSaturation<T>), kRate)).value();
+    const V e = Exp2<V, ExpRange::kNormal>(reduce_product(at_least(minus_abs(z), -2 * kSaturation<T>), kRate)).value();
     const V p = select_by_sign(z, e, 1);
     const V q = select_by_sign(z, 1, e);
     const V w = p * fma(q, 2, p);
@@ -33,12 +33,12 @@ struct MishFormula : ActivationFormula<MishFormula> {
 
  private:
   // y' = t + x t', with t' = 4 n (n + 1) / (w + 2)^2. From kSaturation on, t is 1.
-  template <Reach kReach, class V>
+  template <ExpRange kRange, class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     using T = typename V::Lane;
     constexpr auto kRate = Rate<T>::exactly(1);
     const V z = at_most(x, kSaturation<T>);
-    const Exp2<V, kReach> e(reduce_product(z, kRate));
+    const Exp2<V, kRange> e(reduce_product(z, kRate));
     const V n = e.value();
     const V w = fma(n, n, n + n);
     const V divisor = w + 2;

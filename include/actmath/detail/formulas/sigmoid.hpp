@@ -12,8 +12,8 @@ struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);
-    if (ACTMATH_LIKELY(in_range(x, kRate))) return Logistic<V, Reach::kInRange>(reduce_product(x, kRate)).times(1);
-    return Logistic<V, Reach::kGrowth>(reduce_product(confined(x, kRate), kRate)).times(1);
+    if (ACTMATH_LIKELY(in_range(x, kRate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, kRate)).times(1);
+    return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, kRate), kRate)).times(1);
   }
 
   // y' = e / (1 + e)^2, with e = e^-x. Beyond half the range, that is e^-|x|.
@@ -21,13 +21,13 @@ struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
   static ACTMATH_INLINE Point<V> point(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);
     const auto nearby = [&](const V& z) ACTMATH_INLINE_LAMBDA {
-      const Logistic<V, Reach::kInRange> s(reduce_product(z, kRate));
+      const Logistic<V, ExpRange::kNormal> s(reduce_product(z, kRate));
       const V e = s.e.value();
       return Point<V>{s.times(1), e / square_of_one_plus(e)};
     };
     if (ACTMATH_LIKELY(in_half_range(x, kRate))) return nearby(x);
     const auto distant = abs(x) > kRate.usual / 2;
-    const Exp2<V, Reach::kDecay> decay(reduce_product(at_most(abs(x), -kRate.lowest), kRate));
+    const Exp2<V, ExpRange::kMayUnderflow> decay(reduce_product(at_most(abs(x), -kRate.lowest), kRate));
     return {value(x), select(distant, decay.shrink(decay.value()), nearby(zero_where(distant, x)).derivative)};
   }
 

@@ -118,7 +118,7 @@ class RowExponential {
 
   [[nodiscard]] ACTMATH_INLINE V of_reduced(const V& z) const {
     constexpr auto kRate = Rate<T>::exactly(1);
-    return Exp2<V, Reach::kInRange>(reduce_product(at_least(z, floor_), kRate, shifter_)).value();
+    return Exp2<V, ExpRange::kNormal>(reduce_product(at_least(z, floor_), kRate, shifter_)).value();
   }
 
   V m_, floor_, base_, shifter_, origin_;

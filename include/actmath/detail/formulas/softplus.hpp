@@ -19,9 +19,9 @@ struct SoftplusFormula : ActivationFormula<SoftplusFormula<T>> {
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
     const V ramp = zero_where(beta > 0 ? x < 0 : x > 0, x);
     if (ACTMATH_LIKELY(in_range(x, rate))) {
-      return log1p_of_fraction(Exp2<V, Reach::kInRange>(reduce_decay(x, rate)).value()) * reciprocal + ramp;
+      return log1p_of_fraction(Exp2<V, ExpRange::kNormal>(reduce_decay(x, rate)).value()) * reciprocal + ramp;
     }
-    const Exp2<V, Reach::kDecay> e(reduce_decay(confined(x, rate), rate));
+    const Exp2<V, ExpRange::kMayUnderflow> e(reduce_decay(confined(x, rate), rate));
     const V log = log1p_of_fraction(e.value());
     return e.shrink(rate.plain ? log * reciprocal : log / beta) + ramp;
   }
@@ -29,12 +29,13 @@ struct SoftplusFormula : ActivationFormula<SoftplusFormula<T>> {
   // y' = s = sigmoid(u), and y'' = beta s (1 - s).
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {
-    if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, Reach::kInRange>(reduce_product(x, rate)).times(1);
-    return Logistic<V, Reach::kGrowth>(reduce_product(confined(x, rate), rate)).times(1);
+    if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(1);
+    return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(1);
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V second_derivative(const V& x) const {
-    return with_bell(x, rate, [&](const auto& bell, const V& /*z*/) ACTMATH_INLINE_LAMBDA { return bell.times(beta); });
+    return with_sigmoid_derivative(
+        x, rate, [&](const auto& slope, const V& /*z*/) ACTMATH_INLINE_LAMBDA { return slope.times(beta); });
   }
 
   // y' = 1 - e^(-beta y)

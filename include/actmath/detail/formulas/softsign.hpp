@@ -18,12 +18,12 @@ struct SoftsignFormula : ActivationFormula<SoftsignFormula> {
   template <class V>
   static ACTMATH_INLINE V derivative(const V& x) {
     if (ACTMATH_LIKELY(all_within(x, kLarge<typename V::Lane>))) return inverse_square(abs(x));
-    const Pinned<V> a = pinned(x);
+    const ExtendedFloat<V> a = extended(x);
     return shrunk(inverse_square(a.value), a.excess + a.excess);
   }
   template <class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
-    const Pinned<V> a = pinned(x);
+    const ExtendedFloat<V> a = extended(x);
     return shrunk(flip_sign(inverse_square(a.value) * -2 / (a.value + 1), x), a.excess + a.excess + a.excess);
   }
 
@@ -38,7 +38,7 @@ struct SoftsignFormula : ActivationFormula<SoftsignFormula> {
   static constexpr T kLarge = static_cast<T>(Format<T>::kSingle ? 0x1p40 : 0x1p300);
 
   template <class V>
-  static ACTMATH_INLINE Pinned<V> pinned(const V& x) {
+  static ACTMATH_INLINE ExtendedFloat<V> extended(const V& x) {
     constexpr auto kBound = kLarge<typename V::Lane>;
     const V a = at_most(abs(x), kBound * kBound);
     return {bits(a), a > kBound, kBound};

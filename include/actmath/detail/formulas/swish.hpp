@@ -14,19 +14,20 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
-    if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, Reach::kInRange>(reduce_product(x, rate)).times(x);
-    return Logistic<V, Reach::kGrowth>(reduce_product(confined(x, rate), rate)).times(finite_where_s_vanishes(x));
+    if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(x);
+    return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate))
+        .times(finite_where_s_vanishes(x));
   }
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
     if (ACTMATH_LIKELY(in_half_range(x, rate))) {
-      const Logistic<V, Reach::kInRange> s(reduce_product(x, rate));
+      const Logistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
       return {s.times(x), derivative_from(s.e.value(), x)};
     }
     // Where e is too large to square, y' is (1 + u) / e.
     const V z = confined(x, rate);
-    const Logistic<V, Reach::kGrowth> s(reduce_product(z, rate));
+    const Logistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
     const V e = s.e.value();
     const auto large = e > kLargeSquareRoot<T>;
     return {s.times(finite_where_s_vanishes(x)),
@@ -36,8 +37,8 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
   // y'' = beta s (1 - s) (2 - u tanh(u / 2))
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V second_derivative(const V& x) const {
-    return with_bell(x, rate, [&](const auto& bell, const V& z) ACTMATH_INLINE_LAMBDA {
-      return bell.times(fma(-abs(z * rate.prescaled), bell.half_tanh(), 2), beta);
+    return with_sigmoid_derivative(x, rate, [&](const auto& slope, const V& z) ACTMATH_INLINE_LAMBDA {
+      return slope.times(fma(-abs(z * rate.prescaled), slope.half_tanh(), 2), beta);
     });
   }
 

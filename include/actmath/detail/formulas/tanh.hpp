@@ -20,20 +20,21 @@ struct TanhFormula : ActivationFormula<TanhFormula> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     constexpr auto kLimit = kSaturation<typename V::Lane> / 2;
-    if constexpr (!kFuses<V>) return {value(x), times_bell(V(4), x)};
+    if constexpr (!kFuses<V>) return {value(x), times_sigmoid_derivative(V(4), x)};
     const bool moderate = all_within(x, kLimit - 1);
     V a = minus_abs(x);
     if (!ACTMATH_LIKELY(moderate)) a = at_least(a, -kLimit);
     const Expm1<V> exponential(1, a + a);
     const V e = exponential.whole();
     Point<V> at{value_from(exponential.minus_one(), a, x), e * 4 / fma(e, e + 2, 1)};
-    if (!ACTMATH_LIKELY(moderate)) at.derivative = select(abs(x) > kLimit, times_bell(V(4), x), at.derivative);
+    if (!ACTMATH_LIKELY(moderate))
+      at.derivative = select(abs(x) > kLimit, times_sigmoid_derivative(V(4), x), at.derivative);
     return at;
   }
 
   template <class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
-    return times_bell(value(x) * -8, x);
+    return times_sigmoid_derivative(value(x) * -8, x);
   }
 
   template <class V>
@@ -48,9 +49,10 @@ struct TanhFormula : ActivationFormula<TanhFormula> {
   }
 
   template <class V>
-  static ACTMATH_INLINE V times_bell(const V& a, const V& x) {
+  static ACTMATH_INLINE V times_sigmoid_derivative(const V& a, const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-2);
-    return with_bell(x, kRate, [&](const auto& bell, const V& /*z*/) ACTMATH_INLINE_LAMBDA { return bell.times(a); });
+    return with_sigmoid_derivative(
+        x, kRate, [&](const auto& slope, const V& /*z*/) ACTMATH_INLINE_LAMBDA { return slope.times(a); });
   }
 };
 

@@ -63,11 +63,13 @@ struct VectorMoves<kSize, Indices<K...>> {
     return value;
   }
 
-  // The vector of the elements that start at p, `step` apart. These are no lambdas, since under
+  // The vector of the elements that start at p, `stride` apart. These are no lambdas, since under
   // --expt-relaxed-constexpr nvcc 13.0 compiles a lambda for the device too, and crashes on its vectors.
-  static ACTMATH_FORCE_INLINE Vector stepped(const Byte* p, Index step) { return Vector{load<Word>(p + K * step)...}; }
-  static ACTMATH_FORCE_INLINE Vector repeated(const Byte* p, Index /*step*/) { return stepped(p, 0); }
-  static ACTMATH_FORCE_INLINE Vector reversed(const Byte* p, Index /*step*/) {
+  static ACTMATH_FORCE_INLINE Vector strided(const Byte* p, Index stride) {
+    return Vector{load<Word>(p + K * stride)...};
+  }
+  static ACTMATH_FORCE_INLINE Vector repeated(const Byte* p, Index /*stride*/) { return strided(p, 0); }
+  static ACTMATH_FORCE_INLINE Vector reversed(const Byte* p, Index /*stride*/) {
     const auto backwards = load<Vector>(p - (kLanes - 1) * kSize);
     return Vector{backwards[kLanes - 1 - K]...};
   }
@@ -90,7 +92,7 @@ struct VectorMoves<kSize, Indices<K...>> {
   static void gather(const Tile& given_to, const Tile& given_from) {
     const Tile to = given_to, from = given_from;  // NOLINT(performance-unnecessary-copy-initialization)
     if (from.innerStride() == 0) return by_vectors<repeated>(to, from);
-    from.innerStride() == -kSize ? by_vectors<reversed>(to, from) : by_vectors<stepped>(to, from);
+    from.innerStride() == -kSize ? by_vectors<reversed>(to, from) : by_vectors<strided>(to, from);
   }
 
   template <int kFrom>

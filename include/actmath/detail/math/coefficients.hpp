@@ -40,8 +40,8 @@ struct ACTMATH_HIDDEN Coefficients<float> {
   static constexpr float kFastTanh[] = {0x1.b70e98p+12f, 0x1.b01c42p+9f, 0x1.ffdc7ap+3f, 0x1.c45362p-6f};
   static constexpr float kFastTanhDivisor[] = {0x1.b70f14p+12f, 0x1.90b872p+11f, 0x1.280faep+7f};
   // The bits of 2^(j/8), less j/8 of a binade
-  static constexpr float kSteps[] = {0x1p+0f,        0x1.f72b84p-1f, 0x1.f06fep-1f,  0x1.ebfdaep-1f,
-                                     0x1.ea09e6p-1f, 0x1.eace54p-1f, 0x1.ee89fap-1f, 0x1.f5818ep-1f};
+  static constexpr float kEighthPowers[] = {0x1p+0f,        0x1.f72b84p-1f, 0x1.f06fep-1f,  0x1.ebfdaep-1f,
+                                            0x1.ea09e6p-1f, 0x1.eace54p-1f, 0x1.ee89fap-1f, 0x1.f5818ep-1f};
   // pi / 2, in three parts
   static constexpr float kHalfPi[] = {0x1.921fb6p+0f, -0x1.777a5cp-25f, -0x1.ee59dap-50f};
   // Exact values, in two parts
@@ -99,14 +99,14 @@ struct ACTMATH_HIDDEN Coefficients<double> {
                                     0x1.f9a2ba948510fp-14,  -0x1.f4ca51855381dp-17, 0x1.b98021797715dp-20,
                                     -0x1.5c09a880a7229p-23, 0x1.d72fb6812a151p-27,  -0x1.abf355a88eb8ep-31};
   // The bits of 2^(j/8), less j/8 of a binade
-  static constexpr double kSteps[] = {0x1p+0,
-                                      0x1.f72b83c7d517bp-1,
-                                      0x1.f06fe0a31b715p-1,
-                                      0x1.ebfdad5362a27p-1,
-                                      0x1.ea09e667f3bcdp-1,
-                                      0x1.eace5422aa0dbp-1,
-                                      0x1.ee89f995ad3adp-1,
-                                      0x1.f5818dcfba487p-1};
+  static constexpr double kEighthPowers[] = {0x1p+0,
+                                             0x1.f72b83c7d517bp-1,
+                                             0x1.f06fe0a31b715p-1,
+                                             0x1.ebfdad5362a27p-1,
+                                             0x1.ea09e667f3bcdp-1,
+                                             0x1.eace5422aa0dbp-1,
+                                             0x1.ee89f995ad3adp-1,
+                                             0x1.f5818dcfba487p-1};
   // pi / 2, in three parts
   static constexpr double kHalfPi[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
   // The bits of 2 / pi, after 64 zeros

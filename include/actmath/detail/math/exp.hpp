@@ -63,8 +63,8 @@ ACTMATH_INLINE V confined(const V& x, const Rate<typename V::Lane>& rate) {
 // For one that matters up to kFar either way.
 template <class V>
 ACTMATH_INLINE V confined_evenly(const V& x, const Rate<typename V::Lane>& rate) {
-  const auto reach = larger(-rate.lowest, rate.highest);
-  return confined(x, rate, -reach, reach);
+  const auto limit = larger(-rate.lowest, rate.highest);
+  return confined(x, rate, -limit, limit);
 }
 
 // The exponent of e^-|k x|.
@@ -73,41 +73,41 @@ ACTMATH_INLINE Reduced<V> reduce_decay(const V& z, const Rate<typename V::Lane>&
   return reduce_product(flip_sign(abs(z), V(-rate.high)), rate);
 }
 
-// Which way an exponent may pass kNear.
-enum class Reach { kInRange, kGrowth, kDecay };
+// Whether an exponent stays within kNear, or else which way it may pass that.
+enum class ExpRange { kNormal, kMayOverflow, kMayUnderflow };
 
-// 2^(n + r) = step (1 + rest), times 2^excess after growth and over 2^excess after decay. The excess is 0 for an
-// exponent in range, so such a lane gets the same bits under every Reach.
-template <class V, Reach kReach>
+// 2^(n + r) = coarse (1 + rest), times 2^excess after an overflow and over 2^excess after an underflow. The excess is 0
+// for an exponent within kNear, so such a lane gets the same bits under every ExpRange.
+template <class V, ExpRange kRange>
 struct Exp2 {
   using T = typename V::Lane;
-  static constexpr T kPin =
+  static constexpr T kLimit =
       static_cast<T>(Format<T>::kSingle ? 0x1p100 : 0x1p900);  // leaves room for any factor in use
-  Pinned<V> pinned;
-  V step, rest;
+  ExtendedFloat<V> extended;
+  V coarse, rest;
 
   // The shift takes n to the exponent field, and its eighths to the fraction, which the table allows for.
   ACTMATH_INLINE explicit Exp2(const Reduced<V>& z)
-      : Exp2(z, bits(lookup(Coefficients<T>::kSteps, bits(z.shifted))) +
+      : Exp2(z, bits(lookup(Coefficients<T>::kEighthPowers, bits(z.shifted))) +
                     (bits(z.shifted) << (Format<T>::kFractionBits - 3))) {}
 
   [[nodiscard]] ACTMATH_INLINE V value() const {
-    if constexpr (kFuses<V>) return fma(step, rest, step);
-    // step * rest on its own could be subnormal, which -ffast-math flushes.
-    const V mantissa = from_bits((bits(step) & Format<T>::kFraction) | bits(V(1)));
-    return fma(mantissa, rest, mantissa) * from_bits(bits(step) & Format<T>::kInfinity);
+    if constexpr (kFuses<V>) return fma(coarse, rest, coarse);
+    // coarse * rest on its own could be subnormal, which -ffast-math flushes.
+    const V mantissa = from_bits((bits(coarse) & Format<T>::kFraction) | bits(V(1)));
+    return fma(mantissa, rest, mantissa) * from_bits(bits(coarse) & Format<T>::kInfinity);
   }
 
   [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
-    if constexpr (kReach == Reach::kInRange) return a;
-    return shrunk(a, pinned.excess);
+    if constexpr (kRange == ExpRange::kNormal) return a;
+    return shrunk(a, extended.excess);
   }
 
  private:
   ACTMATH_INLINE Exp2(const Reduced<V>& z, const typename V::Bits& word)
-      : pinned(word, kReach == Reach::kGrowth ? z.n > kNear<T> : z.n < -kNear<T>,
-               kReach == Reach::kGrowth ? kPin : 1 / kPin),
-        step(kReach == Reach::kInRange ? from_bits(word) : pinned.value),
+      : extended(word, kRange == ExpRange::kMayOverflow ? z.n > kNear<T> : z.n < -kNear<T>,
+                 kRange == ExpRange::kMayOverflow ? kLimit : 1 / kLimit),
+        coarse(kRange == ExpRange::kNormal ? from_bits(word) : extended.value),
         rest(z.r * polynomial(z.r, Coefficients<T>::kExp2)) {}
 };
 
@@ -115,11 +115,11 @@ struct Exp2 {
 template <class V>
 ACTMATH_INLINE V times_exp(const V& a, const V& x, const Rate<typename V::Lane>& rate) {
   using T = typename V::Lane;
-  if (ACTMATH_LIKELY(in_range(x, rate))) return a * Exp2<V, Reach::kInRange>(reduce_product(x, rate)).value();
+  if (ACTMATH_LIKELY(in_range(x, rate))) return a * Exp2<V, ExpRange::kNormal>(reduce_product(x, rate)).value();
   Reduced<V> z = reduce_product(confined_evenly(x, rate), rate);
   const V lift = only_where(z.n > kNear<T>, round(z.n - kNear<T> / 2));
   z.shifted = z.shifted - lift;
-  const Exp2<V, Reach::kDecay> e(z);
+  const Exp2<V, ExpRange::kMayUnderflow> e(z);
   const V y = e.shrink(a * e.value());
   return all(lift == 0) ? y : scaled(y, lift);
 }

@@ -21,13 +21,13 @@ ACTMATH_INLINE V square_of_one_plus(const V& e) {
 }
 
 // s = 1 / (1 + e) for an exponential e.
-template <class V, Reach kReach>
+template <class V, ExpRange kRange>
 struct Logistic {
-  Exp2<V, kReach> e;
+  Exp2<V, kRange> e;
   V divisor;
 
-  // The step comes last, so that a large e rounds only once.
-  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.step, e.rest, 1) + e.step) {}
+  // The coarse power comes last, so that a large e rounds only once.
+  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.coarse, e.rest, 1) + e.coarse) {}
 
   // a * s
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
@@ -37,12 +37,12 @@ struct Logistic {
 };
 
 // s (1 - s) = e / (1 + e)^2 with e = exp(-|u|), which cancels in neither tail.
-template <class V, Reach kReach>
-struct Bell {
-  Exp2<V, kReach> decay;
+template <class V, ExpRange kRange>
+struct SigmoidDerivative {
+  Exp2<V, kRange> decay;
   V e;
 
-  ACTMATH_INLINE explicit Bell(const Reduced<V>& z) : decay(z), e(decay.value()) {}
+  ACTMATH_INLINE explicit SigmoidDerivative(const Reduced<V>& z) : decay(z), e(decay.value()) {}
 
   // a * s (1 - s)
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return decay.shrink(a * e / fma(e, e + 2, 1)); }
@@ -56,12 +56,12 @@ struct Bell {
   [[nodiscard]] ACTMATH_INLINE V half_tanh() const { return (1 - e) / (1 + e); }
 };
 
-// use(bell, z) for the bell of u = k x.
+// Returns use(slope, z), where slope is the SigmoidDerivative at u = k x, and z is x as confined.
 template <class V, class Use>
-ACTMATH_INLINE V with_bell(const V& x, const Rate<typename V::Lane>& rate, const Use& use) {
-  if (ACTMATH_LIKELY(in_range(x, rate))) return use(Bell<V, Reach::kInRange>(reduce_decay(x, rate)), x);
+ACTMATH_INLINE V with_sigmoid_derivative(const V& x, const Rate<typename V::Lane>& rate, const Use& use) {
+  if (ACTMATH_LIKELY(in_range(x, rate))) return use(SigmoidDerivative<V, ExpRange::kNormal>(reduce_decay(x, rate)), x);
   const V z = confined_evenly(x, rate);
-  return use(Bell<V, Reach::kDecay>(reduce_decay(z, rate)), z);
+  return use(SigmoidDerivative<V, ExpRange::kMayUnderflow>(reduce_decay(z, rate)), z);
 }
 
 ACTMATH_END_DETAIL

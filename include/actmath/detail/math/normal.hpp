@@ -6,13 +6,13 @@
 ACTMATH_BEGIN_DETAIL
 
 // e^(-a^2 / kDivisor), from the exact square.
-template <int kDivisor, Reach kReach, class V>
-ACTMATH_INLINE Exp2<V, kReach> gaussian(const V& a) {
+template <int kDivisor, ExpRange kRange, class V>
+ACTMATH_INLINE Exp2<V, kRange> gaussian(const V& a) {
   constexpr auto kRate = Rate<typename V::Lane>::exactly(-1.0 / kDivisor);
   const V square = floored_square(a);
   Reduced<V> z = reduce_product(square, kRate);
   z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);
-  return Exp2<V, kReach>(z);
+  return Exp2<V, kRange>(z);
 }
 
 // For a >= 0, the tail is Phi(-a) = e^(-a^2 / 2) / (2 + 2 a (sqrt(pi / 2) - G(a))). This is the divisor. The fitted G

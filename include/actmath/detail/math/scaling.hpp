@@ -123,12 +123,12 @@ ACTMATH_INLINE V product_of_three(const V& a, const V& b, const V& c) {
 // A number that may lie beyond the range, as one within it and the distance between their exponents. A formula works
 // with the first, and applies the excess last.
 template <class V>
-struct Pinned {
+struct ExtendedFloat {
   V value;
   typename V::Bits excess;  // in the place of the exponent field
 
   // Gives the lanes of `beyond` the exponent of `power`. That of `word` may have wrapped around.
-  ACTMATH_INLINE Pinned(const typename V::Bits& word, const typename V::Mask& beyond, typename V::Lane power)
+  ACTMATH_INLINE ExtendedFloat(const typename V::Bits& word, const typename V::Mask& beyond, typename V::Lane power)
       : value(
             select(beyond, from_bits((word & Format<typename V::Lane>::kFraction) | bits(V(power))), from_bits(word))),
         excess(power > 1 ? word - bits(value) : bits(value) - word) {}
@@ -138,9 +138,9 @@ struct Pinned {
 // the right bit while the number is still normal, and integers take it from there.
 template <class V>
 ACTMATH_INLINE V shrunk(const V& a, const typename V::Bits& excess) {
-  constexpr auto kOneStep = Format<typename V::Lane>::kFraction + 1;
-  const V least_normal = from_bits(excess + kOneStep);
-  const auto subnormal = bits(a + flip_sign(least_normal, a)) + (0 - kOneStep);
+  constexpr auto kExponentUnit = Format<typename V::Lane>::kFraction + 1;
+  const V least_normal = from_bits(excess + kExponentUnit);
+  const auto subnormal = bits(a + flip_sign(least_normal, a)) + (0 - kExponentUnit);
   // That is the larger of the two just where the result is subnormal.
   if constexpr (Format<typename V::Lane>::kSingle) return from_bits(max_words(bits(a), subnormal) - excess);
   return from_bits(bits(select(abs(a) < least_normal, from_bits(subnormal), a)) - excess);

@@ -113,7 +113,7 @@ class AlongRows {
     return true;
   }
 
-  // The rows are exchanged last, as columns of the inverse, so that the forward steps meet a triangle.
+  // The rows are swapped last, as columns of the inverse, so that the forward steps meet a triangle.
   void solve(T* x, const T* factors, const T* pivots) const {
     std::memset(x, 0, static_cast<std::size_t>(packed_size() * kBytes));
     for (Index i = 0; i < m_; ++i) x[i * (stride_ + 1)] = -1;

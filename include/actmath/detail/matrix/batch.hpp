@@ -14,23 +14,23 @@ class Batch {
     for (; axes_ > 0; --axes_) {
       const Index extent = a.shape[axes_ - 1];
       if (extent == 1) continue;
-      if (run_ == 1) step_ = a.strides[axes_ - 1];
-      if (a.strides[axes_ - 1] != run_ * step_) break;
+      if (run_ == 1) matrix_stride_ = a.strides[axes_ - 1];
+      if (a.strides[axes_ - 1] != run_ * matrix_stride_) break;
       run_ *= extent;
     }
   }
 
   [[nodiscard]] Index size() const { return a_.shape[a_.shape.rank() - 1]; }
 
-  // Strides in elements. Matrices lie step() apart, for run_from(index) matrices.
+  // Strides in elements. Matrices lie matrix_stride() apart, for run_from(index) matrices.
   [[nodiscard]] Index row_stride() const { return row_stride_; }
   [[nodiscard]] Index col_stride() const { return col_stride_; }
-  [[nodiscard]] Index step() const { return step_; }
+  [[nodiscard]] Index matrix_stride() const { return matrix_stride_; }
   [[nodiscard]] Index run_from(Index index) const { return run_ - (axes_ == 0 ? index : index % run_); }
 
   [[nodiscard]] Byte* start(Index index) const {
-    if (axes_ == 0) return a_.data + index * step_ * a_.size;
-    Index offset = index % run_ * step_;
+    if (axes_ == 0) return a_.data + index * matrix_stride_ * a_.size;
+    Index offset = index % run_ * matrix_stride_;
     index /= run_;
     for (int axis = axes_ - 1; axis >= 0; index /= a_.shape[axis--])
       offset += index % a_.shape[axis] * a_.strides[axis];
@@ -50,7 +50,7 @@ class Batch {
   // Here its rows are `count` matrices within a run, and its columns `width` elements from the start of `row` on.
   template <class Visit>
   void for_rows(Index index, Index count, Index row, Index width, const Visit& visit) const {
-    cover(start(index) + offset(row, 0), count, width, step_ * a_.size, width, visit);
+    cover(start(index) + offset(row, 0), count, width, matrix_stride_ * a_.size, width, visit);
   }
 
  private:
@@ -72,7 +72,7 @@ class Batch {
   int axes_;  // the batch axes that do not merge into the run
   Index row_stride_, col_stride_;
   Index run_ = 1;
-  Index step_ = 0;
+  Index matrix_stride_ = 0;
 };
 
 ACTMATH_END_DETAIL

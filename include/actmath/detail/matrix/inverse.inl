@@ -22,7 +22,7 @@ ACTMATH_NATIVE Index find_pivot(const T* column, Index from, Index m) {
   return pivot;
 }
 
-// Factors up to kPanel columns from `first`, and exchanges whole rows. It leaves -1 / pivot on the diagonal, and notes
+// Factors up to kPanel columns from `first`, and swaps whole rows. It leaves -1 / pivot on the diagonal, and notes
 // each pivot's row. The work is done in `panel`, on the transpose, from which each finished row is taken out.
 // Returns false at a zero pivot.
 template <class T>

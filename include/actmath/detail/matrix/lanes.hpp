@@ -53,7 +53,7 @@ class InLanes {
     const auto fits = [&](const Batch& a) { return (by_rows(a) || by_cols(a)) && a.run_from(first) >= count; };
     if (m_ != 2 || count % (2 * kernels_.lanes) != 0 || !fits(x) || !fits(y)) return false;
     const auto side = [&](const Batch& a) {
-      return DenseRun<T>{reinterpret_cast<T*>(a.start(first)), a.step(), by_rows(a) == transposed};
+      return DenseRun<T>{reinterpret_cast<T*>(a.start(first)), a.matrix_stride(), by_rows(a) == transposed};
     };
     kernels_.raise_2x2(side(y), side(x), count, n);
     return true;
@@ -89,8 +89,8 @@ class InLanes {
       if (dense && lane == 0 && available >= lanes) {
         const Index groups = available == chunk() ? groups_ : 1;
         T* const matrices = reinterpret_cast<T*>(batch.start(first + done));
-        if (kIn) kernels_.interleave(packed, order, matrices, batch.step(), m_ * m_, groups);
-        if (!kIn) kernels_.deinterleave(matrices, batch.step(), packed, order, m_ * m_, groups);
+        if (kIn) kernels_.interleave(packed, order, matrices, batch.matrix_stride(), m_ * m_, groups);
+        if (!kIn) kernels_.deinterleave(matrices, batch.matrix_stride(), packed, order, m_ * m_, groups);
         done += groups * lanes;
         packed += groups * group_size_;
         continue;
