@@ -11,7 +11,7 @@ ACTMATH_BEGIN
 /// `along` of its own. An Eigen expression without storage is evaluated.
 template <class Source>
 [[nodiscard]] ACTMATH_FORCE_INLINE auto along(Axis axis, Source&& v) {
-  if (axis.value < -kMaxRank || axis.value >= kMaxRank) detail::refuse("along", "no result has the axis ", +axis.value);
+  if (axis.value < -kMaxRank || axis.value >= kMaxRank) detail::refuse("along", "no result has the axis ", axis.value);
   detail::Marks marks;
   marks.has_axis = true, marks.axis = static_cast<int>(axis.value);
   if constexpr (detail::kIsDense<Source> && !detail::kHasDirectAccess<Source>) {

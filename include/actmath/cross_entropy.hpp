@@ -70,7 +70,7 @@ class CrossEntropy {
     using namespace detail;
     constexpr const char* kName = "CrossEntropy";
     if (is_nan(smoothing_) || smoothing_ < 0 || smoothing_ > 1)
-      refuse(+kName, "smoothing must be in [0, 1], but is ", +smoothing_);
+      refuse(kName, "smoothing must be in [0, 1], but is ", smoothing_);
     Operand operands[] = {operand("x", x), operand("target", target.bytes_, Role::kPerRow),
                           operand("dloss", dloss, Role::kPerRow), operand("loss", loss, Role::kPerRow),
                           operand("dx", dx)};

@@ -68,7 +68,7 @@ class Celu : public detail::InvertibleActivation<Celu<T>, T> {
 
   [[nodiscard]] ACTMATH_FORCE_INLINE detail::CeluFormula<detail::ComputeOf<T>> formula() const {
     const auto alpha = detail::finite_parameter<T>(kName, "alpha", alpha_);
-    if (rate_.high == 0) detail::refuse(+kName, "alpha must not be zero or subnormal, but is ", +alpha_);
+    if (rate_.high == 0) detail::refuse(kName, "alpha must not be zero or subnormal, but is ", alpha_);
     return {{}, rate_, alpha};
   }
 

@@ -56,7 +56,7 @@ class Clip : public detail::InvertibleActivation<Clip<T>, T> {
 
   [[nodiscard]] ACTMATH_FORCE_INLINE detail::ClipFormula<detail::ComputeOf<T>> formula() const {
     if (detail::is_nan(low_) || detail::is_nan(high_) || low_ > high_) {
-      detail::refuse(+kName, "low must be at most high, but they are ", +low_, " and ", +high_);
+      detail::refuse(kName, "low must be at most high, but they are ", low_, " and ", high_);
     }
     return {{}, static_cast<detail::ComputeOf<T>>(low_), static_cast<detail::ComputeOf<T>>(high_)};
   }

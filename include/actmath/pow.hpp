@@ -102,7 +102,7 @@ class Pow {
  private:
   [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment alignment(const View<const T>& x, const View<const E>& e) const {
     if (axis_ < -1 || axis_ > detail::larger(x.rank() - e.rank(), -1)) {
-      detail::refuse("Pow", "Axis{", +axis_, "} does not place e of shape ", e.shape(), " within x of shape ",
+      detail::refuse("Pow", "Axis{", axis_, "} does not place e of shape ", e.shape(), " within x of shape ",
                      x.shape());
     }
     return {static_cast<int>(axis_), has_axis_};

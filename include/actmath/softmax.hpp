@@ -85,7 +85,7 @@ class SoftmaxCalls {
   [[nodiscard]] ACTMATH_FORCE_INLINE SoftmaxParameters<Compute> parameters() const {
     const auto scale = static_cast<Compute>(scale_);
     if (!is_finite(scale) || scale <= 0)
-      refuse(+kName, "scale must be finite and positive in the computing type, but is ", +scale_);
+      refuse(kName, "scale must be finite and positive in the computing type, but is ", scale_);
     return {scale};
   }
 

@@ -22,7 +22,7 @@ class Softplus : public detail::InvertibleActivation<Softplus<T>, T> {
 
   [[nodiscard]] ACTMATH_FORCE_INLINE detail::SoftplusFormula<detail::ComputeOf<T>> formula() const {
     const auto beta = detail::finite_parameter<T>(kName, "beta", beta_);
-    if (beta == 0) detail::refuse(+kName, "beta must not be zero in the computing type, but is ", +beta_);
+    if (beta == 0) detail::refuse(kName, "beta must not be zero in the computing type, but is ", beta_);
     return {{}, rate_, beta};
   }
 

@@ -25,8 +25,8 @@ struct ViewTraits<DLTensor> {
     detail::require_host_memory(static_cast<int>(t.device.device_type));
     if (t.dtype.code != kCode || t.dtype.bits != kBits || t.dtype.lanes != 1) {
       detail::refuse("View", "the tensor has the element type (code ", Index{t.dtype.code}, ", bits ",
-                     Index{t.dtype.bits}, ", lanes ", Index{t.dtype.lanes}, "), but the op takes (code ", +kCode,
-                     ", bits ", +kBits, ", lanes 1)");
+                     Index{t.dtype.bits}, ", lanes ", Index{t.dtype.lanes}, "), but the op takes (code ", kCode,
+                     ", bits ", kBits, ", lanes 1)");
     }
     T* const data = reinterpret_cast<T*>(static_cast<char*>(t.data) + t.byte_offset);
     Shape shape, strides;

@@ -13,7 +13,7 @@ ACTMATH_BEGIN_DETAIL
 template <class T>
 ACTMATH_FORCE_INLINE ComputeOf<T> finite_parameter(const char* op, const char* name, double value) {
   const auto rounded = static_cast<ComputeOf<T>>(value);
-  if (!is_finite(rounded)) refuse(op, +name, " must be finite in the computing type, but is ", +value);
+  if (!is_finite(rounded)) refuse(op, name, " must be finite in the computing type, but is ", value);
   return rounded;
 }
 

@@ -92,7 +92,8 @@ struct Chains {
 
 template <class Backend, class T, template <class> class SweepOf>
 class RowLoop {
-  static constexpr int kLanes = kChains<T>;
+  // The portable back end has bits of its own anyway, so it takes fewer chains, which cost less to compile.
+  static constexpr int kLanes = Backend::kFuses ? kChains<T> : 2 * Backend::template kLanes<T>;
   static constexpr Index kSegmentVectors = kSegment / kLanes;
   using V = VecOf<Backend, T, kLanes>;
   using D = Doubles<V>;
@@ -162,7 +163,8 @@ class RowLoop {
       for (Index first = 0; first * kLanes < kept; first += kSegmentVectors) {
         const Index end = first + kSegmentVectors;
         Chains<V, Sweep> chains;
-        chains.template take<Sweep::kUnrolls>(first, smaller(end, whole), next, has_last && whole < end, last);
+        chains.template take<Sweep::kUnrolls && Backend::kFuses>(first, smaller(end, whole), next,
+                                                                 has_last && whole < end, last);
         sums.first.add(chains.sum(0).total());
         if constexpr (kSums > 1) sums.second.add(chains.sum(1).total());
       }

@@ -132,7 +132,6 @@ template <bool kWritten, int kSums>
 struct Terms {
   template <class V>
   struct Sweep : SweepDefaults<1, kWritten, kSums, kAllTerms>, RowExponential<V> {
-    static constexpr bool kUnrolls = true;
     static constexpr bool kWritesMasked = false;
     using RowExponential<V>::RowExponential;
 
@@ -197,15 +196,9 @@ struct SoftmaxGradient {
     static constexpr bool kHasSlack = true;
     using Dot::PlainSweep::PlainSweep;
 
-    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const { return {0, kLog ? dy : p * dy}; }
-  };
-
-  template <class V>
-  struct MendedDot : Dot<V> {
-    static constexpr bool kUnrolls = false;
-    using Dot<V>::Dot;
-
-    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const { return {0, zero_where(p == 0, p * dy)}; }
+    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const {
+      return {0, kLog ? dy : p * zero_where(p == 0, dy)};
+    }
   };
 
   template <class V>
@@ -284,13 +277,6 @@ ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, 
   for (Index row = 0; row < rows.count(); ++row) {
     const auto size = bit_cast<typename Format<T>::Word>(rows.statistic(kDot)[row]) & ~Format<T>::kSign;
     parameters.mends_zeros |= size > bit_cast<typename Format<T>::Word>(kHuge);
-  }
-  if constexpr (!kLog) {
-    if (parameters.mends_zeros) {
-      rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-        rows.template sweep<SoftmaxGradient<kLog>::template MendedDot>(parameters, saved(false), rows.input(1));
-      });
-    }
   }
   rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
     rows.template sweep<Gradient>(parameters, saved(kLog), rows.input(1), rows.output());

@@ -141,14 +141,14 @@ class RowGroup {
     for (piece_number_ = 0; enter_piece(); ++piece_number_) visit();
   }
 
-  RowPort<T> input(int i) {
+  ACTMATH_NOINLINE RowPort<T> input(int i) {
     if (!direct_[i] && held_[i] != piece_number_) move_piece(i, buffers_[i]), held_[i] = piece_number_;
     return {direct_[i] ? in_place(i) : in_buffer(i), i == 0 ? job_.masked_input : 0};
   }
 
   // Both may lie where input(0) does.
-  RowPort<T> output() { return {direct_[output_] ? in_place(output_) : in_buffer(0), 0}; }
-  RowPort<T> scratch() { return {scratch_is_output() ? in_place(output_) : in_buffer(0), 0}; }
+  RowPort<T> output() { return port_for_writing(direct_[output_]); }
+  RowPort<T> scratch() { return port_for_writing(scratch_is_output()); }
 
   // Whether what a sweep wrote to the scratch is still there for the next.
   [[nodiscard]] bool keeps_scratch() const { return scratch_is_output() || is_one_piece_; }
@@ -195,6 +195,10 @@ class RowGroup {
   [[nodiscard]] bool is_plain(int i) const {
     const Operand& a = operand(i);
     return a.size == kSize && (a.access == Access::kRead || a.access == Access::kWrite) && !is_masked(i);
+  }
+
+  [[nodiscard]] ACTMATH_NOINLINE RowPort<T> port_for_writing(bool in_output) const {
+    return {in_output ? in_place(output_) : in_buffer(0), 0};
   }
 
   [[nodiscard]] bool scratch_is_output() const {

@@ -115,9 +115,8 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, Operand* operands, in
                        transposed};
   const Index singular = run_power<T>(call, batch, scratch, executor);
   if (singular == kNoneSingular) return {};
-  Message message;
-  message << "actmath::" << kMatrixPower << ": the matrix at batch index " << singular << " of x, of shape " << x.shape
-          << ", is singular and has no power " << Index{n};
+  const Message message(kMatrixPower, {"the matrix at batch index ", singular, " of x, of shape ", x.shape,
+                                       ", is singular and has no power ", Index{n}});
   return SingularMatrix(message.text(), singular);
 }
 

@@ -85,14 +85,14 @@ class Chain {
     int at = 0;
     for (int bit = exponent_.top_bit - 1; bit >= 0; --bit) {
       const bool odd = (exponent_.bits >> bit & 1U) != 0;
-      at = multiply(at, at, bit == 0 && !odd, y);
-      if (odd) at = multiply(at, 0, bit == 0, y);
+      at = next_power(at, at, bit == 0 && !odd, y);
+      if (odd) at = next_power(at, 0, bit == 0, y);
     }
     return at;
   }
 
   // Multiplies two of the three slots into a free one, which it returns. Slot 0 keeps the base.
-  int multiply(int left, int right, bool last, T* y) {
+  int next_power(int left, int right, bool last, T* y) {
     const int to = left == 1 ? 2 : 1;
     if (call_.transposed) swap_values(left, right);  // the same sums as without the transposition
     if (call_.dy == nullptr || !last) {

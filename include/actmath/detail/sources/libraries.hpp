@@ -56,7 +56,7 @@ struct LibraryTraits<S, std::void_t<typename S::value_type, decltype(&S::owndata
     for (int axis = 0; axis < a.ndim(); ++axis) {
       const Index bytes = a.strides(axis);
       if (bytes % kSize != 0 && a.shape(axis) > 1) {
-        refuse("View", "a stride of ", bytes, " bytes does not fit elements of ", +kSize, " bytes");
+        refuse("View", "a stride of ", bytes, " bytes does not fit elements of ", kSize, " bytes");
       }
       shape.push_back(a.shape(axis));
       strides.push_back(bytes / kSize);
