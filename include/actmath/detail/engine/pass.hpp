@@ -11,6 +11,17 @@ struct Types {
   using Positions = MakeIndices<sizeof...(T)>;
 };
 
+template <int kIndex, class First, class... Rest>
+auto type_at(Types<First, Rest...> /*unused*/) {
+  if constexpr (kIndex == 0) {
+    return static_cast<First*>(nullptr);
+  } else {
+    return type_at<kIndex - 1>(Types<Rest...>{});
+  }
+}
+template <int kIndex, class List>
+using TypeAt = std::remove_pointer_t<decltype(type_at<kIndex>(List{}))>;
+
 // How a kernel's operands lie: which inputs are constant along a row, as bits, and what the last output does, while
 // the others are written. A pass that is as fast as a copy names its common patterns, and gets a loop for each with no
 // tests in it.
@@ -22,6 +33,8 @@ struct AnyPattern {};
 struct PassDefaults {
   static constexpr Cost kCost = Cost::kExp;
   static constexpr bool kSums = false;  // whether an output may be a sum
+  // Whether it has a member `apply_on_demand(read)` in place of `apply`, and reads each input where it needs it.
+  static constexpr bool kReadsOnDemand = false;
   static constexpr bool kFitsArmv7 = false;
   // Whether a block of four registers runs with few spills on a CPU that has only sixteen.
   static constexpr bool kFewLiveValues = false;

@@ -130,11 +130,22 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     if ((bits_.added & kBit) != 0) add_into<S>(row, block, result);
   }
 
+  [[nodiscard]] ACTMATH_INLINE auto compute(const Block<V>& block) const {
+    if constexpr (Pass::kReadsOnDemand) {
+      return pass_.template apply_on_demand<V, kInputs>([&](auto which) ACTMATH_INLINE_LAMBDA {
+        constexpr int kWhich = only_index(decltype(which){});
+        return read<TypeAt<kWhich, Types<In...>>>(rows_[kWhich], (bits_.constant >> kWhich & 1U) != 0, block);
+      });
+    } else {
+      return apply(pass_, read<In>(rows_[kIn], (bits_.constant >> kIn & 1U) != 0, block)...);
+    }
+  }
+
   // Runs `block`, and the blocks after it up to the column `end`.
   ACTMATH_INLINE void run_blocks(Block<V>& block, Index end, bool into_chains, RowSum<V>* sums) const {
     do {
       if (Pass::kSums && is_general_) sums = unforeseen(sums);  // or GCC carries the chains of all outputs in registers
-      auto results = apply(pass_, read<In>(rows_[kIn], (bits_.constant >> kIn & 1U) != 0, block)...);
+      auto results = compute(block);
       (deliver<Out, kOut>(block, into_chains, results.of[kOut], sums), ...);
       block.advance();
     } while (block.first < end);

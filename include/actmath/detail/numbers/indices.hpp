@@ -16,6 +16,11 @@ Indices<K...> indices_of(std::integer_sequence<int, K...>);
 template <int N>
 using MakeIndices = decltype(indices_of(std::make_integer_sequence<int, N>{}));
 
+template <int K>
+constexpr int only_index(Indices<K> /*unused*/) {
+  return K;
+}
+
 // T, once for each element of a pack.
 template <class T, auto>
 using Repeat = T;

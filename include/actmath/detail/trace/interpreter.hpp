@@ -46,8 +46,8 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   static_assert(kSlots >= kMaxInputs + kMaxSteps);
 
  public:
-  // `numbers` is a Run on vectors of `lanes`. Each step takes as many registers as there are slots for, so that they
-  // overlap in the CPU.
+  // `numbers` holds the inputs, each dy and then a Run, as vectors of `lanes`. Each step takes as many registers as
+  // there are slots for, so that they overlap in the CPU.
   static ACTMATH_INLINE void run(const Program* program, T* numbers, int lanes) {
     Slot<V> slots[kSlots];
     const int used = kMaxInputs + program->size;
@@ -108,24 +108,6 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
       use(TapeSite<Program, Rule, V>{program, i, slots + r, width}, MakeIndices<Rule::kArguments>{});
   }
 };
-
-// One interpreter serves all back ends that have the same bits.
-template <Goal kGoal, class Program, class V, int kInputs, int kOutputs>
-ACTMATH_INLINE void interpret(const Program& program, Run<V, kInputs, kOutputs>& numbers) {
-  using Backend = std::conditional_t<kFuses<V>, ShortBackend, typename V::Backend>;
-  typename V::Lane memory[2 * (kInputs + kOutputs)][V::kLanes];
-  constexpr int kValues = kInputs + kOutputs;
-  ACTMATH_UNROLL
-  for (int k = 0; k < kInputs; ++k) numbers.inputs[k].store(memory[k]);
-  ACTMATH_UNROLL
-  for (int k = 0; k < (kGoal == Goal::kGradients ? kOutputs : 0); ++k) numbers.seeds[k].store(memory[kInputs + k]);
-  Backend::template kernel<Interpreter<Backend, Program, kInputs, kGoal>>(&program, &memory[0][0], +V::kLanes);
-  ACTMATH_UNROLL
-  for (int k = 0; k < kOutputs; ++k) numbers.values[k] = V::load(memory[kValues + k]);
-  ACTMATH_UNROLL
-  for (int k = 0; k < (kGoal != Goal::kValues ? kInputs : 0); ++k)
-    numbers.derivatives[k] = V::load(memory[kValues + kOutputs + k]);
-}
 
 }  // namespace trace
 ACTMATH_END_DETAIL

@@ -14,12 +14,60 @@ struct TracedPass : PassDefaults {
   static constexpr bool kSums = true;
 };
 
-template <trace::Goal kGoal, class Program, class V, int kInputs, int kOutputs>
-ACTMATH_INLINE void run_program(const Program& program, trace::Run<V, kInputs, kOutputs>& numbers) {
-  if constexpr (Program::kFacts.guesses) {
-    if (!ACTMATH_LIKELY(program.guessed_right)) return trace::interpret<kGoal>(program, numbers);
+// Runs the graph again, with zero times infinity as zero. Every other lane keeps its bits. `numbers` is as the
+// interpreter takes it.
+template <class Backend, class Program, int kInputs>
+struct Mending {
+  using T = typename Program::Lane;
+  using V = RegistersOf<Backend, T, 1>;
+  static constexpr int kOutputs = Program::kOutputs;
+
+  static ACTMATH_INLINE void run(const Program* program, T* numbers, int lanes) {
+    for (T* at = numbers; at != numbers + lanes; at += V::kLanes) {
+      trace::Run<V, kInputs, kOutputs> run;
+      const auto operand = [&](auto k) ACTMATH_INLINE_LAMBDA { return V::load(at + only_index(k) * lanes); };
+      trace::Unrolled<Program, V, MakeIndices<kInputs>>::template run<trace::Goal::kGradients, true>(*program, operand,
+                                                                                                     run);
+      for (int k = 0; k < kOutputs; ++k) run.values[k].store(at + (kInputs + kOutputs + k) * lanes);
+      for (int k = 0; k < kInputs; ++k) run.derivatives[k].store(at + (kInputs + 2 * kOutputs + k) * lanes);
+    }
   }
-  trace::Unrolled<Program, V, MakeIndices<kInputs>>::template run<kGoal>(program, numbers);
+};
+
+// Hands the operands k... to a kernel of their own through memory. That keeps rare code out of the loop.
+template <class Backend, class Body, class Program, class Read, class V, int kInputs, int kOutputs, int... k>
+ACTMATH_INLINE void run_apart(const Program& program, const Read& operand, trace::Run<V, kInputs, kOutputs>& numbers,
+                              Indices<k...> /*unused*/) {
+  constexpr int kValues = kInputs + kOutputs;
+  typename V::Lane memory[2 * kValues][V::kLanes];
+  (operand(Indices<k>{}).store(memory[k]), ...);
+  Backend::template kernel<Body>(&program, &memory[0][0], +V::kLanes);
+  ACTMATH_UNROLL
+  for (int i = 0; i < kOutputs; ++i) numbers.values[i] = V::load(memory[kValues + i]);
+  ACTMATH_UNROLL
+  for (int i = 0; i < (sizeof...(k) > kInputs ? kInputs : 0); ++i)
+    numbers.derivatives[i] = V::load(memory[kValues + kOutputs + i]);
+}
+
+template <trace::Goal kGoal, class Program, class Read, class V, int kInputs, int kOutputs>
+ACTMATH_INLINE void run_program(const Program& program, const Read& operand,
+                                trace::Run<V, kInputs, kOutputs>& numbers) {
+  using Code = trace::Unrolled<Program, V, MakeIndices<kInputs>>;
+  // The rare kernels are compiled once for all back ends that have the same bits.
+  using Rare = std::conditional_t<kFuses<V>, ShortBackend, typename V::Backend>;
+  constexpr MakeIndices<kInputs + (kGoal == trace::Goal::kValues ? 0 : kOutputs)> kOperands;
+  constexpr bool kGuesses = Program::kFacts.guesses;
+  constexpr bool kMayMend = kGoal == trace::Goal::kGradients && Code::kMayNeedMending;
+  if (!kGuesses || ACTMATH_LIKELY(program.guessed_right)) {
+    Code::template run<kGoal, false>(program, operand, numbers);
+    if (!kMayMend || ACTMATH_LIKELY(!Code::needs_mending(numbers))) return;
+  }
+  // The interpreter mends too.
+  if constexpr (kGuesses) {
+    run_apart<Rare, trace::Interpreter<Rare, Program, kInputs, kGoal>>(program, operand, numbers, kOperands);
+  } else if constexpr (kMayMend) {
+    run_apart<Rare, Mending<Rare, Program, kInputs>>(program, operand, numbers, kOperands);
+  }
 }
 
 // With one input and one output, it is an activation.
@@ -52,47 +100,41 @@ struct TracedFormula : TracedPass<Program> {
  private:
   template <trace::Goal kGoal, class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> run(const V& x, const V& dy) const {
-    trace::Run<V, 1, 1> numbers{{x}, {dy}, {x}, {x}};
-    run_program<kGoal>(program, numbers);
+    trace::Run<V, 1, 1> numbers{{x}, {x}};
+    run_program<kGoal>(
+        program, [&](auto k) ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; }, numbers);
     return {numbers.values[0], numbers.derivatives[0]};
   }
 };
-
-template <class Program>
-struct TracedForward : TracedPass<Program> {
-  Program program;
-};
-
-template <class Program>
-struct TracedBackward : TracedForward<Program> {};
 
 template <class V, int... k>
 ACTMATH_INLINE Results<V, sizeof...(k)> results_of(const V* values, Indices<k...> /*unused*/) {
   return {{values[k]...}};
 }
 
-template <class Program, class V, class... Rest>
-ACTMATH_INLINE auto apply(const TracedForward<Program>& pass, const V& first, const Rest&... rest) {
-  trace::Run<V, 1 + sizeof...(Rest), Program::kOutputs> numbers{{first, rest...}, {}, {}, {}};
-  run_program<trace::Goal::kValues>(pass.program, numbers);
-  return results_of(numbers.values, MakeIndices<Program::kOutputs>{});
-}
+template <class Program>
+struct TracedForward : TracedPass<Program> {
+  static constexpr bool kReadsOnDemand = true;
+  Program program;
 
-template <class V, int... kInput, int... kOutput>
-ACTMATH_INLINE trace::Run<V, sizeof...(kInput), sizeof...(kOutput)> run_from(const V* operands,
-                                                                             Indices<kInput...> /*unused*/,
-                                                                             Indices<kOutput...> /*unused*/) {
-  return {{operands[kInput]...}, {operands[sizeof...(kInput) + kOutput]...}, {}, {}};
-}
+  template <class V, int kOperands, class Read>
+  [[nodiscard]] ACTMATH_INLINE auto apply_on_demand(const Read& operand) const {
+    trace::Run<V, kOperands, Program::kOutputs> numbers;
+    run_program<trace::Goal::kValues>(program, operand, numbers);
+    return results_of(numbers.values, MakeIndices<Program::kOutputs>{});
+  }
+};
 
 // The operands are the inputs, then a dy for each output.
-template <class Program, class V, class... Rest>
-ACTMATH_INLINE auto apply(const TracedBackward<Program>& pass, const V& first, const Rest&... rest) {
-  constexpr int kInputs = 1 + sizeof...(Rest) - Program::kOutputs;
-  V operands[] = {first, rest...};
-  auto numbers = run_from(operands, MakeIndices<kInputs>{}, MakeIndices<Program::kOutputs>{});
-  run_program<trace::Goal::kGradients>(pass.program, numbers);
-  return results_of(numbers.derivatives, MakeIndices<kInputs>{});
-}
+template <class Program>
+struct TracedBackward : TracedForward<Program> {
+  template <class V, int kOperands, class Read>
+  [[nodiscard]] ACTMATH_INLINE auto apply_on_demand(const Read& operand) const {
+    constexpr int kInputs = kOperands - Program::kOutputs;
+    trace::Run<V, kInputs, Program::kOutputs> numbers;
+    run_program<trace::Goal::kGradients>(this->program, operand, numbers);
+    return results_of(numbers.derivatives, MakeIndices<kInputs>{});
+  }
+};
 
 ACTMATH_END_DETAIL

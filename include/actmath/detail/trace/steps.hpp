@@ -115,10 +115,10 @@ ACTMATH_INLINE void start_twice_derived(Slot<V>& input) {
 // What a run of a formula is for. Each gives the values of the outputs too.
 enum class Goal { kValues, kGradients, kSecondDerivative };
 
-// The numbers of one run. `seeds` has a dy for each output, and `derivatives` gets one for each input.
+// What one run gives. `derivatives` has one for each input.
 template <class V, int kInputs, int kOutputs>
 struct Run {
-  V inputs[kInputs], seeds[kOutputs], values[kOutputs], derivatives[kInputs];
+  V values[kOutputs], derivatives[kInputs];
 };
 
 }  // namespace trace

@@ -7,17 +7,6 @@
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
-template <int kIndex, class First, class... Rest>
-auto rule_at(Types<First, Rest...> /*unused*/) {
-  if constexpr (kIndex == 0) {
-    return Types<First>{};
-  } else {
-    return rule_at<kIndex - 1>(Types<Rest...>{});
-  }
-}
-template <class Only>
-Only only_type(Types<Only>);
-
 // Step kStep of the graph, as steps.hpp describes a site. Each fact is a bit of a constant, for the argument it
 // concerns.
 template <class Program, int kStep, class V>
@@ -29,7 +18,7 @@ struct GraphSite {
   static constexpr bool kMoves = Program::kFacts.moves[kSlot];
   static constexpr bool kHasGradient = kMoves && Program::kFacts.uses[kSlot] > 0;
   static constexpr bool kAlwaysLive = Program::kFacts.always_live[kSlot];
-  using Rule = decltype(only_type(rule_at<Program::kFacts.steps[kStep].rule>(typename Program::Steps::Rules{})));
+  using Rule = TypeAt<Program::kFacts.steps[kStep].rule, typename Program::Steps::Rules>;
 
   static constexpr unsigned of_arguments(const bool* facts) {
     return (kFirst >= 0 && facts[larger(kFirst, 0)] ? 1U : 0U) | (kSecond >= 0 && facts[larger(kSecond, 0)] ? 2U : 0U) |
@@ -68,7 +57,8 @@ struct Unrolled;
 
 template <class Program, class V, int... kInput, int... kStep, int... kOutput, int... kNumber>
 struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutput...>, Indices<kNumber...>> {
-  using Numbers = Run<V, sizeof...(kInput), sizeof...(kOutput)>;
+  static constexpr int kInputs = sizeof...(kInput);
+  using Numbers = Run<V, kInputs, sizeof...(kOutput)>;
   template <int kAt>
   using Site = GraphSite<Program, kAt, V>;
   template <int kSlot>
@@ -76,21 +66,20 @@ struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutp
   template <int kSlot>
   static constexpr bool kIsMultiplied = Program::kFacts.multiplied[kSlot];
 
-  template <Goal kGoal>
-  static ACTMATH_INLINE void run(const Program& program, Numbers& numbers) {
+  // `operand(Indices<k>{})` reads input k, or a dy from kInputs on. Each step reads its inputs anew, so that they take
+  // no registers in between. With kMends, zero times infinity is zero.
+  template <Goal kGoal, bool kMends, class Read>
+  static ACTMATH_INLINE void run(const Program& program, const Read& operand, Numbers& numbers) {
     Slot<V> slots[kMaxInputs + sizeof...(kStep)];
-    ((slots[kInput].value = numbers.inputs[kInput]), ...);
-    (step_forward < kGoal != Goal::kValues &&
-         Site<kStep>::kHasGradient > (Site<kStep>{program, slots}, ArgumentsOf<Site<kStep>>{}),
-     ...);
+    (forward<kGoal, kStep>(program, operand, slots), ...);
+    (fetch<kOutput>(operand, slots), ...);
     ((numbers.values[kNumber] = slots[kOutput].value), ...);
     if constexpr (kGoal == Goal::kGradients) {
-      // Zero times infinity is rare, and shows as a NaN. Mending it leaves every other lane as it is.
-      backward<false>(program, slots, numbers);
-      if constexpr ((kIsMultiplied<kInput> || ...)) {
-        if (!ACTMATH_LIKELY(all((... & is_number(kIsMultiplied<kInput> ? numbers.derivatives[kInput] : V(0))))))
-          backward<true>(program, slots, numbers);
-      }
+      // Two outputs may be one value. The neutral element lets the compiler drop the first addition.
+      ((slots[kOutput].gradient = typename V::Lane(-0.0)), ...);
+      ((slots[kOutput].gradient = slots[kOutput].gradient + operand(Indices<kInputs + kNumber>{})), ...);
+      (backward<kMends, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, operand, slots), ...);
+      ((numbers.derivatives[kInput] = kIsUsed<kInput> ? slots[kInput].gradient : V(0)), ...);
     } else if constexpr (kGoal == Goal::kSecondDerivative) {
       start_twice_derived(slots[0]);
       (derive_twice<kStep>(program, slots), ...);
@@ -98,19 +87,35 @@ struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutp
     }
   }
 
- private:
-  template <bool kMends>
-  static ACTMATH_INLINE void backward(const Program& program, Slot<V>* slots, Numbers& numbers) {
-    // Two outputs may be one value. The neutral element lets the compiler drop the first addition.
-    ((slots[kOutput].gradient = typename V::Lane(-0.0)), ...);
-    ((slots[kOutput].gradient = slots[kOutput].gradient + numbers.seeds[kNumber]), ...);
-    (derive<kMends, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, slots), ...);
-    ((numbers.derivatives[kInput] = kIsUsed<kInput> ? slots[kInput].gradient : V(0)), ...);
+  // Zero times infinity is rare, and shows as a NaN in a gradient that has been through a product.
+  static constexpr bool kMayNeedMending = (kIsMultiplied<kInput> || ...);
+  static ACTMATH_INLINE bool needs_mending(const Numbers& numbers) {
+    return !all((... & is_number(kIsMultiplied<kInput> ? numbers.derivatives[kInput] : V(0))));
   }
 
-  template <bool kMends, int kAt>
-  static ACTMATH_INLINE void derive(const Program& program, Slot<V>* slots) {
-    if constexpr (Site<kAt>::kHasGradient) step_backward<kMends>(Site<kAt>{program, slots}, ArgumentsOf<Site<kAt>>{});
+ private:
+  template <int kSlot, class Read>
+  static ACTMATH_INLINE void fetch(const Read& operand, Slot<V>* slots) {
+    if constexpr (kSlot >= 0 && kSlot < kInputs) slots[kSlot].value = operand(Indices<kSlot>{});
+  }
+
+  template <int kAt, class Read>
+  static ACTMATH_INLINE Site<kAt> site_with_inputs(const Program& program, const Read& operand, Slot<V>* slots) {
+    fetch<Site<kAt>::kFirst>(operand, slots), fetch<Site<kAt>::kSecond>(operand, slots),
+        fetch<Site<kAt>::kThird>(operand, slots);
+    return {program, slots};
+  }
+
+  template <Goal kGoal, int kAt, class Read>
+  static ACTMATH_INLINE void forward(const Program& program, const Read& operand, Slot<V>* slots) {
+    constexpr bool kDerives = kGoal != Goal::kValues && Site<kAt>::kHasGradient;
+    step_forward<kDerives>(site_with_inputs<kAt>(program, operand, slots), ArgumentsOf<Site<kAt>>{});
+  }
+
+  template <bool kMends, int kAt, class Read>
+  static ACTMATH_INLINE void backward(const Program& program, const Read& operand, Slot<V>* slots) {
+    if constexpr (Site<kAt>::kHasGradient)
+      step_backward<kMends>(site_with_inputs<kAt>(program, operand, slots), ArgumentsOf<Site<kAt>>{});
   }
 
   template <int kAt>
