@@ -25,7 +25,7 @@ class Broadcasting : public testing::Test {
  protected:
   // Spreads the inputs out, runs them element by element, and sums in long double.
   void check(const Op<T>& op, const Shape& full, const Shape& x_shape, const Shape& w_shape, int w_axis, bool strided) {
-    SCOPED_TRACE((actmath::detail::Message() << full << " from " << x_shape << " and " << w_shape).text());
+    SCOPED_TRACE(actmath::detail::Message(op.name.c_str(), {full, " from ", x_shape, " and ", w_shape}).text());
     const auto x_sources = sources_of(full, x_shape, full.rank() - x_shape.rank());
     const auto w_sources = sources_of(full, w_shape, w_axis);
     const auto x = random.mixed<T>(count_of(x_shape), op.wants_positive_x, 0);

@@ -148,18 +148,18 @@ ACTMATH_COLD void check_pair(const char* op, const Operand& out, const Operand& 
 }
 
 // Checks each operand, and each output against everything before it. Inputs come first. An output with fewer
-// elements than `full_shape` is a sum, and cannot be written in place. `all_dense` says that each operand is known to
-// be one number, or dense with that shape.
+// elements than `full_shape` is a sum, and cannot be written in place. `dense_counts` has the number of elements of
+// each operand, where all are known to be dense.
 ACTMATH_NOINLINE inline void check_operands(const char* op, const Operand* operands, int count, const Shape& full_shape,
-                                            bool all_dense = false) {
+                                            const Index* dense_counts = nullptr) {
   Range ranges[kMaxOperands];
   const Index full_count = count_of(full_shape);
   for (int i = 0; i < count; ++i) {
     const Operand& a = operands[i];
     ranges[i] = {0, 0};
-    const Index dense = a.data == nullptr || a.skipped()  ? 0
-                        : all_dense && a.shape.rank() > 0 ? full_count
-                                                          : dense_count(a.shape, a.strides);
+    const Index dense = a.data == nullptr || a.skipped() ? 0
+                        : dense_counts != nullptr        ? dense_counts[i]
+                                                         : dense_count(a.shape, a.strides);
     if (dense == 0 && (a.skipped() || !check_operand(op, a))) continue;
     ranges[i] = dense > 0 ? Range{address_of(a), address_of(a, dense)} : range_of(a);
     if (!a.written()) continue;

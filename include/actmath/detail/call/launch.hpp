@@ -4,44 +4,26 @@
 #include "../engine/few.hpp"
 #include "../engine/tile_loop.hpp"
 #include "../loop/sums.hpp"
-#include "align.hpp"
+#include "dense.hpp"
 #include "short.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// The commonest calls need no alignment and no plan: every operand is dense and lies as the first does, or is an input
-// of one number. Returns their number of elements, or 0 for any other call.
-inline Index count_if_alike(const Operand* operands, int count) {
-  const Operand& first = operands[0];
-  for (const Operand* a = operands; a != operands + count; ++a) {
-    if (a->skipped()) continue;
-    if (a->marks.has_axis || a->marks.is_sum) return 0;
-    if (a->shape.rank() == 0 && !a->written() && a->role != Role::kFull) continue;
-    if (a->role == Role::kGradient && operands[a->input].shape.rank() != first.shape.rank()) return 0;
-    if (!lie_alike(a->shape, a->strides, first.shape, first.strides)) return 0;
-  }
-  return dense_count(first.shape, first.strides);
-}
-
-// Only ops whose outputs may be sums pass this on, so that the others do not compile it.
-using RunWithSums = void (*)(const Job& job, unsigned sums, Executor executor);
+// Only ops whose outputs may be sums pass these on, so that the others do not compile them.
+struct SumRunners {
+  void (*dense)(const DenseCall& call, const Routine& routine, Port* ports) = nullptr;
+  void (*planned)(const Job& job, unsigned sums, Executor executor) = nullptr;
+};
 
 // The operands are the inputs, then the outputs.
 ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, int count, const Alignment& rule,
-                                             const Routine& routine, RunWithSums with_sums, Executor executor) {
-  const Index alike = count_if_alike(operands, count);
-  if (alike > 0 && (!executor || alike < 2 * grain_of(routine.cost))) {
-    check_operands(op, operands, count, operands[0].shape, /*all_dense=*/true);
+                                             const Routine& routine, SumRunners with_sums, Executor executor) {
+  const DenseCall dense(operands, count, rule);
+  if (dense.fits(routine, static_cast<bool>(executor))) {
     Port ports[kMaxOperands];
-    bool writes = false;
-    for (int i = 0; i < count; ++i) {
-      const Operand& a = operands[i];
-      const bool is_constant = a.skipped() || (a.shape.rank() == 0 && !a.written());
-      ports[i].set(make_tile(a.data, 1, alike, 0, is_constant ? 0 : a.size), a.access);
-      writes = writes || a.written();
-    }
-    if (!writes) return;
-    if (alike >= routine.register_lanes) return routine.kernel(routine.pass, ports);
+    if (!dense.check(op, ports)) return;
+    if (dense.has_sums()) return with_sums.dense(dense, routine, ports);
+    if (ports[0].tile.cols() >= routine.register_lanes) return routine.kernel(routine.pass, ports);
     return run_short_rows({operands[0].shape, operands, count, routine}, ports);
   }
   const Shape shape = prepare(op, operands, count, rule);
@@ -52,7 +34,7 @@ ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, 
     if (operands[i].written()) (count_of(operands[i].shape) != elements ? sums : outputs) |= 1U << i;
   }
   const Job job{shape, operands, count, routine};
-  if (sums != 0) return with_sums(job, sums, executor);
+  if (sums != 0) return with_sums.planned(job, sums, executor);
   if (outputs != 0 && elements > 0) run_without_sums(job, executor);
 }
 
@@ -61,8 +43,8 @@ template <class Inputs, class Outputs, class Pass, class... Operands>
 ACTMATH_FORCE_INLINE void launch(const char* op, const Pass& pass, const Alignment& rule, Executor executor,
                                  const Operands&... each) {
   Operand operands[] = {each...};
-  RunWithSums with_sums = nullptr;
-  if constexpr (Pass::kSums) with_sums = &run_with_sums;
+  SumRunners with_sums;
+  if constexpr (Pass::kSums) with_sums = {&DenseCall::run_with_sums, &run_with_sums};
   run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}), with_sums, executor);
 }
 
