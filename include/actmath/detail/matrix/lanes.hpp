@@ -79,6 +79,21 @@ class InLanes {
   [[nodiscard]] bool by_rows(const Batch& a) const { return a.row_stride() == m_ && a.col_stride() == 1; }
   [[nodiscard]] bool by_cols(const Batch& a) const { return a.row_stride() == 1 && a.col_stride() == m_; }
 
+  // For matrices that lie side by side, as those of a column-major tensor do.
+  template <bool kIn>
+  void move_group(T* packed, const Batch& batch, Index first) const {
+    const Index m = m_, bytes = kernels_.lanes * Index{sizeof(T)}, down = batch.offset(1, 0),
+                across = batch.offset(0, 1);
+    Byte *const start = batch.start(first), *inside = reinterpret_cast<Byte*>(packed);
+    for (Index row = 0; row < m; ++row) {
+      for (Index col = 0; col < m; ++col, inside += bytes) {
+        Byte* const outside = start + row * down + col * across;
+        for (Index at = 0; at < bytes; at += 16)
+          std::memcpy((kIn ? inside : outside) + at, (kIn ? outside : inside) + at, 16);
+      }
+    }
+  }
+
   template <bool kIn>
   void transfer(T* packed, const Batch& batch, Index first, Index count) const {
     const Index lanes = kernels_.lanes;
@@ -93,6 +108,11 @@ class InLanes {
         if (!kIn) kernels_.deinterleave(matrices, batch.matrix_stride(), packed, order, m_ * m_, groups);
         done += groups * lanes;
         packed += groups * group_size_;
+        continue;
+      }
+      if (batch.matrix_stride() == 1 && lane == 0 && available >= lanes && lanes * Index{sizeof(T)} % 16 == 0) {
+        move_group<kIn>(packed, batch, first + done);
+        done += lanes, packed += group_size_;
         continue;
       }
       const Index run = smaller(lanes - lane, available);
