@@ -9,7 +9,8 @@ ACTMATH_BEGIN_DETAIL
 // The partial sums of columns join the totals after this many rows.
 inline constexpr Index kBandRows = 12;
 
-// Along a row, column j goes to chain j % kChains, and the chains join the total after this many columns.
+// Along a row, column j goes to chain j % kChains, and the chains join the total after this many columns. The
+// columns that are left at the end form one more chain.
 inline constexpr Index kChainCols = 256;
 
 template <class V>
@@ -39,8 +40,8 @@ ACTMATH_INLINE void flush_columns(const Port& port, Index cols) {
   if (cols < kMinCols) std::memset(partial - kMinCols, 0, kMinCols * sizeof(T));
 }
 
-// Partial sums for the columns of a row that follow its whole blocks. Their registers overlap, and differently on each
-// back end, so their terms are laid out here by column before they join the chains.
+// The terms of the columns of a row that follow its whole blocks. Their registers overlap, and differently on each
+// back end, so they are laid out here by column before they join the chains.
 template <class V>
 struct RowEnd {
   typename V::Lane terms[kMinCols + V::kLanes + kMinCols];
@@ -59,9 +60,9 @@ class RowSum {
     for (int k = 0; k < V::kCount; k += W::kCount) chains_ = chains_ + W::slice(whole_block, k);
   }
 
-  ACTMATH_INLINE void flush(const Port& port, Index row) {
+  ACTMATH_INLINE void flush(const Port& port, Index row, T rest = 0) {
     auto* const total = reinterpret_cast<double*>(address(port.tile, row));
-    const double term = to_double(chains_).total();
+    const double term = to_double(chains_).total() + double{rest};
     if constexpr (std::is_same_v<T, double>) {
       add_compensated(total[0], total[port.low_parts], term);
     } else {
@@ -70,14 +71,22 @@ class RowSum {
     chains_ = 0;
   }
 
-  // `body` is the number of columns in whole blocks. Leaves zeros in `end`.
-  ACTMATH_INLINE void finish(const Port& port, Index row, RowEnd<V>& end, Index body, Index cols) {
-    for (Index col = body; col < cols; col += W::kLanes) {
-      if (col % kChainCols == 0 && col > body) flush(port, row);
+  // Whether the chains join the total before this column.
+  static ACTMATH_INLINE bool flushes_at(Index col, Index cols) {
+    return col % kChainCols == 0 && col + W::kLanes <= cols;
+  }
+
+  // `body` is the number of columns in whole blocks. The last few terms are read one by one, since a load that spans
+  // two recent stores would stall.
+  ACTMATH_INLINE void finish(const Port& port, Index row, const RowEnd<V>& end, Index body, Index cols) {
+    Index col = body;
+    for (; col + W::kLanes <= cols; col += W::kLanes) {
+      if (col > body && flushes_at(col, cols)) flush(port, row);
       chains_ = chains_ + W::load(end.terms + kMinCols + (col - body));
-      W(0).store(end.terms + kMinCols + (col - body));
     }
-    flush(port, row);
+    T rest = 0;
+    for (; col < cols; ++col) rest += end.terms[kMinCols + (col - body)];
+    flush(port, row, rest);
   }
 
  private:

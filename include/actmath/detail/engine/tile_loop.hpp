@@ -118,14 +118,17 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     }
   }
 
-  // The terms of a sum go to its chains, or are added to partial sums in memory, which its row pointer leads to.
+  // The terms of a sum go to its chains, or to the memory that its row pointer leads to: partial sums or a RowEnd.
   template <class S, int k>
   ACTMATH_INLINE void deliver(const Block<V>& block, bool into_chains, const V& result, RowSum<V>* sums) const {
     constexpr unsigned kBit = 1U << (kInputs + k);
     Byte* const row = rows_[kInputs + k];
     if (ACTMATH_LIKELY((bits_.not_written & kBit) == 0)) return result.template store<S>(row, block);
     if constexpr (Pass::kSums) {
-      if (ACTMATH_LIKELY(is_sum(k))) return into_chains ? sums[k].add(result) : add_into<T>(row, block, result);
+      if (ACTMATH_LIKELY(is_sum(k))) {
+        if (into_chains) return sums[k].add(result);
+        return bits_.by_columns ? add_into<T>(row, block, result) : result.store_backwards(row, block);
+      }
     }
     if ((bits_.added & kBit) != 0) add_into<S>(row, block, result);
   }
@@ -168,7 +171,6 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     RowSum<V> sums[Pass::kSums ? kOutputs : 1];
     RowEnd<V> ends[Pass::kSums ? kOutputs : 1];
     if constexpr (Pass::kSums) {
-      if (sums_rows && body < cols) std::memset(ends, 0, sizeof ends);
       (loop.point_to_partial_sums(kOut, sums_columns ? outputs[kOut].partial_sums : ends[kOut].terms + kMinCols,
                                   sums_rows ? body : 0),
        ...);
@@ -188,7 +190,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
           loop.run_blocks(block, loop.is_general_ ? end : first, whole && sums_rows, sums);
         }
         if constexpr (Pass::kSums) {
-          if (sums_rows && whole && end % kChainCols == 0 && end < cols)
+          if (sums_rows && whole && RowSum<V>::flushes_at(end, cols))
             loop.for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA { sums[k].flush(outputs[k], row); });
         }
         first = end;

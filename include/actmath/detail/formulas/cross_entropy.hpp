@@ -94,6 +94,7 @@ struct CrossEntropyProgram {
       const Index target = class_at(first_target + row * target_stride);
       const bool counts = target != ignore;
       targets[row] = counts ? target : -1;
+      rows.statistic(kRowSeed)[row] = 0;
       rows.statistic(kRowCounts)[row] = counts ? 1 : 0;
       rows.statistic(kTargetLogit)[row] = counts ? load_scalar<S>(x + row * row_stride + target * class_stride) : 0;
     }

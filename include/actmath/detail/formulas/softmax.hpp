@@ -197,7 +197,8 @@ struct SoftmaxGradient {
     using Dot::PlainSweep::PlainSweep;
 
     ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const {
-      return {0, kLog ? dy : p * zero_where(p == 0, dy)};
+      if (kLog || ACTMATH_LIKELY(!this->parameters.mends_zeros)) return {0, kLog ? dy : p * dy};
+      return {0, zero_where(p == 0, p * dy)};
     }
   };
 
@@ -266,17 +267,20 @@ ACTMATH_INLINE auto terms_of_piece(const SoftmaxParameters<T>& parameters, Rows&
 }
 
 // `saved(first)` gives what the sweep `Gradient` takes beside dy, where `first` says that no sweep has taken it yet.
-// Only a row whose dot is huge or NaN can meet 0 times infinity.
+// Only a row whose dot is huge or NaN can meet 0 times infinity, and then the dots are taken again.
 template <bool kLog, template <class> class Gradient, class T, class Rows, class Saved>
 ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, const Saved& saved) {
-  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-    const auto dy = rows.input(1);
-    rows.template sweep<SoftmaxGradient<kLog>::template Dot>(parameters, kLog ? dy : saved(true), dy);
-  });
   constexpr auto kHuge = Format<T>::kMax / Format<T>::kIntegers / 8;
-  for (Index row = 0; row < rows.count(); ++row) {
-    const auto size = bit_cast<typename Format<T>::Word>(rows.statistic(kDot)[row]) & ~Format<T>::kSign;
-    parameters.mends_zeros |= size > bit_cast<typename Format<T>::Word>(kHuge);
+  for (bool first = true;; first = false) {
+    rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
+      const auto dy = rows.input(1);
+      rows.template sweep<SoftmaxGradient<kLog>::template Dot>(parameters, kLog ? dy : saved(first), dy);
+    });
+    for (Index row = 0; row < rows.count(); ++row) {
+      const auto size = bit_cast<typename Format<T>::Word>(rows.statistic(kDot)[row]) & ~Format<T>::kSign;
+      parameters.mends_zeros |= size > bit_cast<typename Format<T>::Word>(kHuge);
+    }
+    if (kLog || !first || !parameters.mends_zeros) break;
   }
   rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
     rows.template sweep<Gradient>(parameters, saved(kLog), rows.input(1), rows.output());

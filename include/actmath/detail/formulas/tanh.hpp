@@ -13,25 +13,16 @@ struct TanhFormula : ActivationFormula<TanhFormula> {
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {
     const V a = at_least(minus_abs(x), -kSaturation<typename V::Lane> / 2);
-    return value_from(scaled_expm1(1, a + a), a, x);
+    const V m = scaled_expm1(1, a + a);
+    return from_bits(bits(at_least(m / (m + 2), a)) & (bits(x) | ~Format<typename V::Lane>::kSign));
   }
 
-  // y' = 4 sigmoid'(2 x) = 4 e / (1 + e)^2 with e = m + 1, and y'' = -2 y y'.
+  // y' = 4 sigmoid'(2 x), and y'' = -2 y y'. Taking y' from the value's exponential would speed a fused cell up by a
+  // few percent, but slow the op's own backward pass down by a third.
   template <class V>
-  static ACTMATH_INLINE Point<V> point(const V& x) {
-    constexpr auto kLimit = kSaturation<typename V::Lane> / 2;
-    if constexpr (!kFuses<V>) return {value(x), times_sigmoid_derivative(V(4), x)};
-    const bool moderate = all_within(x, kLimit - 1);
-    V a = minus_abs(x);
-    if (!ACTMATH_LIKELY(moderate)) a = at_least(a, -kLimit);
-    const Expm1<V> exponential(1, a + a);
-    const V e = exponential.whole();
-    Point<V> at{value_from(exponential.minus_one(), a, x), e * 4 / fma(e, e + 2, 1)};
-    if (!ACTMATH_LIKELY(moderate))
-      at.derivative = select(abs(x) > kLimit, times_sigmoid_derivative(V(4), x), at.derivative);
-    return at;
+  static ACTMATH_INLINE V derivative(const V& x) {
+    return times_sigmoid_derivative(V(4), x);
   }
-
   template <class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
     return times_sigmoid_derivative(value(x) * -8, x);
@@ -43,11 +34,6 @@ struct TanhFormula : ActivationFormula<TanhFormula> {
   }
 
  private:
-  template <class V>
-  static ACTMATH_INLINE V value_from(const V& m, const V& a, const V& x) {
-    return from_bits(bits(at_least(m / (m + 2), a)) & (bits(x) | ~Format<typename V::Lane>::kSign));
-  }
-
   template <class V>
   static ACTMATH_INLINE V times_sigmoid_derivative(const V& a, const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-2);

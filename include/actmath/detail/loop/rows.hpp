@@ -84,7 +84,7 @@ class RowGroup {
     lies_across_ = length_ < kShortRow || across < along || (any_side_by_side && fitting < kLanes);
     piece_rows_across_ = larger(fitting & -kLanes, kLanes);
     piece_.kept = job.row_index >= 0 ? kept_ : nullptr;
-    std::memset(statistics_.of, 0, sizeof statistics_.of);
+    if (length_ == 0) std::memset(statistics_.of, 0, sizeof statistics_.of);
   }
 
   // Moves to the rows that start at these offsets in bytes, and returns how many of `count` it takes.
@@ -105,6 +105,8 @@ class RowGroup {
                                       : element_stride_[i] == kSize;
       direct_[i] = fits && is_plain(i);
     }
+    // Rows of zeros fill the last vector.
+    for (T* const values : statistics_.of) std::memset(values + ((count_ - 1) & -kLanes), 0, kLanes * kSize);
     held_[0] = held_[1] = -1, is_one_piece_ = false;
     return count_;
   }

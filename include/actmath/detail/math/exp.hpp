@@ -143,39 +143,18 @@ ACTMATH_INLINE V expm1_tail(const V& r) {
 template <class T>
 inline constexpr T kSaturation = Format<T>::kSingle ? 20 : 40;
 
-// a e^x = s e^r for x = n ln(2) + r <= 0 and s = a 2^n, which must stay normal.
-template <class V>
-struct Expm1 {
-  using T = typename V::Lane;
-  T a;
-  V n, s;
-  V fall;  // 1 - e^r
-
-  ACTMATH_INLINE Expm1(T factor, const V& x) : a(factor) {
-    const V shifted = fma(x, T(kLog2E), kShifter<T>);
-    n = shifted - kShifter<T>;
-    const V r = fma(n, T(-kLn2), x);
-    const bool adds_exponents = !V::Backend::kScales && ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));
-    s = adds_exponents ? times_pow2(V(a), shifted) : scaled(V(a), n);
-    const V rise = r * expm1_tail(r);  // r * r would be subnormal for a small r
-    fall = exact_fma(-rise, r, -r);
-  }
-
-  // a (e^x - 1). One constant for ln(2) is enough: its error grows with |n|, but counts 2^n. The signs keep that of a
-  // zero.
-  [[nodiscard]] ACTMATH_INLINE V minus_one() const { return exact_fma(-s, fall, -(a - s)); }
-
-  // a e^x, which needs the rest of ln(2). It takes FMA, which makes r exact.
-  [[nodiscard]] ACTMATH_INLINE V whole() const {
-    constexpr auto kRest = static_cast<T>(Format<T>::kSingle ? kLn2 - double{T(kLn2)} : kLn2Low);
-    return s * (1 - fma(n * kRest, 1 - fall, fall));
-  }
-};
-
-// a (e^x - 1) for x in [-kSaturation, 0], or a little above.
+// a (e^x - 1) = s (e^r - 1) + (s - a) for x = n ln(2) + r in [-kSaturation, 0] and s = a 2^n.
+// One constant for ln(2) is enough: its error grows with |n|, but counts 2^n. The signs keep that of a zero.
 template <class V>
 ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
-  return Expm1<V>(a, x).minus_one();
+  using T = typename V::Lane;
+  const V shifted = fma(x, T(kLog2E), kShifter<T>);
+  const V n = shifted - kShifter<T>;
+  const V r = fma(n, T(-kLn2), x);
+  const bool adds_exponents = !V::Backend::kScales && ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));  // s stays normal
+  const V s = adds_exponents ? times_pow2(V(a), shifted) : scaled(V(a), n);
+  const V rise = r * expm1_tail(r);  // r * r would be subnormal for a small r
+  return exact_fma(-s, exact_fma(-rise, r, -r), -(a - s));
 }
 
 ACTMATH_END_DETAIL

@@ -255,6 +255,11 @@ struct Pack<T, Indices<K...>> {
   ACTMATH_VEC_OP void store(void* p, const At& at) const {
     (store_register<T>(static_cast<Stored*>(p) + at(K * S::kLanes), r[K]), ...);
   }
+  // Where registers overlap, a load of the first one then finds it in one store.
+  template <class At>
+  ACTMATH_VEC_OP void store_backwards(void* p, const At& at) const {
+    (store_register<T>(static_cast<T*>(p) + at((kCount - 1 - K) * S::kLanes), r[kCount - 1 - K]), ...);
+  }
   static ACTMATH_VEC_OP Pack load(const T* p) { return {Tag{}, S::load(p + K * S::kLanes, p)...}; }
   ACTMATH_VEC_OP void store(T* p) const { (S::store(p + K * S::kLanes, r[K], p), ...); }
 
