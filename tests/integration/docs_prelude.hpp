@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <vector>
 
-extern Eigen::MatrixXf x, y, dy, dx, w, b, p, dp, e, de, slope, dslope, gate, up, residual;
-extern Eigen::RowVectorXf bias, dbias;
+extern Eigen::MatrixXf x, y, dy, dx, w, b, p, dp, e, de, slope, dslope, gate, up, labels, c, next_c, dc, h, dh;
+extern Eigen::RowVectorXf bias, dbias, gain, dgain, alpha, dalpha;
+extern Eigen::VectorXf loss, column;
+extern Eigen::VectorXi target;
+extern Eigen::RowVectorX<bool> keep;
 extern const actmath::Elu<float> op;
 extern int n, m;
 
