@@ -29,9 +29,10 @@ class Grad : public View<T> {
     detail::ViewAccess::marks<View<T>>(*this).mode = GradMode::kSkip;
   }
 
-  /// From a host's type with a conversion to View<T>.
-  template <class Source, class = detail::ConversionTest<Source, T>, class = void>
-  ACTMATH_FORCE_INLINE Grad(Source&& source) : View<T>(std::forward<Source>(source).operator View<T>()) {}
+  /// From a host's type with a conversion to View<T>. The second parameter keeps it from hiding View's constructors.
+  template <class Source, class = detail::ConversionTest<Source, T>>
+  ACTMATH_FORCE_INLINE Grad(Source&& source, Skip* /*unused*/ = nullptr)
+      : View<T>(std::forward<Source>(source).operator View<T>()) {}
 
   [[nodiscard]] ACTMATH_FORCE_INLINE GradMode mode() const {
     return detail::ViewAccess::marks<const View<T>>(*this).mode;

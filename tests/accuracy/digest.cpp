@@ -6,7 +6,6 @@
 #include <fstream>
 #include <set>
 
-#include "support/fixtures.hpp"
 #include "support/rows.hpp"
 #include "support/targets.hpp"
 

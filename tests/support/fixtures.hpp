@@ -76,10 +76,6 @@ struct Backwards {
   }
 };
 
-inline Index count_of(const Shape& shape) {
-  return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>());
-}
-
 // The offset of the element with row-major number `index`.
 inline Index offset_of(Index index, const Shape& shape, const actmath::Strides& strides) {
   Index offset = 0;

@@ -6,6 +6,7 @@
 #include <actmath/grad.hpp>
 #include <actmath/storage.hpp>
 #include <functional>
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -99,6 +100,10 @@ std::vector<Op<T>> ops_and_functions() {
   std::vector<Op<T>> list = functions<T>();
   list.insert(list.begin(), Ops<T>::all().begin(), Ops<T>::all().end());
   return list;
+}
+
+inline Index count_of(const Shape& shape) {
+  return std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies<>());
 }
 
 }  // namespace test

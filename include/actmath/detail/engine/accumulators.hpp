@@ -52,7 +52,6 @@ template <class V>
 class RowSum {
   using T = typename V::Lane;
   using W = ChainsOf<V>;
-  static_assert(!kFuses<V> || W::kLanes == kChains<T>);
 
  public:
   ACTMATH_INLINE void add(const V& whole_block) {

@@ -62,6 +62,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
   using V = RegistersOf<Backend, T, registers_per_block<Backend, Pass>()>;
   using One = RegistersOf<Backend, T, 1>;
+  static_assert(!Pass::kSums || !kFuses<V> || V::kLanes >= kChains<T>);
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kOutputs = sizeof...(Out);
   static constexpr int kCount = kInputs + kOutputs;

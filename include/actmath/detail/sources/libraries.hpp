@@ -13,13 +13,21 @@ class View;
 // These are bases of a public type, so they stand outside the namespace of the build flags.
 namespace detail {
 
+// With std::void_t, Clang takes the specialisations below for one and the same.
+template <class...>
+struct WellFormed {
+  using Type = void;
+};
+template <class... Types>
+using IfWellFormed = typename WellFormed<Types...>::Type;
+
 template <class S, class = void>
 struct LibraryTraits {};
 
 // Boost.MultiArray. origin() is where the index 0 would lie, though the indices may start anywhere.
 template <class S>
-struct LibraryTraits<S, std::void_t<typename S::element, decltype(&S::index_bases), decltype(&S::num_dimensions),
-                                    decltype(&S::num_elements), decltype(std::declval<S&>().origin())>> {
+struct LibraryTraits<S, IfWellFormed<typename S::element, decltype(&S::index_bases), decltype(&S::num_dimensions),
+                                     decltype(&S::num_elements), decltype(std::declval<S&>().origin())>> {
   template <class Array>
   static ACTMATH_FORCE_INLINE auto view(Array& a) {
     auto* first = a.origin();
@@ -36,18 +44,18 @@ struct LibraryTraits<S, std::void_t<typename S::element, decltype(&S::index_base
 // xtensor's containers, adaptors and strided views.
 template <class S>
 struct LibraryTraits<S,
-                     std::void_t<decltype(S::static_layout), decltype(S::contiguous_layout), DataOf<S>,
-                                 decltype(std::declval<S&>().data_offset()), decltype(std::declval<S&>().strides())>> {
+                     IfWellFormed<decltype(S::static_layout), decltype(S::contiguous_layout), DataOf<S>,
+                                  decltype(std::declval<S&>().data_offset()), decltype(std::declval<S&>().strides())>> {
   template <class Array>
   static ACTMATH_FORCE_INLINE View<DataOf<Array>> view(Array& a) {
-    return {a.data() + a.data_offset(), a.shape(), a.strides()};
+    return {a.data() + a.data_offset(), Shape(a.shape()), Strides(a.strides())};
   }
 };
 
 // pybind11's array_t, whose strides count bytes.
 template <class S>
-struct LibraryTraits<S, std::void_t<typename S::value_type, decltype(&S::owndata), decltype(&S::writeable),
-                                    decltype(&S::itemsize), decltype(std::declval<S&>().mutable_data())>> {
+struct LibraryTraits<S, IfWellFormed<typename S::value_type, decltype(&S::owndata), decltype(&S::writeable),
+                                     decltype(&S::itemsize), decltype(std::declval<S&>().mutable_data())>> {
   using T = typename S::value_type;
 
   static ACTMATH_FORCE_INLINE View<const T> view(const S& a) {
@@ -79,8 +87,8 @@ ACTMATH_FORCE_INLINE void require_host_memory(int device) {
 
 // nanobind's ndarray, whose strides count elements.
 template <class S>
-struct LibraryTraits<S, std::void_t<decltype(&S::shape_ptr), decltype(&S::stride_ptr), decltype(&S::device_type),
-                                    decltype(&S::nbytes), std::enable_if_t<!std::is_void_v<DataOf<S>>>>> {
+struct LibraryTraits<S, IfWellFormed<decltype(&S::shape_ptr), decltype(&S::stride_ptr), decltype(&S::device_type),
+                                     decltype(&S::nbytes), std::enable_if_t<!std::is_void_v<DataOf<S>>>>> {
   static ACTMATH_FORCE_INLINE View<DataOf<S>> view(const S& a) {
     require_host_memory(a.device_type());
     Shape shape, strides;
