@@ -107,11 +107,11 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
     const int rules[] = {index_of<Own>(Types<Rules...>{})..., 0};
     Step source[] = {Step::of(kCodes)..., {}};
     Identity found[kSlots] = {};
-    int slots[kSlots] = {};
+    int slot_map[kSlots] = {};
     for (int slot = 0; slot < kSlots; ++slot) {
       if (slot < kMaxInputs) {
-        slots[slot] = inputs != nullptr ? inputs[slot] : slot;
-        found[slot] = identities[slots[slot]];
+        slot_map[slot] = inputs != nullptr ? inputs[slot] : slot;
+        found[slot] = identities[slot_map[slot]];
         continue;
       }
       Step& step = source[slot - kMaxInputs];
@@ -122,10 +122,10 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
     needed[larger(kRoot, 0)] = true;
     for (int slot = kRoot; slot >= kMaxInputs; --slot) {
       if (!needed[slot]) continue;
-      slots[slot] = find(found[slot]);
-      if (slots[slot] >= 0) {
+      slot_map[slot] = find(found[slot]);
+      if (slot_map[slot] >= 0) {
         needed[slot] = false;
-        if (source[slot - kMaxInputs].named) steps[slots[slot] - kMaxInputs].named = true;
+        if (source[slot - kMaxInputs].named) steps[slot_map[slot] - kMaxInputs].named = true;
       }
       for (const int argument : source[slot - kMaxInputs].arguments) {
         if (needed[slot] && argument >= 0) needed[argument] = true;
@@ -133,15 +133,16 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
     }
     for (int slot = kMaxInputs; slot <= kRoot; ++slot) {
       if (!needed[slot]) continue;
-      for (int& argument : source[slot - kMaxInputs].arguments) argument = argument >= 0 ? slots[argument] : argument;
-      slots[slot] = append(source[slot - kMaxInputs]);
+      for (int& argument : source[slot - kMaxInputs].arguments)
+        argument = argument >= 0 ? slot_map[argument] : argument;
+      slot_map[slot] = append(source[slot - kMaxInputs]);
     }
-    return slots[larger(kRoot, 0)];
+    return slot_map[larger(kRoot, 0)];
   }
 
  private:
   // Two cheap operations are not worth a guess that may fail, as in `a = v + 1` beside `b = v + 2`.
-  static constexpr Identity identity_of(const Step& step, const Identity* slots) {
+  static constexpr Identity identity_of(const Step& step, const Identity* of_slot) {
     constexpr bool kHasParameters[] = {Rules::kHasParameters..., false};
     constexpr Cost kCosts[] = {Rules::kCost..., Cost::kCopy};
     constexpr int kWorthAGuess = 3;
@@ -149,10 +150,10 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
                       kCosts[step.rule] == Cost::kCopy ? 1 : kWorthAGuess};
     for (const int argument : step.arguments) {
       identity.hash =
-          (identity.hash ^ identity.hash >> 31) * 0x9e3779b97f4a7c15U + (argument >= 0 ? slots[argument].hash : 0);
+          (identity.hash ^ identity.hash >> 31) * 0x9e3779b97f4a7c15U + (argument >= 0 ? of_slot[argument].hash : 0);
       identity.has_parameters =
-          identity.has_parameters || argument == kConstant || (argument >= 0 && slots[argument].has_parameters);
-      if (argument >= 0 && !slots[argument].shared) identity.weight += slots[argument].weight;
+          identity.has_parameters || argument == kConstant || (argument >= 0 && of_slot[argument].has_parameters);
+      if (argument >= 0 && !of_slot[argument].shared) identity.weight += of_slot[argument].weight;
     }
     identity.weight = smaller(identity.weight, kWorthAGuess);
     identity.shared = !identity.has_parameters || (step.named && identity.weight == kWorthAGuess);
@@ -176,8 +177,8 @@ struct Applied {
 
   static constexpr auto build() {
     GraphBuilder<Rules, (Parts::kSize + ... + 1)> builder;
-    const int slots[] = {builder.insert(Parts{})..., kNoArgument, kNoArgument};
-    builder.results[0] = builder.append({index_of<Rule>(Rules{}), {slots[0], slots[1], slots[2]}});
+    const int slot_map[] = {builder.insert(Parts{})..., kNoArgument, kNoArgument};
+    builder.results[0] = builder.append({index_of<Rule>(Rules{}), {slot_map[0], slot_map[1], slot_map[2]}});
     return builder;
   }
 };

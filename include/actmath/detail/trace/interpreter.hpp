@@ -19,15 +19,15 @@ struct TapeSite {
 
   const Program& program;
   int index;
-  Slot<V>* slots;
+  Slot<V>* frame;
   int stride;
 
   [[nodiscard]] ACTMATH_INLINE const auto& entry() const { return program.entries[index]; }
   [[nodiscard]] ACTMATH_INLINE decltype(auto) rule() const { return program.template rule_of<Rule>(entry()); }
-  [[nodiscard]] ACTMATH_INLINE Slot<V>& own() const { return slots[(kMaxInputs + index) * stride]; }
+  [[nodiscard]] ACTMATH_INLINE Slot<V>& own() const { return frame[(kMaxInputs + index) * stride]; }
   [[nodiscard]] ACTMATH_INLINE bool is_constant(int k) const { return entry().arguments[k] == kConstant; }
   [[nodiscard]] ACTMATH_INLINE V constant(int k) const { return entry().constants[k]; }
-  [[nodiscard]] ACTMATH_INLINE Slot<V>& slot(int k) const { return slots[entry().arguments[k] * stride]; }
+  [[nodiscard]] ACTMATH_INLINE Slot<V>& slot(int k) const { return frame[entry().arguments[k] * stride]; }
   [[nodiscard]] ACTMATH_INLINE bool moves(int k) const { return !is_constant(k); }
   static ACTMATH_INLINE bool always_live(int /*k*/ = 0) { return false; }
   static ACTMATH_INLINE bool is_first(int /*k*/) { return false; }
@@ -49,7 +49,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   // `numbers` holds the inputs, each dy and then a Run, as vectors of `lanes`. Each step takes as many registers as
   // there are slots for, so that they overlap in the CPU.
   static ACTMATH_INLINE void run(const Program* program, T* numbers, int lanes) {
-    Slot<V> slots[kSlots];
+    Slot<V> frame[kSlots];
     const int used = kMaxInputs + program->size;
     for (int first = 0, width = 0; first < lanes; first += width * V::kLanes) {
       width = smaller(kSlots / used, (lanes - first) / V::kLanes);
@@ -59,14 +59,14 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
         }
       };
       const auto output = [&](int k, int r)
-                              ACTMATH_INLINE_LAMBDA -> Slot<V>& { return slots[program->outputs[k] * width + r]; };
+                              ACTMATH_INLINE_LAMBDA -> Slot<V>& { return frame[program->outputs[k] * width + r]; };
 
       each(kInputs, 0, [&](int k, int r, const T* p) ACTMATH_INLINE_LAMBDA {
-        slots[k * width + r] = {V::load(p), 0, T(-0.0), V(0) < 0};
-        if constexpr (kGoal == Goal::kSecondDerivative) start_twice_derived(slots[r]);
+        frame[k * width + r] = {V::load(p), 0, T(-0.0), V(0) < 0};
+        if constexpr (kGoal == Goal::kSecondDerivative) start_twice_derived(frame[r]);
       });
       for (int i = 0; i < program->size; ++i) {
-        visit(*program, i, slots, width, [](const auto& site, auto arguments) ACTMATH_INLINE_LAMBDA {
+        visit(*program, i, frame, width, [](const auto& site, auto arguments) ACTMATH_INLINE_LAMBDA {
           if constexpr (kGoal != Goal::kValues) site.own().gradient = T(-0.0), site.own().lanes = V(0) < 0;
           step_forward<kGoal != Goal::kValues>(site, arguments);
           if constexpr (kGoal == Goal::kSecondDerivative && !Bare<decltype(site)>::Rule::kIsCondition)
@@ -82,11 +82,11 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
           output(k, r).gradient = output(k, r).gradient + V::load(p), output(k, r).lanes = V(0) < 1;
         });
         for (int i = program->size - 1; i >= 0; --i) {
-          visit(*program, i, slots, width,
+          visit(*program, i, frame, width,
                 [](const auto& site, auto arguments) ACTMATH_INLINE_LAMBDA { step_backward<true>(site, arguments); });
         }
         each(kInputs, kDerivatives, [&](int k, int r, T* p) ACTMATH_INLINE_LAMBDA {
-          only_where(slots[k * width + r].lanes, slots[k * width + r].gradient).store(p);
+          only_where(frame[k * width + r].lanes, frame[k * width + r].gradient).store(p);
         });
       } else if constexpr (kGoal == Goal::kSecondDerivative) {
         each(1, kDerivatives, [&](int k, int r, T* p) ACTMATH_INLINE_LAMBDA { output(k, r).derivative.store(p); });
@@ -97,15 +97,15 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
  private:
   // Calls use(site, arguments) for each register of entry i.
   template <class Use>
-  static ACTMATH_INLINE void visit(const Program& program, int i, Slot<V>* slots, int width, const Use& use) {
+  static ACTMATH_INLINE void visit(const Program& program, int i, Slot<V>* frame, int width, const Use& use) {
     static_cast<void>(
-        ((program.entries[i].rule == kRule && (visit_as<Rules>(program, i, slots, width, use), true)) || ...));
+        ((program.entries[i].rule == kRule && (visit_as<Rules>(program, i, frame, width, use), true)) || ...));
   }
 
   template <class Rule, class Use>
-  static ACTMATH_INLINE void visit_as(const Program& program, int i, Slot<V>* slots, int width, const Use& use) {
+  static ACTMATH_INLINE void visit_as(const Program& program, int i, Slot<V>* frame, int width, const Use& use) {
     for (int r = 0; r < width; ++r)
-      use(TapeSite<Program, Rule, V>{program, i, slots + r, width}, MakeIndices<Rule::kArguments>{});
+      use(TapeSite<Program, Rule, V>{program, i, frame + r, width}, MakeIndices<Rule::kArguments>{});
   }
 };
 

@@ -103,13 +103,13 @@ struct ProgramOf {
     guessed_right = matcher.guessed_right;
 
     Tape<T> own{entries, kOwnFacts.most_entries, parameters, kOwnFacts.most_bytes};
-    int slots[kMaxInputs + kTracedSteps] = {0, 1, 2, 3, 4, 5, 6, 7};
+    int slot_map[kMaxInputs + kTracedSteps] = {0, 1, 2, 3, 4, 5, 6, 7};
     for (int i = 0; i < traced.size; ++i) {
-      if (matcher.needed[i]) slots[kMaxInputs + i] = own.append_copy(traced.entries[i], traced.parameters, slots);
+      if (matcher.needed[i]) slot_map[kMaxInputs + i] = own.append_copy(traced.entries[i], traced.parameters, slot_map);
     }
     size = own.size;
-    for (int i = 0; i < ItsGraph::kSize; ++i) entry_of[i] = entries[slots[kMaxInputs + found[i]] - kMaxInputs];
-    for (int k = 0; k < kOutputs; ++k) outputs[k] = slots[results[k]];
+    for (int i = 0; i < ItsGraph::kSize; ++i) entry_of[i] = entries[slot_map[kMaxInputs + found[i]] - kMaxInputs];
+    for (int k = 0; k < kOutputs; ++k) outputs[k] = slot_map[results[k]];
   }
 
   template <class Rule>

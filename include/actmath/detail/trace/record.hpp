@@ -74,11 +74,11 @@ auto record(F& f, Indices<kPosition...> /*unused*/) {
 template <class... Parts, class T, class ItsGraph, int... kOutput, int... k, class... Values>
 auto inline_program(Tape<T>& tape, const ProgramOf<T, ItsGraph, kOutput...>& program, Indices<k...> /*unused*/,
                     const Values&... inputs) {
-  int slots[kMaxInputs + kMaxSteps] = {inputs.slot...};
+  int slot_map[kMaxInputs + kMaxSteps] = {inputs.slot...};
   for (int i = 0; i < program.size; ++i)
-    slots[kMaxInputs + i] = tape.append_copy(program.entries[i], program.parameters, slots);
+    slot_map[kMaxInputs + i] = tape.append_copy(program.entries[i], program.parameters, slot_map);
   const auto outputs = std::make_tuple(
-      value_of<Inlined<Part<ItsGraph, kOutput, (sizeof...(k) > 1)>, Parts...>>(tape, slots[program.outputs[k]])...);
+      value_of<Inlined<Part<ItsGraph, kOutput, (sizeof...(k) > 1)>, Parts...>>(tape, slot_map[program.outputs[k]])...);
   if constexpr (sizeof...(k) == 1) {
     return std::get<0>(outputs);
   } else {

@@ -40,9 +40,10 @@ struct Tape {
     return kMaxInputs + size++;
   }
 
-  // Copies an entry of another tape, whose slots stand here where `slots` says.
-  int append_copy(Entry<T> entry, const unsigned char* their_parameters, const int* slots) {
-    for (short& argument : entry.arguments) argument = argument >= 0 ? static_cast<short>(slots[argument]) : argument;
+  // Copies an entry of another tape, whose slots stand here where `slot_map` says.
+  int append_copy(Entry<T> entry, const unsigned char* their_parameters, const int* slot_map) {
+    for (short& argument : entry.arguments)
+      argument = argument >= 0 ? static_cast<short>(slot_map[argument]) : argument;
     return append(entry, their_parameters + entry.first_byte);
   }
 };

@@ -29,15 +29,15 @@ struct GraphSite {
   static constexpr bool kMayMove = (of_arguments(Program::kFacts.moves) >> k & 1U) != 0;
 
   const Program& program;
-  Slot<V>* slots;
+  Slot<V>* frame;
 
   static ACTMATH_INLINE int slot_of(int k) { return k == 0 ? kFirst : k == 1 ? kSecond : kThird; }
   [[nodiscard]] ACTMATH_INLINE const auto& entry() const { return program.entry_of[kStep]; }
   [[nodiscard]] ACTMATH_INLINE decltype(auto) rule() const { return program.template rule_of<Rule>(entry()); }
-  [[nodiscard]] ACTMATH_INLINE Slot<V>& own() const { return slots[kSlot]; }
+  [[nodiscard]] ACTMATH_INLINE Slot<V>& own() const { return frame[kSlot]; }
   static ACTMATH_INLINE bool is_constant(int k) { return slot_of(k) == kConstant; }
   [[nodiscard]] ACTMATH_INLINE V constant(int k) const { return entry().constants[k]; }
-  [[nodiscard]] ACTMATH_INLINE Slot<V>& slot(int k) const { return slots[larger(slot_of(k), 0)]; }
+  [[nodiscard]] ACTMATH_INLINE Slot<V>& slot(int k) const { return frame[larger(slot_of(k), 0)]; }
   static ACTMATH_INLINE bool moves(int /*k*/) { return true; }
   static ACTMATH_INLINE bool always_live() { return kAlwaysLive; }
   static ACTMATH_INLINE bool always_live(int k) {
@@ -70,20 +70,20 @@ struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutp
   // no registers in between. With kMends, zero times infinity is zero.
   template <Goal kGoal, bool kMends, class Read>
   static ACTMATH_INLINE void run(const Program& program, const Read& operand, Numbers& numbers) {
-    Slot<V> slots[kMaxInputs + sizeof...(kStep)];
-    (forward<kGoal, kStep>(program, operand, slots), ...);
-    (fetch<kOutput>(operand, slots), ...);
-    ((numbers.values[kNumber] = slots[kOutput].value), ...);
+    Slot<V> frame[kMaxInputs + sizeof...(kStep)];
+    (forward<kGoal, kStep>(program, operand, frame), ...);
+    (fetch<kOutput>(operand, frame), ...);
+    ((numbers.values[kNumber] = frame[kOutput].value), ...);
     if constexpr (kGoal == Goal::kGradients) {
       // Two outputs may be one value. The neutral element lets the compiler drop the first addition.
-      ((slots[kOutput].gradient = typename V::Lane(-0.0)), ...);
-      ((slots[kOutput].gradient = slots[kOutput].gradient + operand(Indices<kInputs + kNumber>{})), ...);
-      (backward<kMends, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, operand, slots), ...);
-      ((numbers.derivatives[kInput] = kIsUsed<kInput> ? slots[kInput].gradient : V(0)), ...);
+      ((frame[kOutput].gradient = typename V::Lane(-0.0)), ...);
+      ((frame[kOutput].gradient = frame[kOutput].gradient + operand(Indices<kInputs + kNumber>{})), ...);
+      (backward<kMends, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, operand, frame), ...);
+      ((numbers.derivatives[kInput] = kIsUsed<kInput> ? frame[kInput].gradient : V(0)), ...);
     } else if constexpr (kGoal == Goal::kSecondDerivative) {
-      start_twice_derived(slots[0]);
-      (derive_twice<kStep>(program, slots), ...);
-      numbers.derivatives[0] = ((kIsUsed<kOutput> ? slots[kOutput].derivative : V(0)), ...);
+      start_twice_derived(frame[0]);
+      (derive_twice<kStep>(program, frame), ...);
+      numbers.derivatives[0] = ((kIsUsed<kOutput> ? frame[kOutput].derivative : V(0)), ...);
     }
   }
 
@@ -95,32 +95,32 @@ struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutp
 
  private:
   template <int kSlot, class Read>
-  static ACTMATH_INLINE void fetch(const Read& operand, Slot<V>* slots) {
-    if constexpr (kSlot >= 0 && kSlot < kInputs) slots[kSlot].value = operand(Indices<kSlot>{});
+  static ACTMATH_INLINE void fetch(const Read& operand, Slot<V>* frame) {
+    if constexpr (kSlot >= 0 && kSlot < kInputs) frame[kSlot].value = operand(Indices<kSlot>{});
   }
 
   template <int kAt, class Read>
-  static ACTMATH_INLINE Site<kAt> site_with_inputs(const Program& program, const Read& operand, Slot<V>* slots) {
-    fetch<Site<kAt>::kFirst>(operand, slots), fetch<Site<kAt>::kSecond>(operand, slots),
-        fetch<Site<kAt>::kThird>(operand, slots);
-    return {program, slots};
+  static ACTMATH_INLINE Site<kAt> site_with_inputs(const Program& program, const Read& operand, Slot<V>* frame) {
+    fetch<Site<kAt>::kFirst>(operand, frame), fetch<Site<kAt>::kSecond>(operand, frame),
+        fetch<Site<kAt>::kThird>(operand, frame);
+    return {program, frame};
   }
 
   template <Goal kGoal, int kAt, class Read>
-  static ACTMATH_INLINE void forward(const Program& program, const Read& operand, Slot<V>* slots) {
+  static ACTMATH_INLINE void forward(const Program& program, const Read& operand, Slot<V>* frame) {
     constexpr bool kDerives = kGoal != Goal::kValues && Site<kAt>::kHasGradient;
-    step_forward<kDerives>(site_with_inputs<kAt>(program, operand, slots), ArgumentsOf<Site<kAt>>{});
+    step_forward<kDerives>(site_with_inputs<kAt>(program, operand, frame), ArgumentsOf<Site<kAt>>{});
   }
 
   template <bool kMends, int kAt, class Read>
-  static ACTMATH_INLINE void backward(const Program& program, const Read& operand, Slot<V>* slots) {
+  static ACTMATH_INLINE void backward(const Program& program, const Read& operand, Slot<V>* frame) {
     if constexpr (Site<kAt>::kHasGradient)
-      step_backward<kMends>(site_with_inputs<kAt>(program, operand, slots), ArgumentsOf<Site<kAt>>{});
+      step_backward<kMends>(site_with_inputs<kAt>(program, operand, frame), ArgumentsOf<Site<kAt>>{});
   }
 
   template <int kAt>
-  static ACTMATH_INLINE void derive_twice(const Program& program, Slot<V>* slots) {
-    if constexpr (Site<kAt>::kHasGradient) step_twice_derived(Site<kAt>{program, slots}, ArgumentsOf<Site<kAt>>{});
+  static ACTMATH_INLINE void derive_twice(const Program& program, Slot<V>* frame) {
+    if constexpr (Site<kAt>::kHasGradient) step_twice_derived(Site<kAt>{program, frame}, ArgumentsOf<Site<kAt>>{});
   }
 };
 
