@@ -1,7 +1,8 @@
 """Draws the figures of the docs into docs/figures.
 
 python3 docs/scripts/plots.py functions
-./dev accuracy --curve 440 --on avx2 --only '^(Swish.1.|Elu.1.|Sigmoid|Tanh|Gelu(Tanh)?|Softplus.1.|Mish|Exp)$' > e.csv
+./dev accuracy --curve 440 --on avx2 \\
+  --only '^(Swish.1.|Elu.1.|Sigmoid|Tanh|Gelu(Tanh)?|Softplus.1.|Mish|Exp|sin|erf|expm1)$' > e.csv
 python3 docs/scripts/plots.py errors e.csv
 python3 docs/scripts/plots.py speed build/bench.json     # also prints the tables of performance.md
 """
@@ -69,7 +70,7 @@ def draw_errors(path: Path) -> None:
     curves = defaultdict(list)
     for row in csv.DictReader(path.read_text().splitlines()):
         curves[row["op"]].append([float(row[key]) for key in ("x", "y_error", "dx_error")])
-    figure, grid = plt.subplots(3, 3, figsize=(11, 7.5), sharex=True, sharey=True, layout="constrained")
+    figure, grid = plt.subplots(3, 4, figsize=(12, 7.5), sharex=True, sharey=True, layout="constrained")
     for axes, (name, points) in zip(grid.flat, curves.items()):
         xs, values, slopes = zip(*points)
         axes.plot(xs, values, linewidth=0.8, label="value")
@@ -111,31 +112,38 @@ def print_table(times: Times, workloads: list[str]) -> None:
         cells = name.split("/")
         for row in (times.get(f"{name}/forward"), times.get(f"{name}/backward")):
             if row:
-                ratio = f"{speedup(row):.2f}"
-                cells += [f"{row['actmath']:.3g}", best_peer(row), f"**{ratio}**" if float(ratio) < 1 else ratio]
+                time = float(f"{row['actmath']:.2g}")
+                ratio = f"{speedup(row):.1f}"
+                cells += [f"{time:g}", best_peer(row), f"**{ratio}**" if float(ratio) < 1 else ratio]
             else:
                 cells += [""] * 3
         print(f"| {' | '.join(cells)} |")
     print()
 
 
-def draw_speed(path: Path) -> None:
-    times = read_times(path)
-    elementwise = [workload for workload in times if not workload.startswith("matrix")]
-    tabled = [w for w in times if w.startswith("matrix") and ("(-3)" in w or "/float/" in w)]
-    print_table(times, elementwise)
-    print_table(times, [w for w in tabled if sort_key(w)[3] in (2, 4, 8, 16, 24, 64, 512)])
-
-    figure, pair = plt.subplots(1, 2, figsize=(11, 13), sharey=True, layout="constrained")
+def draw_ratios(times: Times, workloads: list[str], name: str) -> None:
+    size = (11, 1 + 0.11 * len(workloads))
+    figure, pair = plt.subplots(1, 2, figsize=size, sharex=True, sharey=True, layout="constrained")
     for axes, direction in zip(pair, ("forward", "backward")):
-        chosen = [workload for workload in reversed(elementwise) if workload.endswith(direction)]
+        chosen = [workload for workload in reversed(workloads) if workload.endswith(direction)]
         ratios = [speedup(times[workload]) for workload in chosen]
         labels = [" ".join(workload.split("/")[:3]) for workload in chosen]
         axes.barh(labels, [r - 1 for r in ratios], left=1, color=["C0" if r >= 1 else "C3" for r in ratios])
         axes.set(title=direction, xscale="log", xlabel="time of the best peer / time of actmath")
         axes.set_xticks([0.25, 0.5, 1, 2, 4, 8, 16], ["0.25", "0.5", "1", "2", "4", "8", "16"])
         axes.minorticks_off()
-    save(figure, "speed")
+    save(figure, name)
+
+
+def draw_speed(path: Path) -> None:
+    times = read_times(path)
+    steps = [workload for workload in times if workload.startswith("step_")]
+    ops = [workload for workload in times if not workload.startswith(("matrix", "step_"))]
+    tabled = [w for w in times if w.startswith("matrix") and ("(-3)" in w or "/float/" in w)]
+    for workloads, name in ((steps, "step_speed"), (ops, "speed")):
+        print_table(times, workloads)
+        draw_ratios(times, workloads, name)
+    print_table(times, [w for w in tabled if sort_key(w)[3] in (2, 4, 8, 16, 24, 64, 512)])
 
     figure, pair = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
     for axes, element in zip(pair, ("float", "double")):

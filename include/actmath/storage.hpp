@@ -29,8 +29,10 @@ template <class T>
 inline constexpr bool kIsBFloat16 = std::is_same_v<StorageOf<T>, Eigen::bfloat16>;
 
 template <class T>
-inline constexpr bool kIs16Bit = sizeof(std::conditional_t<std::is_function_v<T>, char, T>) == 2 &&
-                                 (std::is_same_v<StorageOf<T>, Eigen::half> || kIsBFloat16<T>);
+inline constexpr bool kHas16Bits = std::is_same_v<StorageOf<T>, Eigen::half> || kIsBFloat16<T>;
+
+template <class T>
+inline constexpr bool kIs16Bit = kHas16Bits<T> && sizeof(std::conditional_t<kHas16Bits<T>, T, char>) == 2;
 
 template <class T>
 inline constexpr bool kIsReal = std::is_same_v<T, float> || std::is_same_v<T, double> || kIs16Bit<T>;

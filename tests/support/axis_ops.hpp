@@ -19,7 +19,7 @@ struct AxisOp {
   bool log;
   Index axis = -1;
   double scale = 1;
-  std::variant<std::monostate, actmath::Causal, View<const bool>> mask = {};
+  std::variant<std::monostate, actmath::Causal, View<const bool>> mask = std::monostate{};
 
   void forward(In x, const View<T>& y, Executor executor = {}) const;
   void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const;

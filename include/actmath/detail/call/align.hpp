@@ -130,7 +130,7 @@ class Aligner {
   // NumPy lays a vector along the last axis, where an Eigen user who passes a column means one value for each row.
   [[nodiscard]] bool is_unplaced_column(const Operand& a) const {
     return a.marks.origin == Origin::kEigenColumn && !a.marks.has_axis && a.shape[0] > 1 &&
-           !(rule_.by_user && &a == begin_ + 1);
+           (!rule_.by_user || &a != begin_ + 1);
   }
 
   [[noreturn]] ACTMATH_COLD void refuse_column(const Operand& a, const char* problem, const Shape& other) const {

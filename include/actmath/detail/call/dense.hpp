@@ -33,7 +33,7 @@ class DenseCall {
     if (cols_ == size_ && !has_sums()) return !has_executor || size_ < 2 * grain_of(routine.cost);
     const bool fills_blocks = size_ <= 2048 || cols_ % 32 == 0 || cols_ >= 256;
     return size_ < 2 * grain_of(routine.cost) && cols_ >= kMinCols && fills_blocks &&
-           !(is_summed(Span::kRow) && is_summed(Span::kColumn)) &&
+           (!is_summed(Span::kRow) || !is_summed(Span::kColumn)) &&
            count_of_sums() * bytes_of_sum(routine) <= kScratchBytes;
   }
 
