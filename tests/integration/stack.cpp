@@ -41,6 +41,8 @@ bool fits(const char* name, Call call) {
 int main() {
   Matrix x = Matrix::Random(70, 300), y = x, z = x, w = x;
   Eigen::RowVectorXf bias = x.row(0), dbias = bias;
+  const bool kept[] = {true, false, true, true, true};
+  const actmath::View<const bool> keep(kept, 5);
   Eigen::VectorXf loss(70);
   const std::vector<int> targets(70, 3);
   const actmath::Softmax<float> softmax;
@@ -52,6 +54,11 @@ int main() {
       fits("Softmax of ten", [&] { softmax.forward(bias.head(10), dbias.head(10)); }),
       fits("Softmax backward", [&] { softmax.backward(x, actmath::Causal{3}, x, actmath::add_to(y)); }),
       fits("CrossEntropy", [&] { actmath::CrossEntropy<float>{}.forward_and_backward(x, targets, 1, loss, y); }),
+      fits("a masked Softmax",
+           [&] {
+             actmath::LogSoftmax<float>{}.backward(x.topLeftCorner(17, 5), keep, x.topLeftCorner(17, 5),
+                                                   actmath::add_to(y.topLeftCorner(17, 5)));
+           }),
       fits("Pow backward", [&] { actmath::Pow<float>{}.backward(x, bias, x, y, dbias); }),
       fits("a formula backward", [&] { cell.backward(x, bias, x, x, 1, x, x, y, dbias, z, w, loss[0]); })};
   return std::count(std::begin(results), std::end(results), false) == 0 ? 0 : 1;

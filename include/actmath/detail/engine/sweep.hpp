@@ -48,7 +48,7 @@ struct SweepDefaults {
 template <class T>
 struct RowStatistics {
   static constexpr int kCount = 8;
-  static constexpr Index kMaxRows = 512 / sizeof(T);
+  static constexpr Index kMaxRows = (kOptimised ? 512 : 128) / sizeof(T);
 
   alignas(64) T of[kCount][kMaxRows];
   // The current sweep's sums, where a row takes several pieces.

@@ -55,6 +55,9 @@ enum class Access : unsigned char {
   kSumColumns  // adds up each column, into the total at its index
 };
 
+// Without optimisation, every frame is larger, so blocks and buffers are smaller, to stay within 64 KB of stack.
+inline constexpr bool kOptimised = ACTMATH_BIT(__OPTIMIZE__) == 1;
+
 // The largest call is a backward pass: the inputs, a dy for each output, and a gradient for each input.
 inline constexpr int kMaxInputs = 8;
 inline constexpr int kMaxOutputs = 4;

@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 // As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
-// from a second only where the chain of operations is long. Without optimisation, every register costs stack.
+// from a second only where the chain of operations is long.
 template <class Backend, class Pass>
 constexpr int registers_per_block() {
   constexpr int kLanes = Backend::template kLanes<float>;
@@ -15,7 +15,7 @@ constexpr int registers_per_block() {
       Pass::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Pass::kFewLiveValues && Backend::kFuses) ? 4 : 2;
   if (kLanes == 1) count = 1;
   if (Pass::kCost == Cost::kPow) count = kLanes == 16 && !Pass::kSums ? 4 : 2;
-  count = smaller(count, (ACTMATH_BIT(__OPTIMIZE__) == 1 ? Pass::kMaxBlockBytes : 64) / 4 / kLanes);
+  count = smaller(count, (kOptimised ? Pass::kMaxBlockBytes : 64) / 4 / kLanes);
   return Pass::kSums && Backend::kFuses ? larger(count, kChains<float> / kLanes) : count;
 }
 

@@ -95,7 +95,7 @@ class RowGroup {
     const bool wide = length_ >= kSegment + kLanes ||
                       (length_ >= kShortRow && row_axis_.stride[output_] == kSize && is_plain(output_));
     count_ = smaller(count, !piece_.across ? rows_along_
-                            : wide         ? larger(piece_rows_across_, 4 * kLanes)
+                            : wide         ? larger(piece_rows_across_, smaller(4 * kLanes, kMaxRows))
                                            : piece_rows_across_);
     if (piece_.across && count_ >= kLanes && (length_ >= kShortRow || row_axis_.stride[0] == kSize)) count_ &= -kLanes;
     for (int i = 0; i < job_.count; ++i) {
@@ -288,7 +288,7 @@ class RowGroup {
     const Operand &from = a.written() ? inside : outside, &to = a.written() ? outside : inside;
     Operand operands[] = {
         from, is_masked(i) ? restrided(operand(m), element(m, piece_.first_row, start_), shape, of_mask) : to, to};
-    constexpr Index kBytes = 4096;
+    constexpr Index kBytes = kOptimised ? 4096 : 1024;
     alignas(64) Byte memory[kBytes];
     const Job job{shape, operands, is_masked(i) ? 3 : 2, routine};
     const Plan plan(job, kBytes);

@@ -54,25 +54,30 @@ struct Traced {
     }
     // NOLINTBEGIN(misc-unconventional-assign-operator)
     template <class Other>
-    void operator=(const Other& /*unused*/) const {
+    const Value& operator=(const Other& /*unused*/) const {
       static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+      return *this;
     }
     // NOLINTEND(misc-unconventional-assign-operator)
     template <class Other>
-    void operator+=(const Other& /*unused*/) const {
+    const Value& operator+=(const Other& /*unused*/) const {
       static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+      return *this;
     }
     template <class Other>
-    void operator-=(const Other& /*unused*/) const {
+    const Value& operator-=(const Other& /*unused*/) const {
       static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+      return *this;
     }
     template <class Other>
-    void operator*=(const Other& /*unused*/) const {
+    const Value& operator*=(const Other& /*unused*/) const {
       static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+      return *this;
     }
     template <class Other>
-    void operator/=(const Other& /*unused*/) const {
+    const Value& operator/=(const Other& /*unused*/) const {
       static_assert(kNever<Other>, ACTMATH_NO_ASSIGNMENT);
+      return *this;
     }
   };
 };
