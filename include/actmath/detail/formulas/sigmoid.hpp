@@ -20,6 +20,11 @@ struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);
+    if constexpr (!kFuses<V>) {  // the square of a large e would round too often
+      return {value(x), with_sigmoid_derivative(x, kRate, [](const auto& slope, const V& /*z*/) ACTMATH_INLINE_LAMBDA {
+                return slope.value();
+              })};
+    }
     const auto nearby = [&](const V& z) ACTMATH_INLINE_LAMBDA {
       const Logistic<V, ExpRange::kNormal> s(reduce_product(z, kRate));
       const V e = s.e.value();

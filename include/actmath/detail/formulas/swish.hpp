@@ -21,6 +21,10 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
+    if constexpr (!kFuses<V>) {
+      if (ACTMATH_LIKELY(in_range(x, rate))) return point_without_fma<ExpRange::kNormal>(x, x);
+      return point_without_fma<ExpRange::kMayOverflow>(finite_where_s_vanishes(x), confined(x, rate));
+    }
     if (ACTMATH_LIKELY(in_half_range(x, rate))) {
       const Logistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
       return {s.times(x), derivative_from(s.e.value(), x)};
@@ -31,7 +35,7 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
     const V e = s.e.value();
     const auto large = e > kLargeSquareRoot<T>;
     return {s.times(finite_where_s_vanishes(x)),
-            select(large, s.times(one_plus_u(z)), derivative_from(zero_where(large, e), z))};
+            select(large, s.times(exact_fma(z, rate.prescaled, 1)), derivative_from(zero_where(large, e), z))};
   }
 
   // y'' = beta s (1 - s) (2 - u tanh(u / 2))
@@ -49,16 +53,24 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
     return beta > 0 ? at_least(x, -Format<T>::kMax) : beta < 0 ? at_most(x, Format<T>::kMax) : x;
   }
 
-  // Without FMA, an exact product is dear, and the usual beta needs none.
-  template <class V>
-  [[nodiscard]] ACTMATH_INLINE V one_plus_u(const V& z) const {
-    return !kFuses<V> && beta == 1 ? z + 1 : exact_fma(z, rate.prescaled, 1);
-  }
-
-  // y' = (1 + e (1 + u)) / (1 + e)^2, with e = e^-u.
+  // y' = (1 + e (1 + u)) / (1 + e)^2, with e = e^-u. Where e is large, u + 1 is exact, and the bound needs the part of
+  // u that rounding leaves out.
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative_from(const V& e, const V& z) const {
-    return fma(e, one_plus_u(z), 1) / square_of_one_plus(e);
+    V u = z, rest = 1;
+    if (!ACTMATH_LIKELY(beta == 1)) u = z * rate.prescaled, rest = fma(e, exact_fma(z, rate.prescaled, -u), 1);
+    return fma(e, u + 1, rest) / square_of_one_plus(e);
+  }
+
+  // Without FMA that form rounds too often. This one is y' = s (1 + |u| min(s, 1 - s) + min(u, 0)), in which what
+  // cancels is exact. An exact product is dear here, and the usual beta needs none.
+  template <ExpRange kRange, class V>
+  [[nodiscard]] ACTMATH_INLINE Point<V> point_without_fma(const V& x, const V& z) const {
+    const Logistic<V, kRange> s(reduce_product(z, rate));
+    const V u = z * rate.prescaled;
+    const V even_part = fma(abs(u), at_most(s.e.value(), 1) / s.divisor, 1);
+    const V whole = beta == 1 ? u + even_part : exact_fma(z, rate.prescaled, even_part);
+    return {s.times(x), s.times(select_by_sign(u, whole, even_part))};
   }
 };
 
