@@ -141,13 +141,6 @@ TEST(DerivedGradient, HalvesAtTiesAndFollowsNaN) {
 }
 
 TEST(DerivedGradient, TakesZeroTimesInfinityForZero) {
-  const auto logistic = formula<float>([](auto v) { return 1 / (1 + exp(-v)); });
-  Floats x(70, 1), dx(70);
-  x[3] = -200, x[40] = static_cast<float>(kNaN);
-  logistic.backward(x, Floats(70, 1), dx);
-  EXPECT_EQ(dx[3], 0);
-  EXPECT_TRUE(std::isnan(dx[40]));
-  EXPECT_EQ(dx[4], dx[69]);  // the rare path keeps the bits of its neighbours
   EXPECT_EQ(formula<float>([](auto v) { return v * sqrt(v); }).derivative(0), 0);
   EXPECT_EQ(formula<float>([](auto v) { return sqrt(exp(v)); }).derivative(-300), 0);
   EXPECT_EQ(formula<float>([](auto v) { return v * tanh(exp(v)); }).derivative(90), 1);

@@ -220,6 +220,16 @@ TEST(Formula, OfOneInputIsAnActivation) {
   EXPECT_FLOAT_EQ(dup[1], 4 * std::log(2.0F));
 }
 
+TEST(Formula, MendsZeroTimesInfinityAndLetsANaNThrough) {
+  const auto logistic = formula<float>([](auto v) { return 1 / (1 + exp(-v)); });
+  Floats x(70, 1), dx(70);
+  x[3] = -200, x[40] = static_cast<float>(kNaN);
+  logistic.backward(x, Floats(70, 1), dx);
+  EXPECT_EQ(dx[3], 0);
+  EXPECT_TRUE(std::isnan(dx[40]));
+  EXPECT_EQ(dx[4], dx[69]);  // the rare path keeps the bits of its neighbours
+}
+
 TEST(Formula, ComputesInTheWidestTypeAndRoundsOnce) {
   using Eigen::bfloat16;
   using Eigen::half;
