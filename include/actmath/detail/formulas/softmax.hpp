@@ -276,10 +276,12 @@ ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, 
       const auto dy = rows.input(1);
       rows.template sweep<SoftmaxGradient<kLog>::template Dot>(parameters, kLog ? dy : saved(first), dy);
     });
-    for (Index row = 0; row < rows.count(); ++row) {
-      const auto size = bit_cast<typename Format<T>::Word>(rows.statistic(kDot)[row]) & ~Format<T>::kSign;
-      parameters.mends_zeros |= size > bit_cast<typename Format<T>::Word>(kHuge);
-    }
+    using Word = typename Format<T>::Word;
+    const T* const dots = rows.statistic(kDot);
+    Word largest = 0;
+    for (Index row = 0, count = rows.count(); row < count; ++row)
+      largest = larger<Word>(largest, bit_cast<Word>(dots[row]) & ~Format<T>::kSign);
+    parameters.mends_zeros |= largest > bit_cast<Word>(kHuge);
     if (kLog || !first || !parameters.mends_zeros) break;
   }
   rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {

@@ -265,7 +265,7 @@ class RowGroup {
   }
 
   // Moves a matrix from an input to a buffer, or from a buffer to an output. Anything but a plain copy is an
-  // element-wise call of its own.
+  // element-wise call of its own, which needs a plan unless its rows are long and dense.
   ACTMATH_NOINLINE void move(int i, Byte* data, const Shape& shape, Index row_stride, Index col_stride, T* buffer,
                              Index buffer_stride) {
     const Operand& a = operand(i);
@@ -274,17 +274,28 @@ class RowGroup {
       const Tile inside = make_tile(buffer, shape[0], shape[1], buffer_stride * kSize, kSize);
       return a.written() ? a.copy(outside, inside) : a.copy(inside, outside);
     }
-    const Strides outer{row_stride / a.size, col_stride / a.size}, inner{buffer_stride, 1};
-    const Operand outside = restrided(a, data, shape, outer);
-    const View<T> view(buffer, shape, inner);
-    Operand inside = detail::operand("", view);
-    if (a.written()) inside.access = Access::kRead;
     const Transfer<T> pass{{}, i == 0 ? job_.masked_input : 0};
     Routine routine = job_.transfers[i];
     routine.pass = &pass;
     const int m = larger(job_.mask, 0);
     const Strides of_mask{piece_.across ? element_stride_[m] : row_axis_.stride[m],
                           piece_.across ? row_axis_.stride[m] : element_stride_[m]};
+    if (col_stride == a.size && shape[1] >= kShortRow && max_tile_extent(row_stride) >= shape[0] &&
+        (!is_masked(i) || (of_mask[1] == 1 && max_tile_extent(of_mask[0]) >= shape[0]))) {
+      Port ports[3];
+      const int last = is_masked(i) ? 2 : 1;
+      ports[a.written() ? last : 0].set(make_tile(data, shape[0], shape[1], row_stride, col_stride), a.access);
+      ports[a.written() ? 0 : last].set(make_tile(buffer, shape[0], shape[1], buffer_stride * kSize, kSize),
+                                        a.written() ? Access::kRead : Access::kWrite);
+      if (is_masked(i))
+        ports[1].set(make_tile(element(m, piece_.first_row, start_), shape[0], shape[1], of_mask[0], 1), Access::kRead);
+      return routine.kernel(routine.pass, ports);
+    }
+    const Strides outer{row_stride / a.size, col_stride / a.size}, inner{buffer_stride, 1};
+    const Operand outside = restrided(a, data, shape, outer);
+    const View<T> view(buffer, shape, inner);
+    Operand inside = detail::operand("", view);
+    if (a.written()) inside.access = Access::kRead;
     const Operand &from = a.written() ? inside : outside, &to = a.written() ? outside : inside;
     Operand operands[] = {
         from, is_masked(i) ? restrided(operand(m), element(m, piece_.first_row, start_), shape, of_mask) : to, to};
