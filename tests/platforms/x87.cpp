@@ -8,10 +8,11 @@
 namespace {
 
 template <class Op, class Definition>
-bool keeps_bound(const char* name, double beta, const Definition& definition) {
+bool keeps_bound(const char* name, double given_beta, const Definition& definition) {
+  const volatile double beta = given_beta;  // or the compiler works out the rate, and not the CPU
   long double worst = 0;
-  for (int i = -4000; i < 400; ++i) {
-    const double x = i * 0.1;
+  for (int i = -3200; i < 400; ++i) {
+    const double x = i * 0.125;  // exact, so that the op and its definition see one number
     const long double want = definition(x, beta).y.value;
     if (want != 0) worst = std::max(worst, std::abs(Op{beta}(x)-want) / std::ldexp(1.0L, std::ilogb(want) - 52));
   }
