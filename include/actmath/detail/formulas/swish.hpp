@@ -53,13 +53,14 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
     return beta > 0 ? at_least(x, -Format<T>::kMax) : beta < 0 ? at_most(x, Format<T>::kMax) : x;
   }
 
-  // y' = (1 + e (1 + u)) / (1 + e)^2, with e = e^-u. Where e is large, u + 1 is exact, and the bound needs the part of
-  // u that rounding leaves out.
+  // y' = (1 + e (1 + u)) / (1 + e)^2, with e = e^-u. The bound needs what rounding leaves out of 1 + u. Where e is
+  // large, only the product u rounds, so 1 - sum is exact.
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative_from(const V& e, const V& z) const {
-    V u = z, rest = 1;
-    if (!ACTMATH_LIKELY(beta == 1)) u = z * rate.prescaled, rest = fma(e, exact_fma(z, rate.prescaled, -u), 1);
-    return fma(e, u + 1, rest) / square_of_one_plus(e);
+    V sum = z + 1, rest = 1;
+    if (!ACTMATH_LIKELY(beta == 1))
+      sum = z * rate.prescaled + 1, rest = fma(e, exact_fma(z, rate.prescaled, 1 - sum), 1);
+    return fma(e, sum, rest) / square_of_one_plus(e);
   }
 
   // Without FMA that form rounds too often. This one is y' = s (1 + |u| min(s, 1 - s) + min(u, 0)), in which what

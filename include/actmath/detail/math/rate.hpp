@@ -6,11 +6,10 @@
 ACTMATH_BEGIN
 namespace detail {
 
-// Each Low is what its constant lacks.
+// kLog2ELow is what kLog2E lacks.
 inline constexpr double kLog2E = 0x1.71547652b82fep+0;
 inline constexpr double kLog2ELow = 0x1.777d0ffda0d24p-56;
 inline constexpr double kLn2 = 0x1.62e42fefa39efp-1;
-inline constexpr double kLn2Low = 0x1.abc9e3b39803fp-56;
 
 // For |n| up to kNear, 2^n and its reciprocal stay normal through a few small factors.
 template <class T>
