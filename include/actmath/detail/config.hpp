@@ -92,8 +92,10 @@
 #define ACTMATH_LOOSE_MATH 1
 #endif
 
-// Code on vectors is inlined into its kernel. Without optimisation that would take megabytes of stack.
-#ifdef __OPTIMIZE__
+// Code on vectors is inlined into its kernel. Without optimisation that would take megabytes of stack. GCC flattens a
+// kernel by itself, and does so faster than it inlines level by level, so it is forced only where such code may also
+// stand in the caller's.
+#if defined(__OPTIMIZE__) && (defined(__clang__) || defined(ACTMATH_FMA_BY_FLAGS) || !defined(ACTMATH_HAS_AVX2))
 #define ACTMATH_INLINE ACTMATH_FORCE_INLINE
 #define ACTMATH_INLINE_LAMBDA ACTMATH_ALWAYS_INLINE
 #else
