@@ -42,7 +42,7 @@ bool close(T got, const test::Truth<double>& want) {
 template <class Op, class Definition, class... Exponent>
 void check(const char* name, Op op, Definition definition, Exponent... e) {
   using Array = Eigen::Array<typename Op::Scalar, Eigen::Dynamic, 1>;
-  const Array x = sizeof...(e) == 0 ? Array(Array::LinSpaced(2000, -100, 100)) : Array::LinSpaced(2000, -30, 30).exp();
+  const Array x = sizeof...(e) == 0 ? Array(Array::LinSpaced(2005, -100, 100)) : Array::LinSpaced(2005, -30, 30).exp();
   const Array y = op(x, e...);
   Array dx = Array::Ones(x.size());
   op.backward(x, e..., dx, dx);

@@ -192,7 +192,7 @@ TEST(Formula, KeepsApartStepsThatOnlyLookAlike) {
   }
 }
 
-// As a tree, it would have 2^24 steps.
+// As a tree, it would have 2^25 steps.
 template <int kDepth, class Value>
 auto grown(const Value& y) {
   if constexpr (kDepth == 0) {
@@ -203,9 +203,12 @@ auto grown(const Value& y) {
 }
 
 TEST(Formula, ComputesASharedValueOnce) {
-  const auto op = formula<double>([](auto x) { return grown<24>(x); });
-  EXPECT_EQ(op(2), 2 * std::pow(1.5, 24));
-  EXPECT_EQ(op.derivative(2), std::pow(1.5, 24));
+  const auto op = formula<double>([](auto x) { return grown<25>(x); });
+  EXPECT_EQ(op.derivative(2), std::pow(1.5, 25));
+  // So many steps get the narrowest blocks, in which the end of a row must still not meet what has been written.
+  std::vector<double> x(101, 2);
+  op.forward(x, x);
+  EXPECT_EQ(x, std::vector<double>(101, 2 * std::pow(1.5, 25)));
 }
 
 TEST(Formula, OfOneInputIsAnActivation) {

@@ -6,6 +6,9 @@
 
 ACTMATH_BEGIN_DETAIL
 
+template <class Pass>
+inline constexpr int kMaxBlockBytes = kOptimised ? Pass::kMaxBlockBytes : 64;
+
 // As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
 // from a second only where the chain of operations is long.
 template <class Backend, class Pass>
@@ -15,7 +18,7 @@ constexpr int registers_per_block() {
       Pass::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Pass::kFewLiveValues && Backend::kFuses) ? 4 : 2;
   if (kLanes == 1) count = 1;
   if (Pass::kCost == Cost::kPow) count = kLanes == 16 && !Pass::kSums ? 4 : 2;
-  count = smaller(count, (kOptimised ? Pass::kMaxBlockBytes : 64) / 4 / kLanes);
+  count = smaller(count, kMaxBlockBytes<Pass> / 4 / kLanes);
   return Pass::kSums && Backend::kFuses ? larger(count, kChains<float> / kLanes) : count;
 }
 
@@ -62,6 +65,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
   using V = RegistersOf<Backend, T, registers_per_block<Backend, Pass>()>;
   using One = RegistersOf<Backend, T, 1>;
+  static_assert(V::kCount > 1 || One::kLanes == 1, "the last block of a row must hold a register and a part of one");
   static_assert(!Pass::kSums || !kFuses<V> || V::kLanes >= kChains<T>);
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kOutputs = sizeof...(Out);
@@ -162,9 +166,9 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     const Port* const outputs = ports + kInputs;
     const Index rows = ports[0].tile.rows();
     const Index cols = ports[0].tile.cols();
-    // The last block must hold a register, or it would slide into the one before it, which therefore ends early.
+    // The last block must hold a register, or it would slide into the one before it, which therefore gives it one.
     const Index rest = cols & (V::kLanes - 1);
-    const Index split = rest > 0 && rest < One::kLanes && rest < cols ? cols - One::kLanes : cols - rest;
+    const Index split = cols - rest - (rest > 0 && rest < One::kLanes && rest < cols ? One::kLanes : 0);
     const Index body = split & -V::kLanes;
 
     const bool sums_columns = Pass::kSums && loop.bits_.by_columns;
@@ -225,12 +229,15 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   Index row_strides_[kCount];
 };
 
-// The routine of a pass on the active back end, for inputs and outputs of these element types.
+// The routine of a pass on the active back end, for inputs and outputs of these element types. Where a block
+// may not have two of its registers, it is the narrower one with the same bits.
 template <class... In, class... Out, class Pass>
 ACTMATH_FORCE_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/) {
   constexpr bool kFitsArmv7 = Pass::kFitsArmv7 && ((std::is_same_v<In, float> || kIsBFloat16<In>)&&...);
   return dispatch<kFitsArmv7>([&](auto backend) ACTMATH_ALWAYS_INLINE {
-    return TileLoop<decltype(backend), Pass, Types<StorageOf<In>...>, Types<StorageOf<Out>...>>::routine(pass);
+    constexpr bool kIsTooWide = (2 * 4 * decltype(backend)::template kLanes<float>) > kMaxBlockBytes<Pass>;
+    using Backend = std::conditional_t<kIsTooWide, ShortBackend, decltype(backend)>;
+    return TileLoop<Backend, Pass, Types<StorageOf<In>...>, Types<StorageOf<Out>...>>::routine(pass);
   });
 }
 
