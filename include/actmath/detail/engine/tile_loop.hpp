@@ -17,6 +17,7 @@ constexpr int registers_per_block() {
   int count =
       Pass::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Pass::kFewLiveValues && Backend::kFuses) ? 4 : 2;
   if (kLanes == 1) count = 1;
+  if (Pass::kHasNarrowBlocks && kLanes >= 8) count = 2;
   if (Pass::kCost == Cost::kPow) count = kLanes == 16 && !Pass::kSums ? 4 : 2;
   count = smaller(count, kMaxBlockBytes<Pass> / 4 / kLanes);
   return Pass::kSums && Backend::kFuses ? larger(count, kChains<float> / kLanes) : count;

@@ -15,6 +15,7 @@ ACTMATH_INLINE V leak_factor(const V& x, const V& slope) {
 struct PReluForward : PassDefaults {
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr bool kFitsArmv7 = true;
+  static constexpr bool kHasNarrowBlocks = true;
   using Patterns = Types<Pattern<0b10>, Pattern<0>>;
 };
 
