@@ -7,8 +7,6 @@
 ACTMATH_BEGIN_DETAIL
 
 struct FastGeluFormula : ActivationFormula<FastGeluFormula> {
-  static constexpr bool kFewLiveValues = true;
-
   // With a = |x|, the tail Phi(-a) is ((kEnd - a) P(a))^8: the power gives a short polynomial the fall of a Gaussian,
   // and the root makes it vanish. Then y = max(x, 0) - a Phi(-a), y'(-a) = Phi(-a) R(a) and y'(a) = 1 - y'(-a).
   template <class V>
@@ -31,8 +29,6 @@ struct FastGeluFormula : ActivationFormula<FastGeluFormula> {
 };
 
 struct FastTanhFormula : ActivationFormula<FastTanhFormula> {
-  static constexpr bool kFewLiveValues = true;
-
   // y = x P(x^2) / Q(x^2), which has passed 1 at kEnd.
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {

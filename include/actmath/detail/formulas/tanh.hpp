@@ -7,13 +7,11 @@
 ACTMATH_BEGIN_DETAIL
 
 struct TanhFormula : ActivationFormula<TanhFormula> {
-  static constexpr bool kFewLiveValues = true;
-
   // With a = -|x| and m = e^(2 a) - 1, tanh(a) = m / (m + 2). Rounding could take that beyond a.
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {
     const V a = at_least(minus_abs(x), -kSaturation<typename V::Lane> / 2);
-    const V m = scaled_expm1(1, a + a);
+    const V m = scaled_expm1<2>(1, a);
     return from_bits(bits(at_least(m / (m + 2), a)) & (bits(x) | ~Format<typename V::Lane>::kSign));
   }
 

@@ -143,14 +143,15 @@ ACTMATH_INLINE V expm1_tail(const V& r) {
 template <class T>
 inline constexpr T kSaturation = Format<T>::kSingle ? 20 : 40;
 
-// a (e^x - 1) = s (e^r - 1) + (s - a) for x = n ln(2) + r in [-kSaturation, 0] and s = a 2^n.
+// a (e^x - 1) = s (e^r - 1) + (s - a) for x = kFactor z = n ln(2) + r in [-kSaturation, 0] and s = a 2^n.
 // One constant for ln(2) is enough: its error grows with |n|, but counts 2^n. The signs keep that of a zero.
-template <class V>
-ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& x) {
+template <int kFactor = 1, class V>
+ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& z) {
+  static_assert(kFactor == 1 || kFactor == 2);
   using T = typename V::Lane;
-  const V shifted = fma(x, T(kLog2E), kShifter<T>);
+  const V shifted = fma(z, T(kFactor * kLog2E), kShifter<T>);
   const V n = shifted - kShifter<T>;
-  const V r = fma(n, T(-kLn2), x);
+  const V r = fma(n, T(-kLn2), kFactor == 2 ? z + z : z);
   const bool adds_exponents = !V::Backend::kScales && ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));  // s stays normal
   const V s = adds_exponents ? times_pow2(V(a), shifted) : scaled(V(a), n);
   const V rise = r * expm1_tail(r);  // r * r would be subnormal for a small r
