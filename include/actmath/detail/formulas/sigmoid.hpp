@@ -12,8 +12,7 @@ struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);
-    if (ACTMATH_LIKELY(in_range(x, kRate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, kRate)).times(1);
-    return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, kRate), kRate)).times(1);
+    return logistic(x, kRate);
   }
 
   // y' = e / (1 + e)^2, with e = e^-x. Beyond half the range, that is e^-|x|.

@@ -29,8 +29,7 @@ struct SoftplusFormula : ActivationFormula<SoftplusFormula<T>> {
   // y' = s = sigmoid(u), and y'' = beta s (1 - s).
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {
-    if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(1);
-    return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(1);
+    return logistic(x, rate);
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V second_derivative(const V& x) const {

@@ -36,6 +36,13 @@ struct Logistic {
   [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value() / divisor; }
 };
 
+// 1 / (1 + e^(k x)) for any x.
+template <class V>
+ACTMATH_INLINE V logistic(const V& x, const Rate<typename V::Lane>& rate) {
+  if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(1);
+  return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(1);
+}
+
 // s (1 - s) = e / (1 + e)^2 with e = exp(-|u|), which cancels in neither tail.
 template <class V, ExpRange kRange>
 struct SigmoidDerivative {
