@@ -39,7 +39,7 @@ struct ErfFormula : ActivationFormula<ErfFormula> {
     using T = typename V::Lane;
     const auto e = gaussian<1, kRange>(a);
     const V near_zero = fma(a, polynomial(floored_square(a), Coefficients<T>::kErf), a);
-    const V near_one = fma(e.value() / normal_tail_divisor(a * T(1.4142135623730950488)), -2, 1);
+    const V near_one = fma(-e.value(), normal_tail_ratio(a * T(1.4142135623730950488)), 1);
     return {flip_sign(select(a < 1, near_zero, near_one), x), e.shrink(e.value() * T(kSlope))};
   }
 };

@@ -39,12 +39,12 @@ struct GeluFormula : ActivationFormula<GeluFormula> {
   template <ExpRange kRange, class V>
   static ACTMATH_INLINE Point<V> point(const V& x, const V& a) {
     using T = typename V::Lane;
-    const V divisor = normal_tail_divisor(a);
-    const Exp2<V, kRange> e = gaussian<2, kRange>(a);
-    const V y = at_least(x, 0) - e.shrink(a * e.value() / divisor);
-    const V ratio = Format<T>::kSingle ? 1 / divisor : fma(a, T(-kPeakLow), 1 / divisor);
-    const V on_the_left = e.shrink(exact_fma(a, T(-kPeak), ratio) * e.value());
-    return {from_bits(bits(y) | (bits(x) & Format<T>::kSign)), select_by_sign(x, on_the_left, 1 - on_the_left)};
+    const V ratio = normal_tail_ratio(a);
+    const Exp2<V, kRange> e = gaussian<2, kRange, -1>(a);
+    const V rest = Format<T>::kSingle ? ratio : fma(a, T(-2 * kPeakLow), ratio);
+    const V on_the_left = e.shrink(exact_fma(a, T(-2 * kPeak), rest) * e.value());
+    return {e.shrink(fma(-(a * ratio), e.value(), zero_where(x < 0, x))),
+            select_by_sign(x, on_the_left, 1 - on_the_left)};
   }
 
   template <ExpRange kRange, class V>

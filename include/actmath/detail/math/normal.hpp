@@ -5,25 +5,25 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// e^(-a^2 / kDivisor), from the exact square.
-template <int kDivisor, ExpRange kRange, class V>
+// 2^kPower e^(-a^2 / kDivisor), from the exact square.
+template <int kDivisor, ExpRange kRange, int kPower = 0, class V>
 ACTMATH_INLINE Exp2<V, kRange> gaussian(const V& a) {
-  constexpr auto kRate = Rate<typename V::Lane>::exactly(-1.0 / kDivisor);
+  using T = typename V::Lane;
+  constexpr auto kRate = Rate<T>::exactly(-1.0 / kDivisor);
   const V square = floored_square(a);
-  Reduced<V> z = reduce_product(square, kRate);
+  Reduced<V> z = reduce_product(square, kRate, V(kToEighths<T> + kPower));
   z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);
   return Exp2<V, kRange>(z);
 }
 
-// For a >= 0, the tail is Phi(-a) = e^(-a^2 / 2) / (2 + 2 a (sqrt(pi / 2) - G(a))). This is the divisor. The fitted G
-// is small beside the rest, which damps its rounding errors.
+// For a >= 0, this is 2 Phi(-a) / e^(-a^2 / 2) = 1 / (1 + a (sqrt(pi / 2) - P(a) / Q(a))). The fitted quotient is small
+// beside the rest, which damps the rounding errors of P and Q.
 template <class V>
-ACTMATH_INLINE V normal_tail_divisor(const V& a) {
+ACTMATH_INLINE V normal_tail_ratio(const V& a) {
   using T = typename V::Lane;
   constexpr double kRootHalfPi = 1.2533141373155002512;
-  const V g =
-      polynomial<true>(a, Coefficients<T>::kNormalTail) / polynomial<true>(a, Coefficients<T>::kNormalTailDivisor);
-  return fma(a + a, T(kRootHalfPi) - g, 2);
+  const V q = polynomial<true>(a, Coefficients<T>::kNormalTailDivisor);
+  return q / fma(a, fma(q, T(kRootHalfPi), -polynomial<true>(a, Coefficients<T>::kNormalTail)), q);
 }
 
 ACTMATH_END_DETAIL
