@@ -82,11 +82,11 @@ class CrossEntropy {
                                                      static_cast<Compute>(1 - smoothing_),
                                                      ignore_,
                                                      {target.is_wide_, target.is_signed_}};
-    run_row_op<Compute, CrossEntropyProgram<StorageOf<T>>>(
-        kName, parameters, axis_, operands,
-        {reader_of<T>(), {}, reader_of<Compute>(), writer_of<Compute>(), writer_of<T>()}, executor,
-        [&](RowJob<Compute>& /*job*/)
-            ACTMATH_ALWAYS_INLINE { check_targets(operands[1], parameters.class_at, classes, ignore_); });
+    const auto job =
+        row_job<Compute, CrossEntropyProgram<StorageOf<T>>>(kName, parameters, axis_, operands, converter<T, Compute>(),
+                                                            nullptr, nullptr, nullptr, converter<Compute, T>());
+    check_targets(operands[1], parameters.class_at, classes, ignore_);
+    run_rows(job, executor);
   }
 
  private:

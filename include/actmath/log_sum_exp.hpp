@@ -30,8 +30,9 @@ class LogSumExp {
     using namespace detail;
     const Grad<T> none = skip;
     Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow), operand("", none)};
-    run_row_op<Compute, LogSumExpForward<Compute>>("LogSumExp", {}, axis_, operands, {reader_of<T>(), writer_of<T>()},
-                                                   executor);
+    run_rows(row_job<Compute, LogSumExpForward<Compute>>("LogSumExp", {}, axis_, operands, converter<T, Compute>(),
+                                                         converter<Compute, T>()),
+             executor);
   }
 
   /// dx = dy * Softmax(x), and may be x. dy may be one number.
@@ -39,8 +40,9 @@ class LogSumExp {
                                      Executor executor = {}) const {
     using namespace detail;
     Operand operands[] = {operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx)};
-    run_row_op<Compute, LogSumExpBackward<Compute>>("LogSumExp", {}, axis_, operands,
-                                                    {reader_of<T>(), reader_of<T>(), writer_of<T>()}, executor);
+    run_rows(row_job<Compute, LogSumExpBackward<Compute>>("LogSumExp", {}, axis_, operands, converter<T, Compute>(),
+                                                          converter<T, Compute>(), converter<Compute, T>()),
+             executor);
   }
 
  private:

@@ -27,7 +27,6 @@
 #define ACTMATH_NOINLINE __attribute__((noinline))
 #define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
 #define ACTMATH_UNROLL _Pragma("GCC unroll 16")
-#define ACTMATH_UNROLL_4 _Pragma("GCC unroll 4")
 #define ACTMATH_RESTRICT __restrict
 #define ACTMATH_FLATTEN __attribute__((flatten, noinline))
 #if defined(__x86_64__)
@@ -71,7 +70,6 @@
 #define ACTMATH_NOINLINE
 #define ACTMATH_LIKELY(condition) (condition)
 #define ACTMATH_UNROLL
-#define ACTMATH_UNROLL_4
 #define ACTMATH_RESTRICT
 #define ACTMATH_FLATTEN
 #endif

@@ -4,7 +4,6 @@
 
 #include "../../causal.hpp"
 #include "../engine/one_row.hpp"
-#include "../engine/tile_loop.hpp"
 #include "../loop/rows.hpp"
 #include "align.hpp"
 #include "short.hpp"
@@ -18,34 +17,27 @@ inline int checked_axis(const char* op, Index axis, const Operand& x) {
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
-// Each of these gives the routine that moves elements of type S to or from the computing type.
-template <class S, class... Mask>
-ACTMATH_FORCE_INLINE Routine reader_of() {
-  return routine_of(Transfer<ComputeOf<S>>{}, Types<S, Mask...>{}, Types<ComputeOf<S>>{});
-}
-template <class S, class... Mask>
-ACTMATH_FORCE_INLINE Routine writer_of() {
-  return routine_of(Transfer<ComputeOf<S>>{}, Types<ComputeOf<S>, Mask...>{}, Types<S>{});
+template <class Program, class T>
+void run_program(const void* parameters, RowGroup<T>& rows) {
+  Program::run(*static_cast<const typename Program::Parameters*>(parameters), rows);
 }
 
-// `transfers` has a routine for each operand of real numbers. `complete(job)` runs after the checks that all ops share,
-// and may refuse the call or give the job a mask.
-template <class T, class Program, std::size_t kCount, class Complete = void (*)(RowJob<T>&)>
-void run_row_op(
-    const char* op, const typename Program::Parameters& parameters, Index axis, Operand (&operands)[kCount],
-    const Routine (&transfers)[kMaxRowOperands], Executor executor, Complete complete = [](RowJob<T>& /*job*/) {}) {
-  const auto program = [](const void* erased, RowGroup<T>& rows) {
-    Program::run(*static_cast<const typename Program::Parameters*>(erased), rows);
-  };
-  RowJob<T> job{operands, kCount, checked_axis(op, axis, operands[0]), transfers, program, &parameters};
-  const bool is_empty = count_of(prepare(op, operands, kCount, {-1, false, nullptr, job.axis})) == 0;
-  complete(job);
-  bool writes = false;
-  for (Operand& a : operands) {
-    if (is_empty && count_of(a.shape) == 0) a.access = Access::kSkip;  // its strides may be anything
-    writes = writes || a.written();
+// Checks the operands, and returns the axis as counted from the first.
+ACTMATH_NOINLINE inline int prepare_rows(const char* op, Index axis, Operand* operands, int count) {
+  const int checked = checked_axis(op, axis, operands[0]);
+  const bool is_empty = count_of(prepare(op, operands, count, {-1, false, nullptr, checked})) == 0;
+  for (int i = 0; is_empty && i < count; ++i) {
+    if (count_of(operands[i].shape) == 0) operands[i].access = Access::kSkip;  // its strides may be anything
   }
-  if (writes) run_rows(job, executor);
+  return checked;
+}
+
+// The job of a checked call that computes in T. There is a converter for each operand, up to the last that needs one.
+template <class T, class Program, std::size_t kCount, class... Converters>
+ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, const typename Program::Parameters& parameters, Index axis,
+                                       Operand (&operands)[kCount], Converters... converters) {
+  return {operands,    kCount,         prepare_rows(op, axis, operands, kCount), &run_program<Program, T>,
+          &parameters, {converters...}};
 }
 
 // Runs a call that is a few short, dense rows of the computing type, and returns whether it is one.
@@ -90,39 +82,31 @@ template <class Program, class Mask, class S, class... Dy>
 void launch_rows(const char* op, const typename Program::Parameters& parameters, Index axis, const Mask& mask,
                  ComputeOf<S> masked, Executor executor, const char* out_name, const View<S>& out, const char* name,
                  const View<const S>& first, const Dy&... dy) {
+  using T = ComputeOf<S>;
   constexpr int kInputs = 1 + sizeof...(dy);
-  const auto run = [&](const auto&... extra) {
+  const auto run = [&](Converter<T> reader, Converter<T> writer, const auto&... extra) ACTMATH_ALWAYS_INLINE {
     Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., extra..., operand(out_name, out)};
-    constexpr bool kHasMask = std::is_same_v<Mask, View<const bool>>;
-    Routine transfers[kMaxRowOperands];
-    Routine& writer = transfers[kInputs + sizeof...(extra)];
-    if constexpr (kHasMask)
-      transfers[0] = transfers[1] = reader_of<S, bool>();
-    else
-      transfers[0] = transfers[1] = reader_of<S>();
-    if constexpr (kHasMask && kInputs > 1)
-      writer = writer_of<S, bool>();
-    else
-      writer = writer_of<S>();
-    run_row_op<ComputeOf<S>, Program>(
-        op, parameters, axis, operands, transfers, executor, [&](RowJob<ComputeOf<S>>& job) {
-          job.masked_input = masked;
-          if constexpr (kHasMask) job.mask = kInputs, job.masks_output = kInputs > 1;
-          if constexpr (std::is_same_v<Mask, Causal>) {
-            job.row_index = kInputs, job.causal_length = checked_causal_length(op, mask, operands[0], job.axis);
-            operands[kInputs].access = Access::kRead, operands[kInputs].first_axis = job.axis - 1;
-          }
-        });
+    RowJob<T> job = row_job<T, Program>(op, parameters, axis, operands, reader, reader);
+    job.converters[job.count - 1] = writer, job.masked_input = masked;
+    if constexpr (std::is_same_v<Mask, Causal>) {
+      job.row_index = kInputs, job.causal_length = checked_causal_length(op, mask, operands[0], job.axis);
+      operands[kInputs].access = Access::kRead, operands[kInputs].first_axis = job.axis - 1;
+    } else if constexpr (sizeof...(extra) > 0) {
+      job.mask = kInputs;
+    }
+    run_rows(job, executor);
   };
   if constexpr (std::is_same_v<Mask, NoMask>) {
-    run();
+    run(converter<S, T>(), converter<T, S>());
   } else if constexpr (std::is_same_v<Mask, Causal>) {
     // The index of each row, which the checks skip.
     const Shape rows{first.shape()[larger(first.rank() - 2, 0)]};
     const Strides counting{1};
-    run(Operand{"", nullptr, rows, counting, nullptr, {}, 1, Access::kSkip, Role::kParameter, false, 0});
+    run(converter<S, T>(), converter<T, S>(),
+        Operand{"", nullptr, rows, counting, nullptr, {}, 1, Access::kSkip, Role::kParameter, false, 0});
   } else {
-    run(operand("keep", mask, Role::kParameter));
+    run(converter<S, T, bool>(), converter<T, S, Repeat<bool, sizeof(Dy)>...>(),
+        operand("keep", mask, Role::kParameter));
   }
 }
 

@@ -48,8 +48,8 @@ class OneRow {
 
   // The terms of a sum are laid out in memory, and are added up from there.
   template <template <class> class SweepOf>
-  ACTMATH_INLINE void sweep(const typename SweepOf<V>::Parameters& parameters, const T* a, const T* b, T* out = nullptr,
-                            bool /*counts*/ = true) {
+  ACTMATH_INLINE void sweep(const typename SweepOf<V>::Parameters& parameters, const T* a, const T* b,
+                            T* out = nullptr) {
     using Sweep = SweepOf<V>;
     constexpr int kSums = Sweep::kFindsMaximum ? 0 : Sweep::kStatistics;
     const Sweep of_row(parameters, Sweep::constants(parameters, RowsInLanes<V>{statistics_, 1, 1}));
@@ -83,15 +83,16 @@ class OneRow {
   template <bool kSlack>
   ACTMATH_INLINE T sum_of(const T* terms) const {
     using Loop = RowLoop<Backend, T, Sum<kSlack>::template Of>;
-    typename Loop::RowSums sums;
-    if (length_ < kShortRow) {
-      Chains<V, typename Sum<kSlack>::template Of<V>> chain;
-      chain.template take<true>(0, length_, [&](Index i) ACTMATH_INLINE_LAMBDA { return Swept<V>{0, terms[i]}; });
-      sums.first.add(chain.sum(0).first_lane());
-    } else {
-      Loop::along_row({}, {terms, terms, nullptr, 0}, length_, length_, sums);
+    if (length_ >= kShortRow) {
+      typename Loop::ChainsOfRow chains;
+      Loop::along_row({}, {terms, terms, nullptr, 0}, length_, length_, chains);
+      return static_cast<T>(chains.first_total().total());
     }
-    return static_cast<T>(sums.first.value());
+    Chains<typename Sum<kSlack>::template Of<V>, V> chain;
+    for (Index i = 0; i < length_; chain.flush()) {
+      for (const Index end = smaller(i + chain.kDepth, length_); i < end; ++i) chain.add({0, terms[i]});
+    }
+    return static_cast<T>(chain.first_total().first_lane());
   }
 
   const T* a_;

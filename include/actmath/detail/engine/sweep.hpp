@@ -1,9 +1,9 @@
 // A sweep is the pass of an op on rows: it visits each element of a row, may write an output, and may find out
 // something about the row, such as its maximum or a sum.
 //
-// The order of a row's sums follows from its length alone. A short row is one chain of additions. A longer one is cut
-// into segments, and element j of a segment goes to chain j % kChains, whose totals are added by halves. The elements
-// that are left at the end of a row go to the last chains.
+// The order of a row's sums follows from its length alone. Element j goes to chain j % kChains, and those that are left
+// at the end go to the last chains. After a few terms, chain c joins total c % 8, and in the end the totals are added
+// by halves. A short row has one chain and one total.
 #pragma once
 
 #include "pass.hpp"
@@ -13,8 +13,8 @@ ACTMATH_BEGIN_DETAIL
 // Rows below this length are short.
 inline constexpr Index kShortRow = 32;
 
-// The elements of a segment.
-inline constexpr Index kSegment = 256;
+// The elements of a row that a piece holds, where vectors lie across the rows.
+inline constexpr Index kPieceLength = 256;
 
 // What a sweep makes of an element: its output, and its terms for up to two statistics.
 template <class V>
@@ -36,8 +36,7 @@ struct SweepDefaults {
   static constexpr int kStatistics = kFound;
   static constexpr int kFirstStatistic = kFirst;
   static constexpr bool kFindsMaximum = false;  // whether it takes the largest term, rather than their sum
-  static constexpr bool kUnrolls = true;    // whether its sums are worth a copy of its code for each term of a chain
-  static constexpr bool kHasSlack = false;  // whether its bound has room for a few more roundings in a sum
+  static constexpr bool kHasSlack = false;      // whether its bound has room for a few more roundings in a sum
   // Under a causal mask, an output must be whole unless only other sweeps read it. Its masked elements are then +0, or
   // else what the sweep makes of masked inputs.
   static constexpr bool kWritesMasked = kHasOutput;
@@ -50,10 +49,12 @@ struct RowStatistics {
   static constexpr int kCount = 8;
   static constexpr Index kMaxRows = (kOptimised ? 512 : 128) / sizeof(T);
 
+  // The most rows of a group that takes several pieces.
+  static constexpr Index kMaxLongRows = smaller<Index>(kMaxRows, 4 * kChains<T>);
+
   alignas(64) T of[kCount][kMaxRows];
-  // The current sweep's sums, where a row takes several pieces.
-  alignas(64) double high[2][kMaxRows];
-  alignas(64) double low[2][kMaxRows];
+  // Between pieces, the totals of each row for an even and for an odd statistic. Those of doubles have two parts.
+  alignas(64) double totals[2][kMaxLongRows * 2 * sizeof(T)];
 };
 
 template <class V>
@@ -78,21 +79,23 @@ struct RowsInLanes {
 
 // One operand of a sweep, with a row of the op in each row of the tile. Its masked elements are read as `masked`.
 template <class T>
-struct RowPort {
-  Tile tile;
-  T masked;
+struct RowPort : Port {
+  T masked = 0;
 };
 
-// The part of a group of rows that one run of a sweep covers. It starts at a segment. Vectors lie along the rows, whose
-// elements are then neighbours, or across them. Then the rows are neighbours, and are padded to whole vectors.
+// The part of a group of rows that one run of a sweep covers. Vectors lie along the rows, whose elements are then
+// neighbours, or across them. Then the rows are neighbours, and are padded to whole vectors.
 template <class T>
 struct Piece {
   bool across;
   bool starts_rows, ends_rows;
-  bool counts;  // whether the sweep's terms go into the statistics
   Index first_row, rows, length;
-  const T* kept;  // under a causal mask, the number of elements that each row keeps here; otherwise null
+  Index kept, kept_step;  // a causal mask keeps this many elements of the first row, and 0 or 1 more of each next one
   const RowPort<T>*a, *b, *out;
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index kept_of(Index row) const {
+    return smaller(larger<Index>(kept + row * kept_step, 0), length);
+  }
 };
 
 ACTMATH_END_DETAIL

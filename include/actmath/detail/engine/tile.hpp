@@ -46,6 +46,22 @@ ACTMATH_FORCE_INLINE Tile transposed(const Tile& tile) {
   return make_tile(tile.data(), tile.cols(), tile.rows(), tile.innerStride(), tile.outerStride());
 }
 
+// Calls visit(tile, row, col) for tiles of at most `most_cols` columns that cover a matrix, where (row, col) is the
+// tile's corner.
+template <class Visit>
+void for_each_tile(Byte* data, Index rows, Index cols, Index row_stride, Index col_stride, Index most_cols,
+                   const Visit& visit) {
+  const Index height = smaller(rows, max_tile_extent(row_stride));
+  const Index width = smaller(most_cols, max_tile_extent(col_stride));
+  for (Index row = 0; row < rows; row += height) {
+    for (Index col = 0; col < cols; col += width) {
+      visit(make_tile(data + row * row_stride + col * col_stride, smaller(height, rows - row),
+                      smaller(width, cols - col), row_stride, col_stride),
+            row, col);
+    }
+  }
+}
+
 enum class Access : unsigned char {
   kSkip,
   kRead,

@@ -42,7 +42,6 @@ struct CrossEntropyParameters : SharedGradientParameters<T> {
 template <class V>
 struct MeanGap : PlainSweep<V, 1, SweepDefaults<1, false, 1, kMeanGap>, CrossEntropyParameters<typename V::Lane>> {
   using T = typename V::Lane;
-  static constexpr bool kUnrolls = false;
   using MeanGap::PlainSweep::PlainSweep;
 
   static ACTMATH_INLINE Results<V, 1> constants(const SoftmaxParameters<T>& /*unused*/, const RowsInLanes<V>& row) {
@@ -103,7 +102,7 @@ struct CrossEntropyProgram {
     find_maxima(parameters, rows);
     if (parameters.smoothing > 0) {
       rows.for_each_piece([&] {
-        const auto logits = rows.input(0);
+        const auto& logits = rows.input(0);
         rows.template sweep<MeanGap>(parameters, logits, logits);
       });
     }
@@ -112,7 +111,7 @@ struct CrossEntropyProgram {
     rows.write_rows(3, kLoss);
     if (!derives) return;
     rows.for_each_piece([&] {
-      const auto terms = terms_of_piece<2>(parameters, rows);
+      const auto& terms = terms_of_piece<2>(parameters, rows);
       rows.template sweep<ScaledProbabilities>(parameters, terms, terms, rows.output());
       rows.scatter(kTargetGradient, targets);
       rows.finish_piece();

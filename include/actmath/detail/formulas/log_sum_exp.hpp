@@ -80,7 +80,7 @@ struct LogSumExpBackward {
     }
     sum_terms<true, 1>(parameters, rows);
     rows.for_each_piece([&] {
-      const auto terms = terms_of_piece<1>(parameters, rows);
+      const auto& terms = terms_of_piece<1>(parameters, rows);
       rows.template sweep<ScaledProbabilities>(parameters, terms, terms, rows.output());
       rows.finish_piece();
     });

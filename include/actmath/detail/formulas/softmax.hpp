@@ -12,7 +12,7 @@ ACTMATH_BEGIN_DETAIL
 inline constexpr int kMaximum = 0;      // of x
 inline constexpr int kAllTerms = 1;     // the sum of the exponentials
 inline constexpr int kLesserTerms = 2;  // the same without those of the largest elements
-inline constexpr int kDot = 3;          // the sum of p dy, or for LogSoftmax of dy
+inline constexpr int kDot = 2;          // in a backward pass: the sum of p dy, or for LogSoftmax of dy
 
 template <class T>
 struct SoftmaxParameters {
@@ -238,7 +238,7 @@ struct SoftmaxGradient {
 template <class T, class Rows>
 ACTMATH_INLINE void find_maxima(const SoftmaxParameters<T>& parameters, Rows& rows) {
   rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-    const auto x = rows.input(0);
+    const auto& x = rows.input(0);
     rows.template sweep<FindMaximum>(parameters, x, x);
   });
   T* const maxima = rows.statistic(kMaximum);
@@ -251,17 +251,18 @@ ACTMATH_INLINE void find_maxima(const SoftmaxParameters<T>& parameters, Rows& ro
 template <bool kWritten, int kSums, class T, class Rows>
 ACTMATH_INLINE void sum_terms(const SoftmaxParameters<T>& parameters, Rows& rows) {
   rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-    const auto x = rows.input(0);
+    const auto& x = rows.input(0);
     rows.template sweep<Terms<kWritten, kSums>::template Sweep>(parameters, x, x, rows.scratch());
   });
 }
 
-// The terms of a piece, which are computed again if the scratch has not kept them.
+// The terms of a piece, which are computed again if the scratch has not kept them. So are their sums, which come
+// out as before.
 template <int kSums, class T, class Rows>
-ACTMATH_INLINE auto terms_of_piece(const SoftmaxParameters<T>& parameters, Rows& rows) {
+ACTMATH_INLINE decltype(auto) terms_of_piece(const SoftmaxParameters<T>& parameters, Rows& rows) {
   if (!rows.keeps_scratch()) {
-    const auto x = rows.input(0);
-    rows.template sweep<Terms<true, kSums>::template Sweep>(parameters, x, x, rows.scratch(), /*counts=*/false);
+    const auto& x = rows.input(0);
+    rows.template sweep<Terms<true, kSums>::template Sweep>(parameters, x, x, rows.scratch());
   }
   return rows.scratch();
 }
@@ -273,15 +274,15 @@ ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, 
   constexpr auto kHuge = Format<T>::kMax / Format<T>::kIntegers / 8;
   for (bool first = true;; first = false) {
     rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-      const auto dy = rows.input(1);
+      const auto& dy = rows.input(1);
       rows.template sweep<SoftmaxGradient<kLog>::template Dot>(parameters, kLog ? dy : saved(first), dy);
     });
     using Word = typename Format<T>::Word;
     const T* const dots = rows.statistic(kDot);
-    Word largest = 0;
+    Word carries = 0;  // into the sign bit, from a magnitude above kHuge
     for (Index row = 0, count = rows.count(); row < count; ++row)
-      largest = larger<Word>(largest, bit_cast<Word>(dots[row]) & ~Format<T>::kSign);
-    parameters.mends_zeros |= largest > bit_cast<Word>(kHuge);
+      carries |= (bit_cast<Word>(dots[row]) & ~Format<T>::kSign) + (Format<T>::kSign - 1 - bit_cast<Word>(kHuge));
+    parameters.mends_zeros |= carries >= Format<T>::kSign;
     if (kLog || !first || !parameters.mends_zeros) break;
   }
   rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
@@ -300,10 +301,10 @@ struct SoftmaxForward {
     sum_terms<!kLog, kLog ? 2 : 1>(parameters, rows);
     rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
       if constexpr (kLog) {
-        const auto x = rows.input(0);
+        const auto& x = rows.input(0);
         rows.template sweep<LogProbabilities>(parameters, x, x, rows.output());
       } else {
-        const auto terms = terms_of_piece<1>(parameters, rows);
+        const auto& terms = terms_of_piece<1>(parameters, rows);
         rows.template sweep<Probabilities>(parameters, terms, terms, rows.output());
       }
       rows.finish_piece();
@@ -320,9 +321,9 @@ struct SoftmaxBackward {
     find_maxima(parameters, rows);
     sum_terms<true, 1>(parameters, rows);
     write_gradient<kLog, SoftmaxGradient<kLog>::template FromProbabilities>(
-        parameters, rows, [&](bool first) ACTMATH_INLINE_LAMBDA {
+        parameters, rows, [&](bool first) ACTMATH_INLINE_LAMBDA -> decltype(auto) {
           if (first || !rows.keeps_scratch()) {
-            const auto terms = terms_of_piece<1>(parameters, rows);
+            const auto& terms = terms_of_piece<1>(parameters, rows);
             rows.template sweep<Probabilities>(parameters, terms, terms, terms);
           }
           return rows.scratch();
@@ -336,7 +337,7 @@ struct SoftmaxBackwardFromOutput {
 
   template <class Rows>
   static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
-    const auto y = [&](bool /*first*/) ACTMATH_INLINE_LAMBDA { return rows.input(0); };
+    const auto y = [&](bool /*first*/) ACTMATH_INLINE_LAMBDA -> decltype(auto) { return rows.input(0); };
     if constexpr (kLog) {
       write_gradient<kLog, SoftmaxGradient<kLog>::template FromLogarithms>(parameters, rows, y);
     } else {

@@ -112,24 +112,23 @@ struct VectorMoves<kSize, Indices<K...>> {
   }
 
   // The elements of a column of `from` are neighbours, and at least a vector of them.
-  static void transpose(const Tile& given_to, const Tile& given_from) {
-    const Tile to = given_to, from = given_from;  // NOLINT(performance-unnecessary-copy-initialization)
-    const auto square = [&](Index row, Index col) ACTMATH_ALWAYS_INLINE {
-      const Byte* const p = address(from, 0, col) + row * kSize;
-      store_transposed<kLanes>(address(to, row) + col * kSize, to.outerStride(),
-                               load<Vector>(p + K * Index{from.innerStride()})...);
+  static void transpose(const Tile& to, const Tile& from) {
+    const Index to_stride = to.outerStride(), from_stride = from.innerStride();
+    struct Side {
+      Index last, to_step, from_step;  // the start of its last square, and the bytes from one element to the next
     };
-    const Index last_row = to.rows() - kLanes;
-    const Index last_col = to.cols() - kLanes;
+    Side outer{to.rows() - kLanes, to_stride, kSize}, inner{to.cols() - kLanes, kSize, from_stride};
     // The inner loop follows the tile with the longer stride, whose cache lines may not stay for a second visit.
-    if (magnitude(to.outerStride()) >= magnitude(from.innerStride())) {
-      for (Index row = 0; row < to.rows(); row += kLanes) {
-        for (Index col = 0; col < to.cols(); col += kLanes) square(smaller(row, last_row), smaller(col, last_col));
-      }
-    } else {
-      for (Index col = 0; col < to.cols(); col += kLanes) {
-        for (Index row = 0; row < to.rows(); row += kLanes) square(smaller(row, last_row), smaller(col, last_col));
-      }
+    if (magnitude(to_stride) < magnitude(from_stride)) swap_values(outer, inner);
+    for (Index line = 0; line < outer.last + kLanes; line += kLanes) {
+      Byte* const p = address(to) + smaller(line, outer.last) * outer.to_step;
+      const Byte* const q = address(from) + smaller(line, outer.last) * outer.from_step;
+      const auto square = [&](Index i) ACTMATH_ALWAYS_INLINE {
+        store_transposed<kLanes>(p + i * inner.to_step, to_stride,
+                                 load<Vector>(q + i * inner.from_step + K * from_stride)...);
+      };
+      for (Index i = 0; i < inner.last; i += kLanes) square(i);
+      square(inner.last);
     }
   }
 };

@@ -2,27 +2,9 @@
 #pragma once
 
 #include "../engine/row_loop.hpp"
-#include "stage.hpp"
+#include "transfer.hpp"
 
 ACTMATH_BEGIN_DETAIL
-
-// The pass that moves elements between an operand and the computing type. With a mask, it puts `masked` in the places
-// that are not kept.
-template <class T>
-struct Transfer : PassDefaults {
-  static constexpr Cost kCost = Cost::kCopy;
-  T masked;
-};
-
-template <class T, class V>
-ACTMATH_INLINE Results<V, 1> apply(const Transfer<T>& /*unused*/, const V& x) {
-  return {{x}};
-}
-
-template <class T, class V>
-ACTMATH_INLINE Results<V, 1> apply(const Transfer<T>& pass, const V& x, const V& keep) {
-  return {{select(keep == 0, pass.masked, x)}};
-}
 
 inline constexpr int kMaxRowOperands = 6;
 
@@ -37,13 +19,12 @@ struct RowJob {
   const Operand* operands;
   int count;
   int axis;
-  const Routine* transfers;  // for each operand that holds real numbers
   void (*program)(const void* parameters, RowGroup<T>& rows);
   const void* parameters;
+  Converter<T> converters[kMaxRowOperands] = {};  // for each operand of another type, or under a mask
 
-  T masked_input = 0;         // what a masked element of the first input is read as; one of the second is 0
-  int mask = -1;              // the operand that says which elements are kept, if any
-  bool masks_output = false;  // whether the output is +0 where that is false
+  T masked_input = 0;  // what a masked element of the first input is read as; one of the second is 0
+  int mask = -1;       // the operand that says which elements are kept, if any
   // Under a causal mask, an operand without memory whose offset is a row's index, and what to add for its kept length.
   int row_index = -1;
   Index causal_length = 0;
@@ -56,7 +37,7 @@ class RowGroup {
   static constexpr Index kSize = sizeof(T);
   static constexpr Index kMaxRows = RowStatistics<T>::kMaxRows;
   // The elements of a piece. The last piece of a row may be longer by less than a vector.
-  static constexpr Index kPieceElements = kSegment * kLanes;
+  static constexpr Index kPieceElements = kPieceLength * kLanes;
 
  public:
   using Lane = T;
@@ -83,7 +64,8 @@ class RowGroup {
     // One long row at a time would use only one element of each cache line where rows lie side by side.
     lies_across_ = length_ < kShortRow || across < along || (any_side_by_side && fitting < kLanes);
     piece_rows_across_ = larger(fitting & -kLanes, kLanes);
-    piece_.kept = job.row_index >= 0 ? kept_ : nullptr;
+    piece_.kept_step = job.row_index >= 0 ? rows.stride[job.row_index] : 0;
+    inputs_[0].masked = job.masked_input;
     if (length_ == 0) std::memset(statistics_.of, 0, sizeof statistics_.of);
   }
 
@@ -92,21 +74,23 @@ class RowGroup {
     piece_.across = length_ < kShortRow || (lies_across_ && count >= kLanes);
     // Rows that lie side by side are taken several cache lines wide, unless that keeps the terms from staying in a
     // buffer.
-    const bool wide = length_ >= kSegment + kLanes ||
+    const bool wide = length_ >= kPieceLength + kLanes ||
                       (length_ >= kShortRow && row_axis_.stride[output_] == kSize && is_plain(output_));
     count_ = smaller(count, !piece_.across ? rows_along_
-                            : wide         ? larger(piece_rows_across_, smaller(4 * kLanes, kMaxRows))
+                            : wide         ? larger(piece_rows_across_, RowStatistics<T>::kMaxLongRows)
                                            : piece_rows_across_);
     if (piece_.across && count_ >= kLanes && (length_ >= kShortRow || row_axis_.stride[0] == kSize)) count_ &= -kLanes;
     for (int i = 0; i < job_.count; ++i) {
       offsets_[i] = offsets[i];
       const bool fits = piece_.across ? row_axis_.stride[i] == kSize && count_ % kLanes == 0 &&
-                                            max_tile_extent(element_stride_[i]) >= kSegment + kLanes
+                                            max_tile_extent(element_stride_[i]) >= kPieceLength + kLanes
                                       : element_stride_[i] == kSize;
       direct_[i] = fits && is_plain(i);
     }
-    // Rows of zeros fill the last vector.
-    for (T* const values : statistics_.of) std::memset(values + ((count_ - 1) & -kLanes), 0, kLanes * kSize);
+    if (piece_.across && count_ % kLanes != 0) {  // rows of zeros fill the last vector
+      for (T* const values : statistics_.of) std::memset(values + (count_ & -kLanes), 0, kLanes * kSize);
+    }
+    scratch_is_output_ = direct_[output_] && (output_ == 1 || operand(1).data != operand(output_).data);
     held_[0] = held_[1] = -1, is_one_piece_ = false;
     return count_;
   }
@@ -140,25 +124,26 @@ class RowGroup {
   // The functions from here on concern the piece that `visit` is called for.
   template <class Visit>
   void for_each_piece(const Visit& visit) {
-    for (piece_number_ = 0; enter_piece(); ++piece_number_) visit();
+    piece_number_ = 0;
+    for (bool more = is_one_piece_ || enter_piece(); more; more = !is_one_piece_ && (++piece_number_, enter_piece()))
+      visit();
   }
 
-  ACTMATH_NOINLINE RowPort<T> input(int i) {
+  const RowPort<T>& input(int i) {
     if (!direct_[i] && held_[i] != piece_number_) move_piece(i, buffers_[i]), held_[i] = piece_number_;
-    return {direct_[i] ? in_place(i) : in_buffer(i), i == 0 ? job_.masked_input : 0};
+    return inputs_[i];
   }
 
   // Both may lie where input(0) does.
-  RowPort<T> output() { return port_for_writing(direct_[output_]); }
-  RowPort<T> scratch() { return port_for_writing(scratch_is_output()); }
+  [[nodiscard]] const RowPort<T>& output() const { return direct_[output_] ? in_output_ : in_buffer_; }
+  [[nodiscard]] const RowPort<T>& scratch() const { return scratch_is_output_ ? in_output_ : in_buffer_; }
 
   // Whether what a sweep wrote to the scratch is still there for the next.
-  [[nodiscard]] bool keeps_scratch() const { return scratch_is_output() || is_one_piece_; }
+  [[nodiscard]] bool keeps_scratch() const { return scratch_is_output_ || is_one_piece_; }
 
   template <template <class> class Sweep, class Parameters>
-  void sweep(const Parameters& parameters, const RowPort<T>& a, const RowPort<T>& b, const RowPort<T>& out,
-             bool counts = true) {
-    piece_.a = &a, piece_.b = &b, piece_.out = &out, piece_.counts = counts;
+  void sweep(const Parameters& parameters, const RowPort<T>& a, const RowPort<T>& b, const RowPort<T>& out) {
+    piece_.a = &a, piece_.b = &b, piece_.out = &out;
     const typename Sweep<RegistersOf<portable::Backend, T, 1>>::Parameters& its_own = parameters;
     run_sweep<T, Sweep>(&its_own, piece_, statistics_);
   }
@@ -169,7 +154,7 @@ class RowGroup {
 
   // Puts a statistic into the output, at the element `columns[row]` of each row for which that lies in the piece.
   void scatter(int which, const Index* columns) {
-    const Tile tile = output().tile;
+    const Tile tile = output().tile;  // NOLINT(performance-unnecessary-copy-initialization): a store could alias it
     const T* const values = statistic(which) + piece_.first_row;
     columns += piece_.first_row;
     for (Index row = 0, start = start_; row < tile.rows(); ++row) {
@@ -186,25 +171,14 @@ class RowGroup {
   // Runs a sweep without inputs, outside of for_each_piece.
   template <template <class> class Sweep, class Parameters>
   void derive(const Parameters& parameters) {
-    run_sweep<T, Sweep>(&parameters, {false, true, true, true, 0, count_, 0, nullptr, nullptr, nullptr, nullptr},
-                        statistics_);
+    run_sweep<T, Sweep>(&parameters, {false, true, true, 0, count_, 0, 0, 0, nullptr, nullptr, nullptr}, statistics_);
   }
 
  private:
-  [[nodiscard]] bool is_masked(int i) const { return job_.mask >= 0 && (i != output_ || job_.masks_output); }
-
   // Whether operand i holds just what a sweep reads or writes.
   [[nodiscard]] bool is_plain(int i) const {
-    const Operand& a = operand(i);
-    return a.size == kSize && (a.access == Access::kRead || a.access == Access::kWrite) && !is_masked(i);
-  }
-
-  [[nodiscard]] ACTMATH_NOINLINE RowPort<T> port_for_writing(bool in_output) const {
-    return {in_output ? in_place(output_) : in_buffer(0), 0};
-  }
-
-  [[nodiscard]] bool scratch_is_output() const {
-    return direct_[output_] && (output_ == 1 || operand(1).data != operand(output_).data);
+    const Access access = operand(i).access;
+    return job_.converters[i] == nullptr && (access == Access::kRead || access == Access::kWrite);
   }
 
   [[nodiscard]] Index causal_length(Index row) const {
@@ -215,7 +189,6 @@ class RowGroup {
   ACTMATH_NOINLINE bool enter_piece() {
     if (piece_number_ == 0) {
       if (length_ == 0) return false;
-      if (is_one_piece_) return true;
       start_ = piece_.first_row = 0;
     } else if (piece_.first_row + piece_.rows < count_) {
       piece_.first_row += piece_.rows;
@@ -224,19 +197,16 @@ class RowGroup {
     } else {
       start_ += piece_.length, piece_.first_row = 0;
     }
-    const Index longest = piece_.across ? kSegment : kPieceElements;
+    const Index longest = piece_.across ? kPieceLength : kPieceElements;
     piece_.starts_rows = start_ == 0;
     piece_.ends_rows = length_ - start_ < longest + kLanes;
     piece_.length = piece_.ends_rows ? length_ - start_ : longest;
     piece_.rows = piece_.across ? smaller(piece_rows_across_, count_ - piece_.first_row) : count_;
     is_one_piece_ = piece_.starts_rows && piece_.ends_rows && piece_.rows == count_;
-    if (piece_.kept != nullptr) {
-      const Index increase = row_axis_.stride[job_.row_index], rows = piece_.rows, length = piece_.length;
-      Index kept = causal_length(piece_.first_row) - start_;
-      for (Index row = 0, end = padded_rows(); row < end; kept += ++row < rows ? increase : 0) {
-        kept_[row] = static_cast<T>(smaller(larger<Index>(kept, 0), length));
-      }
-    }
+    piece_.kept = job_.row_index >= 0 ? causal_length(piece_.first_row) - start_ : piece_.length;
+    for (int i = 0; i < 2; ++i) inputs_[i].set(direct_[i] ? in_place(i) : in_buffer(i), Access::kRead);
+    if (direct_[output_]) in_output_.set(in_place(output_), Access::kWrite);
+    if (!scratch_is_output_) in_buffer_.set(in_buffer(0), Access::kWrite);
     return true;
   }
 
@@ -264,51 +234,34 @@ class RowGroup {
     move(i, data, {piece_.length, piece_.rows}, element_stride_[i], row_axis_.stride[i], buffer, padded_rows());
   }
 
-  // Moves a matrix from an input to a buffer, or from a buffer to an output. Anything but a plain copy is an
-  // element-wise call of its own, which needs a plan unless its rows are long and dense.
+  // Moves a matrix from an input to a buffer, or from a buffer to an output.
   ACTMATH_NOINLINE void move(int i, Byte* data, const Shape& shape, Index row_stride, Index col_stride, T* buffer,
                              Index buffer_stride) {
     const Operand& a = operand(i);
-    if (is_plain(i) && max_tile_extent(row_stride) >= shape[0] && max_tile_extent(col_stride) >= shape[1]) {
-      const Tile outside = make_tile(data, shape[0], shape[1], row_stride, col_stride);
-      const Tile inside = make_tile(buffer, shape[0], shape[1], buffer_stride * kSize, kSize);
-      return a.written() ? a.copy(outside, inside) : a.copy(inside, outside);
-    }
-    const Transfer<T> pass{{}, i == 0 ? job_.masked_input : 0};
-    Routine routine = job_.transfers[i];
-    routine.pass = &pass;
-    const int m = larger(job_.mask, 0);
-    const Strides of_mask{piece_.across ? element_stride_[m] : row_axis_.stride[m],
-                          piece_.across ? row_axis_.stride[m] : element_stride_[m]};
-    if (col_stride == a.size && shape[1] >= kShortRow && max_tile_extent(row_stride) >= shape[0] &&
-        (!is_masked(i) || (of_mask[1] == 1 && max_tile_extent(of_mask[0]) >= shape[0]))) {
-      Port ports[3];
-      const int last = is_masked(i) ? 2 : 1;
-      ports[a.written() ? last : 0].set(make_tile(data, shape[0], shape[1], row_stride, col_stride), a.access);
-      ports[a.written() ? 0 : last].set(make_tile(buffer, shape[0], shape[1], buffer_stride * kSize, kSize),
-                                        a.written() ? Access::kRead : Access::kWrite);
-      if (is_masked(i))
-        ports[1].set(make_tile(element(m, piece_.first_row, start_), shape[0], shape[1], of_mask[0], 1), Access::kRead);
-      return routine.kernel(routine.pass, ports);
+    if (job_.converters[i] == nullptr) {
+      return for_each_tile(data, shape[0], shape[1], row_stride, col_stride, shape[1],
+                           [&](const Tile& outside, Index row, Index col) {
+                             const Tile inside = make_tile(buffer + row * buffer_stride + col, outside.rows(),
+                                                           outside.cols(), buffer_stride * kSize, kSize);
+                             if (a.access == Access::kAdd) return add_tile<T>(outside, inside);
+                             a.written() ? a.copy(outside, inside) : a.copy(inside, outside);
+                           });
     }
     const Strides outer{row_stride / a.size, col_stride / a.size}, inner{buffer_stride, 1};
     const Operand outside = restrided(a, data, shape, outer);
     const View<T> view(buffer, shape, inner);
     Operand inside = detail::operand("", view);
     if (a.written()) inside.access = Access::kRead;
-    const Operand &from = a.written() ? inside : outside, &to = a.written() ? outside : inside;
-    Operand operands[] = {
-        from, is_masked(i) ? restrided(operand(m), element(m, piece_.first_row, start_), shape, of_mask) : to, to};
-    constexpr Index kBytes = kOptimised ? 4096 : 1024;
-    alignas(64) Byte memory[kBytes];
-    const Job job{shape, operands, is_masked(i) ? 3 : 2, routine};
-    const Plan plan(job, kBytes);
-    run_tiles(plan, memory, 0, plan.groups());
+    const int m = job_.mask >= 0 ? job_.mask : i;
+    const Strides of_mask{piece_.across ? element_stride_[m] : row_axis_.stride[m],
+                          piece_.across ? row_axis_.stride[m] : element_stride_[m]};
+    const Operand mask = restrided(operand(m), m != i ? element(m, piece_.first_row, start_) : data, shape, of_mask);
+    job_.converters[i](a.written() ? inside : outside, mask, a.written() ? outside : inside,
+                       i == 0 ? job_.masked_input : 0);
   }
 
   alignas(64) T buffers_[2][kPieceElements + kLanes * kLanes];
   RowStatistics<T> statistics_;
-  T kept_[kMaxRows];
   const RowJob<T>& job_;
   const LoopAxis& row_axis_;
   int output_;
@@ -320,8 +273,10 @@ class RowGroup {
   Index count_ = 0;
   Index offsets_[kMaxRowOperands];
   bool direct_[kMaxRowOperands];  // whether sweeps take the operand where it lies
+  bool scratch_is_output_ = false;
 
   Piece<T> piece_;
+  RowPort<T> inputs_[2], in_output_, in_buffer_;
   Index piece_number_ = 0, start_ = 0;
   bool is_one_piece_ = false;  // known once the group has entered its first
   Index held_[2];              // the piece that each buffer holds
@@ -329,12 +284,14 @@ class RowGroup {
 
 // Runs the job's program for every group of rows.
 template <class T>
-void run_rows(const RowJob<T>& job, Executor executor) {
+ACTMATH_NOINLINE void run_rows(const RowJob<T>& job, Executor executor) {
   Shape others = job.operands[0].shape;
   const Index length = others[job.axis];
   others[job.axis] = 1;
   const Index rows = count_of(others);
-  if (rows == 0) return;
+  bool writes = false;
+  for (int i = 0; i < job.count; ++i) writes = writes || job.operands[i].written();
+  if (rows == 0 || !writes) return;
   LoopAxes axes(others, job.operands, job.count);
   for (int a = 1; a < axes.rank && axes.at[0].extent < kChains<T>; ++a) {
     if (axes.at[a].extent > axes.at[0].extent) swap_values(axes.at[0], axes.at[a]);
@@ -354,8 +311,12 @@ void run_rows(const RowJob<T>& job, Executor executor) {
                for (Index a = 0, index = first; index > 0; index /= axes.at[a++].extent) {
                  for (int i = 0; i < job.count; ++i) offsets[i] += index % axes.at[a].extent * axes.at[a].stride[i];
                }
-               first += group.take(offsets, smaller(last - first, inner.extent - first % inner.extent));
-               job.program(job.parameters, group);
+               for (const Index end = smaller(last, first + inner.extent - first % inner.extent); first < end;) {
+                 const Index taken = group.take(offsets, end - first);
+                 job.program(job.parameters, group);
+                 first += taken;
+                 for (int i = 0; i < job.count; ++i) offsets[i] += taken * inner.stride[i];
+               }
              }
            }));
 }

@@ -40,34 +40,19 @@ class Batch {
   // In bytes, from the start of a matrix.
   [[nodiscard]] Index offset(Index row, Index col) const { return (row * row_stride_ + col * col_stride_) * a_.size; }
 
-  // Each of these calls visit(tile, row, col) for tiles that cover a matrix, where (row, col) is the tile's corner.
-  // Here it is matrix `index`, in tiles of at most `width` columns.
+  // These are for_each_tile. Here it covers matrix `index`.
   template <class Visit>
   void for_matrix(Index index, Index width, const Visit& visit) const {
-    cover(start(index), size(), size(), row_stride_ * a_.size, width, visit);
+    for_each_tile(start(index), size(), size(), offset(1, 0), offset(0, 1), width, visit);
   }
 
   // Here its rows are `count` matrices within a run, and its columns `width` elements from the start of `row` on.
   template <class Visit>
   void for_rows(Index index, Index count, Index row, Index width, const Visit& visit) const {
-    cover(start(index) + offset(row, 0), count, width, matrix_stride_ * a_.size, width, visit);
+    for_each_tile(start(index) + offset(row, 0), count, width, matrix_stride_ * a_.size, offset(0, 1), width, visit);
   }
 
  private:
-  template <class Visit>
-  void cover(Byte* data, Index rows, Index cols, Index row_stride, Index most_cols, const Visit& visit) const {
-    const Index col_stride = col_stride_ * a_.size;
-    const Index height = smaller(rows, max_tile_extent(row_stride));
-    const Index width = smaller(most_cols, max_tile_extent(col_stride));
-    for (Index row = 0; row < rows; row += height) {
-      for (Index col = 0; col < cols; col += width) {
-        visit(make_tile(data + row * row_stride + col * col_stride, smaller(height, rows - row),
-                        smaller(width, cols - col), row_stride, col_stride),
-              row, col);
-      }
-    }
-  }
-
   const Operand& a_;
   int axes_;  // the batch axes that do not merge into the run
   Index row_stride_, col_stride_;
