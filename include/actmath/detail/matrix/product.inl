@@ -95,11 +95,12 @@ struct Tiling {
   static ACTMATH_KERNEL void run(const Product<T>& p) { any_strip(p, MakeIndices<kMaxVectors>{}); }
 };
 
-// A strip of b, kMaxVectors wide and kDepthBlock deep, stays in the cache while the rows of a pass by.
+// A strip of b, kDepthBlock deep, stays in the first-level cache while kRowBlock rows of a pass by, and those stay in
+// the second while the strips do.
 template <class T, bool kInLanes>
 ACTMATH_KERNEL void multiply(const Product<T>& whole) {
   using Tiles = Tiling<T, kInLanes>;
-  constexpr Index kDepthBlock = 256;
+  constexpr Index kDepthBlock = 256, kRowBlock = 192;
   // A matrix whose rows are one register each is a single tile. Smaller ones than this go in lanes.
   if constexpr (constexpr int kSide = Simd<T>::kLanes; !kInLanes && kSide == 16) {
     if (whole.rows == kSide && whole.depth == kSide && whole.stride == kSide) {
@@ -107,15 +108,20 @@ ACTMATH_KERNEL void multiply(const Product<T>& whole) {
     }
   }
   if (whole.vectors <= Tiles::kMaxVectors) return Tiles::run(whole);
+  // With sixteen registers, two vectors make a strip of whole cache lines, which pays in a wide product.
+  const Index width = !kInLanes && kRegisters == 16 && whole.vectors >= 32 ? 2 : Tiles::kMaxVectors;
   Product<T> p = whole;
   for (Index k = 0; k < whole.depth; k += p.depth, p.accumulates = true) {
     p.depth = next_piece(whole.depth - k, kDepthBlock);
-    p.a = whole.a + k;
-    for (Index vector = 0; vector < whole.vectors; vector += p.vectors) {
-      p.vectors = next_piece(whole.vectors - vector, Tiles::kMaxVectors);
-      p.b = whole.b + k * p.stride + vector * Simd<T>::kLanes;
-      p.c = whole.c + vector * Simd<T>::kLanes;
-      Tiles::run(p);
+    for (Index row = 0; row < whole.rows; row += p.rows) {
+      p.rows = next_piece(whole.rows - row, kRowBlock);
+      p.a = whole.a + row * p.a_stride + k;
+      for (Index vector = 0; vector < whole.vectors; vector += p.vectors) {
+        p.vectors = next_piece(whole.vectors - vector, width);
+        p.b = whole.b + k * p.stride + vector * Simd<T>::kLanes;
+        p.c = whole.c + row * p.stride + vector * Simd<T>::kLanes;
+        Tiles::run(p);
+      }
     }
   }
 }
