@@ -375,16 +375,17 @@ TYPED_TEST(Matrices, BitsDoNotDependOnLayoutOrExecutor) {
 
 // Dense matrices with rows of whole registers are read and written where they lie, unless y is x.
 TYPED_TEST(Matrices, MatricesThatNeedNoPackingGiveTheSameBits) {
-  for (const Index m : {16, 48}) {
+  for (const Index m : {8, 16, 48}) {
     for (const std::int64_t n : {2, 13}) {
-      const Shape shape{3, m, m};
-      const auto x = this->matrices(3, m);
+      const Index batch = m == 8 ? 35 : 3;
+      const Shape shape{batch, m, m};
+      const auto x = this->matrices(batch, m);
       auto y = x;
       actmath::MatrixPower<TypeParam>{n}.forward({y.data(), shape}, {y.data(), shape});
       std::vector<TypeParam> apart(x.size());
       actmath::MatrixPower<TypeParam>{n}.forward({x.data(), shape}, {apart.data(), shape});
       EXPECT_TRUE(same_bits(apart, y));
-      this->expect_power(n, 3, m);
+      this->expect_power(n, batch, m);
     }
   }
 }

@@ -34,8 +34,8 @@ class AlongRows {
     transfer<false>(packed, batch, index);
   }
 
-  // The matrix itself, if it lies as a packed one would.
-  [[nodiscard]] T* as_packed(const Batch& batch, Index index) const {
+  // The matrix itself, if multiply_unpacked can take it.
+  [[nodiscard]] T* unpacked(const Batch& batch, Index index, Index /*count*/) const {
     const bool same = stride_ == m_ && batch.row_stride() == m_ && batch.col_stride() == 1;
     return same ? reinterpret_cast<T*>(batch.start(index)) : nullptr;
   }
@@ -43,6 +43,8 @@ class AlongRows {
   void multiply(T* c, const T* a, const T* b, bool accumulates) const {
     share({c, a, b, stride_, stride_, m_, vectors_, m_, accumulates});
   }
+
+  void multiply_unpacked(T* c, const T* a, const T* b) const { multiply(c, a, b, false); }
 
   Index invert(T*& a, T*& spare, T* second_spare, Index /*count*/) const {
     const bool has_nan = kernels_.has_nan(a, packed_size());

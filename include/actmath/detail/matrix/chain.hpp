@@ -68,19 +68,18 @@ class Chain {
   // Takes a positive power straight from x to y if they lie suitably, and returns whether it did.
   bool raise_directly(Index first, Index count) {
     if constexpr (std::is_same_v<Form, InLanes<T>>) {
-      return form_.raise_directly(call_.x, call_.result, call_.transposed, first, count, exponent_);
-    } else {
-      T* x = form_.as_packed(call_.x, first);
-      T* const y = form_.as_packed(call_.result, first);
-      if (x == nullptr || y == nullptr || x == y) return false;
-      swap_values(power_[0], x);
-      square_repeatedly(y);
-      swap_values(power_[0], x);
-      return true;
+      if (form_.raise_directly(call_.x, call_.result, call_.transposed, first, count, exponent_)) return true;
     }
+    T* x = form_.unpacked(call_.x, first, count);
+    T* const y = form_.unpacked(call_.result, first, count);
+    if (x == nullptr || y == nullptr || x == y) return false;
+    swap_values(power_[0], x);
+    square_repeatedly(y);
+    swap_values(power_[0], x);
+    return true;
   }
 
-  // Returns the slot of the result. A forward pass puts it in `y` instead, unless that is null.
+  // Returns the slot of the result. With a `y`, the matrices are unpacked, and the result goes there instead.
   int square_repeatedly(T* y) {
     int at = 0;
     for (int bit = exponent_.top_bit - 1; bit >= 0; --bit) {
@@ -95,8 +94,10 @@ class Chain {
   int next_power(int left, int right, bool last, T* y) {
     const int to = left == 1 ? 2 : 1;
     if (call_.transposed) swap_values(left, right);  // the same sums as without the transposition
-    if (call_.dy == nullptr || !last) {
-      form_.multiply(last && y != nullptr ? y : power_[to], power_[left], power_[right], false);
+    if (y != nullptr) {
+      form_.multiply_unpacked(last ? y : power_[to], power_[left], power_[right]);
+    } else if (call_.dy == nullptr || !last) {
+      form_.multiply(power_[to], power_[left], power_[right], false);
     }
     if (call_.dy != nullptr) {
       form_.multiply(tangent_[to], power_[left], tangent_[right], false);

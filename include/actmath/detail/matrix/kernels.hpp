@@ -19,8 +19,11 @@ struct Product {
   Index a_stride, stride;  // between rows: of a, and of b and c
   Index rows, vectors, depth;
   bool accumulates;
-  Index groups = 1;  // in lanes: this many products, one after the other in memory
+  Index groups = 1;  // in lanes, or of single tiles: this many products, one after the other in memory
 };
+
+// From this size on, a matrix whose rows are one register each is multiplied as a single tile.
+inline constexpr Index kMinSingleTile = 8;
 
 // The magnitude of n.
 struct Exponent {

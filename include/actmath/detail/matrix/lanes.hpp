@@ -64,6 +64,16 @@ class InLanes {
     kernels_.multiply_in_lanes({c, a, b, stride, stride, m_, m_, m_, accumulates, groups_});
   }
 
+  // The matrices of a whole chunk, if multiply_unpacked can take them as they lie. Single tiles are faster that way.
+  [[nodiscard]] T* unpacked(const Batch& batch, Index first, Index count) const {
+    const bool fits = m_ == kernels_.lanes && m_ >= kMinSingleTile && count == chunk() && by_rows(batch) &&
+                      batch.matrix_stride() == m_ * m_ && batch.run_from(first) >= count;
+    return fits ? reinterpret_cast<T*>(batch.start(first)) : nullptr;
+  }
+  void multiply_unpacked(T* c, const T* a, const T* b) const {
+    kernels_.multiply({c, a, b, m_, m_, m_, 1, m_, false, chunk()});
+  }
+
   // Points `a` to its inverse, and may trade it for `spare` to do so. Returns the first singular matrix, or -1.
   Index invert(T*& a, T*& spare, T* /*second_spare*/, Index count) const {
     Index singular = -1;

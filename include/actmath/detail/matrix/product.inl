@@ -16,7 +16,7 @@ ACTMATH_NATIVE void add_term(Row* sums, const T* a, Index a_stride, const T* b, 
   }
 }
 
-// `count` tiles of kRow... rows by kVectors vectors: one below the other, or in lanes, the same one of each group.
+// `count` tiles of kRow... rows by kVectors vectors: one below the other, or the same one of each group.
 // kWhole says that the tile is a whole matrix, so that its depth and strides are known.
 template <class T, bool kInLanes, int kVectors, bool kWhole, int... kRow>
 ACTMATH_NATIVE void multiply_tiles(const Product<T>& p, Index row, Index count, Indices<kRow...> each_row) {
@@ -44,7 +44,7 @@ ACTMATH_NATIVE void multiply_tiles(const Product<T>& p, Index row, Index count, 
     (sums[kRow].store(c + kRow * stride), ...);
     a += rows_to_next * a_stride;
     c += rows_to_next * stride;
-    if (kInLanes) b += rows_to_next * stride;
+    if (kInLanes || kWhole) b += rows_to_next * stride;
   }
 }
 
@@ -101,10 +101,9 @@ template <class T, bool kInLanes>
 ACTMATH_KERNEL void multiply(const Product<T>& whole) {
   using Tiles = Tiling<T, kInLanes>;
   constexpr Index kDepthBlock = 256, kRowBlock = 192;
-  // A matrix whose rows are one register each is a single tile. Smaller ones than this go in lanes.
-  if constexpr (constexpr int kSide = Simd<T>::kLanes; !kInLanes && kSide == 16) {
+  if constexpr (constexpr int kSide = Simd<T>::kLanes; !kInLanes && kSide >= kMinSingleTile) {
     if (whole.rows == kSide && whole.depth == kSide && whole.stride == kSide) {
-      return multiply_tiles<T, false, 1, true>(whole, 0, 1, MakeIndices<kSide>{});
+      return multiply_tiles<T, false, 1, true>(whole, 0, whole.groups, MakeIndices<kSide>{});
     }
   }
   if (whole.vectors <= Tiles::kMaxVectors) return Tiles::run(whole);
