@@ -21,7 +21,8 @@ class Swish : public detail::Activation<Swish<T>, T> {
   static constexpr const char* kName = "Swish";
 
   [[nodiscard]] ACTMATH_FORCE_INLINE detail::SwishFormula<detail::ComputeOf<T>> formula() const {
-    return {{}, rate_, detail::finite_parameter<T>(kName, "beta", beta_)};
+    const auto beta = detail::finite_parameter<T>(kName, "beta", beta_);
+    return {{}, rate_, beta};
   }
 
   double beta_ = 1;

@@ -12,9 +12,11 @@ ACTMATH_BEGIN_DETAIL
 // A parameter of an op on T, in the computing type.
 template <class T>
 ACTMATH_FORCE_INLINE ComputeOf<T> finite_parameter(const char* op, const char* name, double value) {
-  const auto rounded = static_cast<ComputeOf<T>>(value);
-  if (!is_finite(rounded)) refuse(op, name, " must be finite in the computing type, but is ", value);
-  return rounded;
+  // The bits are tested, since unaryExpr comes here for each packet, and its vector units are busy.
+  constexpr double kLargest = Format<ComputeOf<T>>::kSingle ? 0x1.fffffefffffffp127 : DBL_MAX;
+  if (bit_cast<std::uint64_t>(value) << 1 > bit_cast<std::uint64_t>(kLargest) << 1)
+    refuse(op, name, " must be finite in the computing type, but is ", value);
+  return static_cast<ComputeOf<T>>(value);
 }
 
 // A value inside a user's formula (see trace/value.hpp).
