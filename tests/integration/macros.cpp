@@ -32,6 +32,10 @@
 #ifdef _WIN32
 #include <intrin.h>  // it clashes with <cpuid.h>
 #endif
+#ifdef __x86_64__
+#include <immintrin.h>  // the library may have taken parts of it
+static_assert(std::is_function_v<decltype(_pext_u32)>);
+#endif
 
 int main() {
   Eigen::Matrix2f x{{2, 0}, {0, 4}};
