@@ -1,7 +1,6 @@
 // How a call borrows the host's threads.
 #pragma once
 
-#include <memory>
 #include <type_traits>
 
 #include "detail/sources/detect.hpp"
@@ -27,7 +26,7 @@ ACTMATH_BEGIN
 class Task {
  public:
   template <class Body, std::enable_if_t<!std::is_same_v<Body, Task>, int> = 0>
-  ACTMATH_FORCE_INLINE explicit Task(const Body& body) : body_(std::addressof(body)), call_(&call<Body>) {}
+  ACTMATH_FORCE_INLINE explicit Task(const Body& body) : body_(__builtin_addressof(body)), call_(&call<Body>) {}
 
   ACTMATH_FORCE_INLINE void operator()(Index i) const { call_(body_, i); }
 
@@ -56,7 +55,7 @@ class Executor {
     if constexpr (std::is_function_v<std::remove_reference_t<F>>) {
       target_.function = reinterpret_cast<void (*)()>(&f);
     } else {
-      target_.object = std::addressof(f);
+      target_.object = __builtin_addressof(f);
     }
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
+#include "detail/call/launch_sums.hpp"
 #include "detail/trace/passes.hpp"
 #include "detail/trace/record.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "axis.hpp"
 #include "bounds.hpp"
-#include "detail/call/launch.hpp"
+#include "detail/call/launch_sums.hpp"
 #include "detail/expressions.hpp"
 #include "detail/formulas/pow_scalar.hpp"
 

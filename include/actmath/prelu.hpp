@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bounds.hpp"
-#include "detail/call/launch.hpp"
+#include "detail/call/launch_sums.hpp"
 #include "detail/expressions.hpp"
 #include "detail/formulas/prelu.hpp"
 

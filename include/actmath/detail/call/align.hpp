@@ -13,6 +13,12 @@ struct Alignment {
   int row_axis = -1;             // the axis that an op on rows works along
 };
 
+// The axis of a result of this rank that the first axis of a broadcast operand lies along. It may be out of range.
+inline int first_axis_of(const Operand& a, const Operand& first, const Alignment& rule, int rank) {
+  if (a.marks.has_axis) return a.marks.axis + (a.marks.axis < 0 ? rank : 0);
+  return &a == &first + 1 && rule.start >= 0 ? first.first_axis + rule.start : rank - a.shape.rank();
+}
+
 // Whether two shapes are equal, or are [n] and [n, 1].
 inline bool fit_alike(const Shape& a, const Shape& b) {
   return a == b ||
@@ -68,21 +74,18 @@ class Aligner {
     return any_axis ? of_all : of_inputs;
   }
 
-  // The axis that `along` has named.
-  [[nodiscard]] ACTMATH_COLD int named_axis(const Operand& a) const {
+  // For an operand that `along` has marked.
+  ACTMATH_COLD void check_axis(const Operand& a) const {
     const int rank = result_.rank();
     if (a.shape.rank() != 1) refuse(op_, "along takes an operand of rank 1, but ", a.name, " has shape ", a.shape);
     if (a.marks.axis < -rank || a.marks.axis >= rank) {
       refuse(op_, a.name, " lies along axis ", Index{a.marks.axis}, ", but the result has rank ", Index{rank});
     }
-    return a.marks.axis < 0 ? a.marks.axis + rank : a.marks.axis;
   }
 
   void broadcast(Operand& a, bool widens) {
-    const bool by_rule = &a == begin_ + 1 && rule_.start >= 0;
-    a.first_axis = a.marks.has_axis ? named_axis(a)
-                   : by_rule        ? begin_->first_axis + rule_.start
-                                    : result_.rank() - a.shape.rank();
+    if (a.marks.has_axis) check_axis(a);
+    a.first_axis = first_axis_of(a, *begin_, rule_, result_.rank());
     if (a.first_axis < 0 && count_of(a.shape) != 1) refuse_broadcast(a, widens);
     for (int own = 0; own < a.shape.rank(); ++own) {
       const int axis = a.first_axis + own;
@@ -101,7 +104,8 @@ class Aligner {
     const Operand& model = begin_[is_gradient ? a.input : 0];
     const Shape& wanted = is_gradient ? model.shape : result_;
     a.first_axis = is_gradient ? model.first_axis : 0;
-    if (a.marks.has_axis && (named_axis(a) != a.first_axis || wanted.rank() != 1)) {
+    if (a.marks.has_axis) check_axis(a);
+    if (a.marks.has_axis && (first_axis_of(a, *begin_, rule_, result_.rank()) != a.first_axis || wanted.rank() != 1)) {
       if (is_gradient) refuse(op_, a.name, " lies as ", model.name, " does, so pass it without along");
       refuse(op_, a.name, " does not broadcast, so pass it without along");
     }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "../loop/stage.hpp"
-#include "../loop/totals.hpp"
 #include "align.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -52,31 +51,9 @@ class DenseCall {
     return writes_;
   }
 
-  // A sum of everything is first added up like the other sums.
-  ACTMATH_NOINLINE static void run_with_sums(const DenseCall& call, const Routine& routine, Port* ports) {
-    alignas(64) Byte scratch[kScratchBytes];
-    const Index totals = call.count_of_totals(), room = call.room(), bytes = call.bytes_of_sum(routine);
-    const Index low_parts = routine.in_double ? room : 0, size = routine.in_double ? 8 : 4;
-    std::memset(scratch, 0, static_cast<std::size_t>(call.count_of_sums() * bytes));
-    Byte* next = scratch;
-    for (int i = 0; i < call.count_; ++i) {
-      if ((call.sums_ >> i & 1U) == 0) continue;
-      ports[i].set(make_tile(next, call.rows_, call.cols_, call.is_summed(Span::kColumn) ? 8 : 0, 0),
-                   call.is_summed(Span::kRow) ? Access::kSumColumns : Access::kSumRows);
-      ports[i].low_parts = static_cast<int>(low_parts);
-      next += bytes, ports[i].partial_sums = next - room * size;
-    }
-    routine.kernel(routine.pass, ports);
-    for (int i = 0; i < call.count_; ++i) {
-      if ((call.sums_ >> i & 1U) == 0) continue;
-      const Operand& a = call.operands_[i];
-      const Totals sum(reinterpret_cast<double*>(address(ports[i].tile)), low_parts);
-      if (call.spans_[i] == Span::kNothing) sum.add_up_runs(1, totals);
-      sum.write(a, a.data, a.size, call.spans_[i] == Span::kNothing ? 1 : totals);
-    }
-  }
-
  private:
+  friend struct Sums;
+
   // What an operand covers of the tile.
   enum class Span { kNothing, kRow, kColumn, kAll, kOther };
 
@@ -112,9 +89,7 @@ class DenseCall {
     const bool broadcasts = a.role == Role::kBroadcast || a.role == Role::kParameter || a.marks.is_sum;
     if (a.shape.rank() == 0 && !a.marks.has_axis && (broadcasts || a.role == Role::kSeed)) return Span::kNothing;
     const int rank = first.shape.rank();
-    const int start = a.marks.has_axis                      ? a.marks.axis + (a.marks.axis < 0 ? rank : 0)
-                      : &a == &first + 1 && rule.start >= 0 ? rule.start
-                                                            : rank - a.shape.rank();
+    const int start = first_axis_of(a, first, rule, rank);
     if (!broadcasts || &a == &first || start < 0 || start + a.shape.rank() > rank) return Span::kOther;
     if (a.marks.has_axis ? a.shape.rank() != 1 : is_ambiguous_column(a)) return Span::kOther;
     Span span = Span::kNothing;
