@@ -33,7 +33,7 @@ ACTMATH_FORCE_INLINE decltype(auto) stored(const Source& x) {
                                  : !kIsTensor<Source> && kDetected<TensorExpressionTest, Source>) {
     return evaluated(x);
   } else {
-    return (x);
+    return x;
   }
 }
 

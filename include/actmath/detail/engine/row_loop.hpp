@@ -189,7 +189,8 @@ class RowLoop {
           const Index end = smaller(start + run, last >= whole && last < most ? length : smaller(whole, most - chain));
           for (Index i = start; i < end; i += step) chains.add(element(smaller(i + chain, last)));
           chains.flush();
-          if ((chain += kTotals) >= step) chain = which, start += run;
+          chain += kTotals;
+          if (chain >= step) chain = which, start += run;
         }
         chains.for_each_total([&](int i, const auto& total) ACTMATH_INLINE_LAMBDA {
           if (is_short) return from_double<V>(total.value()).store(statistics.of[i] + row);
