@@ -75,6 +75,7 @@ struct Simd<float> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LT_OQ)); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LE_OQ)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_EQ_OQ)); }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_ORD_Q)); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_ps(b, a, Reg(m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_ps(b, a, s); }
@@ -116,6 +117,7 @@ struct Simd<double> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LT_OQ)); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_ORD_Q)); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_pd(b, a, Reg(m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_pd(b, a, s); }

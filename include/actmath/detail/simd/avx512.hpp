@@ -90,6 +90,7 @@ struct Simd<float> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_EQ_OQ); }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return _mm512_cmp_ps_mask(a, b, _CMP_ORD_Q); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return _mm512_cmpeq_epi32_mask(__m512i(a), __m512i(b)); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_ps(b, m, a); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
@@ -148,6 +149,7 @@ struct Simd<double> {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_EQ_OQ); }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return _mm512_cmp_pd_mask(a, b, _CMP_ORD_Q); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return _mm512_cmpeq_epi64_mask(__m512i(a), __m512i(b)); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm512_mask_mov_pd(b, m, a); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {

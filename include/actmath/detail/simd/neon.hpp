@@ -93,6 +93,7 @@ struct Simd<float> {
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return select(vcltzq_s32(vreinterpretq_s32_f32(s)), a, b);
   }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return equal(a, a) & equal(b, b); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return vmaxq_u32(a, b); }
   static ACTMATH_NATIVE bool all(Mask m) { return vminvq_u32(m) != 0; }
@@ -141,6 +142,7 @@ struct Simd<double> {
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
     return select(vcltzq_s64(vreinterpretq_s64_f64(s)), a, b);
   }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return equal(a, a) & equal(b, b); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(vmaxq_u32(uint32x4_t(a), uint32x4_t(b))); }
   static ACTMATH_NATIVE bool all(Mask m) { return Simd<float>::all(vreinterpretq_u32_u64(m)); }

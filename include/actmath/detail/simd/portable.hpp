@@ -163,6 +163,7 @@ struct Simd<T, Indices<K...> > {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return Mask(a < b); }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(a <= b); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(a == b); }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return equal(a, a) & equal(b, b); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(Words(a) == Words(b)); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return Reg((Bits(a) & m) | (Bits(b) & ~m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {

@@ -101,6 +101,7 @@ struct Simd {
   static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return 0 - Mask{on_its_own(a < b)}; }
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return 0 - Mask{on_its_own(a <= b)}; }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return 0 - Mask{on_its_own(a == b)}; }
+  static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return equal(a, a) & equal(b, b); }  // neither is NaN
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return 0 - Mask{a == b}; }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) {
     // A branch would follow the data.

@@ -219,6 +219,10 @@ struct Pack<T, Indices<K...>> {
   }
   friend ACTMATH_VEC_OP Mask operator==(const Pack& a, const Pack& b) { return {Tag{}, S::equal(a.r[K], b.r[K])...}; }
   friend ACTMATH_VEC_OP Mask is_number(const Pack& a) { return {Tag{}, S::equal(a.r[K], a.r[K])...}; }
+  // A mask of which all() holds just if there is no NaN. One comparison serves two registers.
+  friend ACTMATH_VEC_OP Mask pairs_without_nan(const Pack& a) {
+    return {Tag{}, S::ordered(a.r[K & -2], a.r[smaller(K | 1, kCount - 1)])...};
+  }
   friend ACTMATH_VEC_OP Mask operator>(const Pack& a, const Pack& b) { return b < a; }
   friend ACTMATH_VEC_OP Mask operator>=(const Pack& a, const Pack& b) { return b <= a; }
   friend ACTMATH_VEC_OP Pack select(const Mask& m, const Pack& a, const Pack& b) {

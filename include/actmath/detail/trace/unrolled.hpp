@@ -90,7 +90,7 @@ struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutp
   // Zero times infinity is rare, and shows as a NaN in a gradient that has been through a product.
   static constexpr bool kMayNeedMending = (kIsMultiplied<kInput> || ...);
   static ACTMATH_INLINE bool needs_mending(const Numbers& numbers) {
-    return !all((... & is_number(kIsMultiplied<kInput> ? numbers.derivatives[kInput] : V(0))));
+    return !all((... & pairs_without_nan(kIsMultiplied<kInput> ? numbers.derivatives[kInput] : V(0))));
   }
 
  private:
