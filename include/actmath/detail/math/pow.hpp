@@ -22,10 +22,17 @@ struct Power {
 
   // Times factor * 2^shift, or (factor + rest) * 2^shift.
   [[nodiscard]] ACTMATH_INLINE V times(const V& factor, const V& shift) const {
-    return scaled(exact_fma(mantissa.high, factor, mantissa.low * factor), exponent + shift);
+    return shifted_by(exact_fma(mantissa.high, factor, mantissa.low * factor), shift);
   }
   [[nodiscard]] ACTMATH_INLINE V times(const V& factor, const V& rest, const V& shift) const {
-    return scaled(exact_fma(mantissa.high, factor, fma(mantissa.low, factor, mantissa.high * rest)), exponent + shift);
+    return shifted_by(exact_fma(mantissa.high, factor, fma(mantissa.low, factor, mantissa.high * rest)), shift);
+  }
+
+  // One power of two is usually enough, and gives the same bits.
+  [[nodiscard]] ACTMATH_INLINE V shifted_by(const V& a, const V& shift) const {
+    const V n = exponent + shift;
+    if (!V::Backend::kScales && ACTMATH_LIKELY(all_within(n, kNear<typename V::Lane>))) return a * pow2(n);
+    return scaled(a, n);
   }
 };
 
