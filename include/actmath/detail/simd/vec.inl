@@ -44,6 +44,8 @@ ACTMATH_NATIVE typename Simd<T>::Reg load_register(const Stored* p) {
     return Simd<T>::load(lanes, lanes);
   } else if constexpr (kIsMask<Stored>) {
     return Simd<T>::load(p, static_cast<const std::uint8_t*>(nullptr));
+  } else if constexpr (std::is_same_v<T, Stored>) {
+    return opaque(Simd<T>::load(p, p));  // or GCC loads again at each use
   } else {
     return Simd<T>::load(p, p);
   }
@@ -253,7 +255,7 @@ struct Pack<T, Indices<K...>> {
   template <class Stored, class At>
   static ACTMATH_VEC_OP Pack load(const void* p, const At& at) {
     const auto* const stored = static_cast<const Stored*>(p);
-    return {Tag{}, opaque(load_register<T>(stored + at(K * S::kLanes)))...};  // or GCC loads again at each use
+    return {Tag{}, load_register<T>(stored + at(K * S::kLanes))...};
   }
   template <class Stored, class At>
   ACTMATH_VEC_OP void store(void* p, const At& at) const {
