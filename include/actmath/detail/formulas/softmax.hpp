@@ -99,6 +99,13 @@ class RowExponential {
     return of_reduced(z);
   }
 
+  // The term of an s from which all has been subtracted that must be.
+  [[nodiscard]] ACTMATH_INLINE V of_reduced(const V& z) const {
+    constexpr auto kRate = Rate<T>::exactly(1);
+    Reduced<V> exponent = reduce_product(at_least(z, floor_), kRate, shifter_);
+    return Exp2<V, ExpRange::kNormal>(exponent).value_sooner(exponent.r);
+  }
+
   [[nodiscard]] ACTMATH_INLINE V of_scaled(const V& s) const { return of_reduced(reduced(s)); }
 
   // The sum of all terms but one of the largest, over that one. The two sums differ by it once for each element that
@@ -114,11 +121,6 @@ class RowExponential {
     if (ACTMATH_LIKELY(near_)) return s;
     const V z = zero_where((base_ > 0) & (s < 0), s) - base_;  // which could overflow otherwise
     return zero_where(z > Format<T>::kMax, z);                 // LogSumExp has a finite m beside an infinite element
-  }
-
-  [[nodiscard]] ACTMATH_INLINE V of_reduced(const V& z) const {
-    constexpr auto kRate = Rate<T>::exactly(1);
-    return Exp2<V, ExpRange::kNormal>(reduce_product(at_least(z, floor_), kRate, shifter_)).value();
   }
 
   V m_, floor_, base_, shifter_, origin_;
@@ -227,7 +229,7 @@ struct SoftmaxGradient {
     using FromProbabilities<V>::FromProbabilities;
 
     ACTMATH_INLINE Swept<V> operator()(const V& y, const V& dy) const {
-      return FromProbabilities<V>::operator()(exponential.of_scaled(at_most(y, 0)) * RowExponential<V>::kUnlift, dy);
+      return FromProbabilities<V>::operator()(exponential.of_reduced(at_most(y, 0)) * RowExponential<V>::kUnlift, dy);
     }
   };
 };

@@ -98,6 +98,12 @@ struct Exp2 {
     return fma(mantissa, rest, mantissa) * from_bits(bits(coarse) & Format<T>::kInfinity);
   }
 
+  // The same with one product fewer in its chain. That product may underflow where the value does not.
+  [[nodiscard]] ACTMATH_INLINE V value_sooner(const V& r) const {
+    if constexpr (kFuses<V>) return fma(coarse * r, polynomial(r, Coefficients<T>::kExp2), coarse);
+    return value();
+  }
+
   [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
     if constexpr (kRange == ExpRange::kNormal) return a;
     return shrunk(a, extended.excess);
