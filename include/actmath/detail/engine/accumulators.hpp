@@ -3,6 +3,7 @@
 #pragma once
 
 #include "block.hpp"
+#include "total.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -21,20 +22,14 @@ template <class V>
 ACTMATH_INLINE void flush_columns(const Port& port, Index cols) {
   using T = typename V::Lane;
   using W = ChainsOf<V>;
-  using D = Doubles<W>;
   auto* const totals = reinterpret_cast<double*>(address(port.tile));
   auto* const partial = static_cast<T*>(port.partial_sums);
   const Index low_parts = port.low_parts;
   for (Index col = 0; col < cols; col += W::kLanes) {
-    D high = D::load(totals + col);
-    if constexpr (std::is_same_v<T, double>) {
-      D low = D::load(totals + low_parts + col);
-      add_compensated(high, low, W::load(partial + col));
-      low.store(totals + low_parts + col);
-    } else {
-      high = high + to_double(W::load(partial + col));
-    }
-    high.store(totals + col);
+    TotalInLanes<T, Doubles<W>> total;
+    total.load(totals + col, low_parts);
+    total.add(W::load(partial + col));
+    total.store(totals + col, low_parts);
     W(0).store(partial + col);
   }
   if (cols < kMinCols) std::memset(partial - kMinCols, 0, kMinCols * sizeof(T));

@@ -2,43 +2,9 @@
 #pragma once
 
 #include "sweep.hpp"
+#include "total.hpp"
 
 ACTMATH_BEGIN_DETAIL
-
-// A total in each lane of D. A total of doubles keeps its rounding errors in `low`.
-template <class T, class D>
-struct TotalInLanes {
-  static constexpr bool kHasLow = !Format<T>::kSingle;
-  static constexpr Index kDoubles = (kHasLow ? 2 : 1) * D::kLanes;  // that it takes in memory
-  D high = 0, low = 0;
-
-  // Each lane takes its own term, and then those that lie a multiple of its lanes further on.
-  template <class V>
-  ACTMATH_INLINE void add(const V& terms) {
-    if constexpr (kHasLow) {
-      add_compensated(high, low, terms);
-    } else {
-      Doubles<V> wide = to_double(terms);
-      high = high + D::slice(wide, 0);
-      if constexpr (V::kLanes > D::kLanes) high = high + D::slice(wide, D::kCount);
-    }
-  }
-
-  // Beside an infinite total, the low part is NaN.
-  [[nodiscard]] ACTMATH_INLINE D value() const {
-    if constexpr (kHasLow) return high + only_where(abs(high) <= Format<double>::kMax, low);
-    return high;
-  }
-
-  ACTMATH_INLINE void load(const double* p) {
-    high = D::load(p);
-    if constexpr (kHasLow) low = D::load(p + D::kLanes);
-  }
-  ACTMATH_INLINE void store(double* p) const {
-    high.store(p);
-    if constexpr (kHasLow) low.store(p + D::kLanes);
-  }
-};
 
 // A chain of a sweep's terms in each lane of V, and the totals that they join, or their maximum.
 template <class Sweep, class V, class D = Doubles<V>>
