@@ -13,8 +13,8 @@ ACTMATH_BEGIN_DETAIL
 // Rows below this length are short.
 inline constexpr Index kShortRow = 32;
 
-// The elements of a row that a piece holds, where vectors lie across the rows.
-inline constexpr Index kPieceLength = 256;
+// The elements of a row that a piece holds, where vectors lie across the rows. Every chain is flushed after so many.
+inline constexpr Index kPieceLength = 128;
 
 // What a sweep makes of an element: its output, and its terms for up to two statistics.
 template <class V>

@@ -37,7 +37,7 @@ class RowGroup {
   static constexpr Index kSize = sizeof(T);
   static constexpr Index kMaxRows = RowStatistics<T>::kMaxRows;
   // The elements of a piece. The last piece of a row may be longer by less than a vector.
-  static constexpr Index kPieceElements = kPieceLength * kLanes;
+  static constexpr Index kPieceElements = (kOptimised ? 2 : 1) * kPieceLength * kLanes;
 
  public:
   using Lane = T;
@@ -260,7 +260,7 @@ class RowGroup {
                        i == 0 ? job_.masked_input : 0);
   }
 
-  alignas(64) T buffers_[2][kPieceElements + kLanes * kLanes];
+  alignas(64) T buffers_[2][larger(kPieceElements + kLanes, (kPieceLength + kLanes) * kLanes)];
   RowStatistics<T> statistics_;
   const RowJob<T>& job_;
   const LoopAxis& row_axis_;

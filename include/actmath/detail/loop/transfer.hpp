@@ -46,7 +46,7 @@ ACTMATH_NOINLINE inline void run_on_matrices(const Job& job) {
     ports[i].set(make_tile(a.data, job.shape[0], job.shape[1], a.strides[0] * a.size, a.size), a.access);
   }
   if (is_one_tile) return job.routine.kernel(job.routine.pass, ports);
-  constexpr Index kBytes = kOptimised ? 4096 : 1024;
+  constexpr Index kBytes = kOptimised ? 2048 : 1024;
   alignas(64) Byte scratch[kBytes];
   const Plan plan(job, kBytes);
   run_tiles(plan, scratch, 0, plan.groups());
