@@ -40,7 +40,7 @@ foreach(part IN ITEMS axis_ops functions)
 endforeach()
 
 # Unity files, since most of a test's compile time is its headers. Those of the first group compile no kernel, and so
-# are not worth optimising, or checking for bad pointers. The last group tests what all back ends share, so it compiles
+# are not worth optimising, or checking for bad pointers. GCC optimises the second lightly, and Clang fully. The last group tests what all back ends share, so it compiles
 # only one.
 set(through_the_list activation broadcast container flags gradient huge losses pow properties softmax staging view)
 set(with_own_kernels formula matrix_power mixed_types vec)
@@ -55,8 +55,10 @@ foreach(group IN ITEMS through_the_list with_own_kernels on_one_back_end)
   target_link_libraries(actmath_tests PRIVATE actmath_${group})
 endforeach()
 target_sources(actmath_through_the_list PRIVATE support/main.cpp)
-target_compile_options(actmath_through_the_list PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Og>)
+set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
+target_compile_options(actmath_through_the_list PRIVATE $<${optimised_by_gcc}:-Og>)
 target_compile_options(actmath_through_the_list PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,alignment,vptr>)
+target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
 target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:-O0>)
 target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 
@@ -83,6 +85,7 @@ set_tests_properties(accuracy_needs_a_line PROPERTIES WILL_FAIL ON)
 
 add_executable(actmath_digest accuracy/digest.cpp)
 target_link_libraries(actmath_digest PRIVATE actmath_test_ops)
+target_compile_options(actmath_digest PRIVATE $<${optimised_by_gcc}:-Og>)
 add_test(NAME same_bits COMMAND actmath_digest ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/digests.txt)
 set_tests_properties(same_bits PROPERTIES SKIP_RETURN_CODE 77)
 
