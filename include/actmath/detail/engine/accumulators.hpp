@@ -56,11 +56,11 @@ class RowSum {
 
   ACTMATH_INLINE void flush(const Port& port, Index row, T rest = 0) {
     auto* const total = reinterpret_cast<double*>(address(port.tile, row));
-    const double term = to_double(chains_).total() + double{rest};
+    const double term = to_double(chains_).total();
     if constexpr (std::is_same_v<T, double>) {
-      add_compensated(total[0], total[port.low_parts], term);
+      add_compensated(total[0], total[port.low_parts], term + rest);
     } else {
-      total[0] += term;
+      total[0] = (total[0] + double{rest}) + term;
     }
     chains_ = 0;
   }

@@ -141,7 +141,7 @@ struct Simd<double> {
   }
   static ACTMATH_NATIVE double sum(Reg a) {
     const __m128d pair = _mm256_castpd256_pd128(a) + _mm256_extractf128_pd(a, 1);
-    return pair[0] + pair[1];
+    return (pair + _mm_unpackhi_pd(pair, pair))[0];
   }
 
   static ACTMATH_NATIVE Reg load_groups(const double* p, Index stride) { return _mm256_loadu2_m128d(p + stride, p); }
