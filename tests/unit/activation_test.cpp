@@ -176,6 +176,11 @@ TEST(Swish, KeepsTheBoundOfItsDerivativeWhereRoundingsAddUp) {
   }
 }
 
+TEST(Gelu, KeepsItsBoundWhereRoundingsAddUp) {
+  const std::vector<float> x{-8.54669857F, -5.96369F, -4.94737F};
+  EXPECT_TRUE(within_bounds(Ops<float>::named("Gelu"), x, x));
+}
+
 // Here Gelu's derivative is the difference of two terms, and just below a power of two.
 TYPED_TEST(Activation, GeluKeepsItsBoundWhereItsDerivativeIsLowest) {
   SKIP_WITHOUT_WIDER_TYPE(TypeParam);

@@ -23,7 +23,7 @@ ACTMATH_INLINE V normal_tail_ratio(const V& a) {
   using T = typename V::Lane;
   constexpr double kRootHalfPi = 1.2533141373155002512;
   const V q = polynomial<true>(a, Coefficients<T>::kNormalTailDivisor);
-  return q / fma(a, fma(q, T(kRootHalfPi), -polynomial<true>(a, Coefficients<T>::kNormalTail)), q);
+  return q / fma(a, exact_fma(q, T(kRootHalfPi), -polynomial<true>(a, Coefficients<T>::kNormalTail)), q);
 }
 
 ACTMATH_END_DETAIL
