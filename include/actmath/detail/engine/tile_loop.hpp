@@ -65,18 +65,20 @@ template <class Backend, class Pass, class... In, class... Out, int... kIn, int.
 class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
   using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
   using V = RegistersOf<Backend, T, registers_per_block<Backend, Pass>()>;
-  using One = RegistersOf<Backend, T, 1>;
-  static_assert(V::kCount > 1 || One::kLanes == 1, "the last block of a row must hold a register and a part of one");
+  static constexpr int kWidth = V::S::kLanes;  // of a register
+  static_assert(V::kCount > 1 || kWidth == 1, "the last block of a row must hold a register and a part of one");
   static_assert(!Pass::kSums || !kFuses<V> || V::kLanes >= kChains<T>);
+  // A pass without sums does not even compile them.
+  using Sum = std::conditional_t<Pass::kSums, RowSum<V>, char>;
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kOutputs = sizeof...(Out);
   static constexpr int kCount = kInputs + kOutputs;
 
  public:
   static ACTMATH_FORCE_INLINE Routine routine(const Pass& pass) {
-    constexpr bool kHasPatterns = One::kLanes > 1;
+    constexpr bool kHasPatterns = kWidth > 1;
     constexpr Kernel kFirstFit = first_fit(std::conditional_t<kHasPatterns, typename Pass::Patterns, Types<>>{});
-    return {kFirstFit, &pass, One::kLanes, V::kLanes, Pass::kCost, std::is_same_v<T, double>};
+    return {kFirstFit, &pass, kWidth, V::kLanes, Pass::kCost, std::is_same_v<T, double>};
   }
 
  private:
@@ -126,7 +128,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   // The terms of a sum go to its chains, or to the memory that its row pointer leads to: partial sums or a RowEnd.
   template <class S, int k>
-  ACTMATH_INLINE void deliver(const Block<V>& block, bool into_chains, const V& result, RowSum<V>* sums) const {
+  ACTMATH_INLINE void deliver(const Block<V>& block, bool into_chains, const V& result, Sum* sums) const {
     constexpr unsigned kBit = 1U << (kInputs + k);
     Byte* const row = rows_[kInputs + k];
     if (ACTMATH_LIKELY((bits_.not_written & kBit) == 0)) return result.template store<S>(row, block);
@@ -151,7 +153,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   }
 
   // Runs `block`, and the blocks after it up to the column `end`.
-  ACTMATH_INLINE void run_blocks(Block<V>& block, Index end, bool into_chains, RowSum<V>* sums) const {
+  ACTMATH_INLINE void run_blocks(Block<V>& block, Index end, bool into_chains, Sum* sums) const {
     do {
       if (Pass::kSums && is_general_) sums = unforeseen(sums);  // or GCC carries the chains of all outputs in registers
       auto results = compute(block);
@@ -169,12 +171,12 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     const Index cols = ports[0].tile.cols();
     // The last block must hold a register, or it would slide into the one before it, which therefore gives it one.
     const Index rest = cols & (V::kLanes - 1);
-    const Index split = cols - rest - (rest > 0 && rest < One::kLanes && rest < cols ? One::kLanes : 0);
+    const Index split = cols - rest - (rest > 0 && rest < kWidth && rest < cols ? kWidth : 0);
     const Index body = split & -V::kLanes;
 
     const bool sums_columns = Pass::kSums && loop.bits_.by_columns;
     const bool sums_rows = Pass::kSums && loop.bits_.summed != 0 && !sums_columns;
-    RowSum<V> sums[Pass::kSums ? kOutputs : 1];
+    Sum sums[kOutputs];
     RowEnd<V> ends[Pass::kSums ? kOutputs : 1];
     if constexpr (Pass::kSums) {
       (loop.point_to_partial_sums(kOut, sums_columns ? outputs[kOut].partial_sums : ends[kOut].terms + kMinCols,
@@ -196,7 +198,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
           loop.run_blocks(block, loop.is_general_ ? end : first, whole && sums_rows, sums);
         }
         if constexpr (Pass::kSums) {
-          if (sums_rows && whole && RowSum<V>::flushes_at(end, cols))
+          if (sums_rows && whole && Sum::flushes_at(end, cols))
             loop.for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA { sums[k].flush(outputs[k], row); });
         }
         first = end;
