@@ -40,8 +40,8 @@ foreach(part IN ITEMS axis_ops functions)
 endforeach()
 
 # Unity files, since most of a test's compile time is its headers. Those of the first group compile no kernel, and so
-# are not worth optimising, or checking for bad pointers. GCC optimises the second lightly, and Clang fully. The last group tests what all back ends share, so it compiles
-# only one.
+# are not worth optimising, or checking for bad pointers. The second is optimised fully by Clang and for other
+# platforms. The last group tests what all back ends share, so it compiles only one.
 set(through_the_list activation broadcast container flags gradient huge losses pow properties softmax staging view)
 set(with_own_kernels formula matrix_power mixed_types vec)
 set(on_one_back_end derived_gradient expression)
@@ -58,7 +58,9 @@ target_sources(actmath_through_the_list PRIVATE support/main.cpp)
 set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
 target_compile_options(actmath_through_the_list PRIVATE $<${optimised_by_gcc}:-Og>)
 target_compile_options(actmath_through_the_list PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,alignment,vptr>)
-target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
+if(NOT CMAKE_CROSSCOMPILING)
+  target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
+endif()
 target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:-O0>)
 target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 
