@@ -52,7 +52,7 @@ class DenseCall {
   }
 
  private:
-  friend struct Sums;
+  friend struct SumLauncher;
 
   // What an operand covers of the tile.
   enum class Span { kNothing, kRow, kColumn, kAll, kOther };

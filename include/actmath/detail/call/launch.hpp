@@ -9,7 +9,7 @@
 ACTMATH_BEGIN_DETAIL
 
 // An op whose outputs may be sums includes launch_sums.hpp, which provides these.
-struct Sums;
+struct SumLauncher;
 struct SumRunners {
   void (*dense)(const DenseCall& call, const Routine& routine, Port* ports) = nullptr;
   void (*planned)(const Job& job, unsigned sums, Executor executor) = nullptr;
@@ -44,7 +44,7 @@ ACTMATH_FORCE_INLINE void launch(const char* op, const Pass& pass, const Alignme
                                  const Operands&... each) {
   Operand operands[] = {each...};
   SumRunners with_sums;
-  if constexpr (Pass::kSums) with_sums = std::enable_if_t<Pass::kSums, Sums>::runners();
+  if constexpr (Pass::kSums) with_sums = std::enable_if_t<Pass::kSums, SumLauncher>::runners();
   run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}), with_sums, executor);
 }
 

@@ -18,7 +18,7 @@ inline int checked_axis(const char* op, Index axis, const Operand& x) {
 }
 
 template <class Program, class T>
-void run_program(const void* parameters, RowGroup<T>& rows) {
+void run_row_program(const void* parameters, RowGroup<T>& rows) {
   Program::run(*static_cast<const typename Program::Parameters*>(parameters), rows);
 }
 
@@ -36,7 +36,7 @@ ACTMATH_NOINLINE inline int prepare_rows(const char* op, Index axis, Operand* op
 template <class T, class Program, std::size_t kCount, class... Converters>
 ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, const typename Program::Parameters& parameters, Index axis,
                                        Operand (&operands)[kCount], Converters... converters) {
-  return {operands,    kCount,         prepare_rows(op, axis, operands, kCount), &run_program<Program, T>,
+  return {operands,    kCount,         prepare_rows(op, axis, operands, kCount), &run_row_program<Program, T>,
           &parameters, {converters...}};
 }
 

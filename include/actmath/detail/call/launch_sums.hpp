@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct Sums {
+struct SumLauncher {
   static ACTMATH_FORCE_INLINE SumRunners runners() { return {&run_dense, &run_with_sums}; }
 
   // A sum of everything is first added up like the other sums.

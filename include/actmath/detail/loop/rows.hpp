@@ -124,9 +124,7 @@ class RowGroup {
   // The functions from here on concern the piece that `visit` is called for.
   template <class Visit>
   void for_each_piece(const Visit& visit) {
-    piece_number_ = 0;
-    for (bool more = is_one_piece_ || enter_piece(); more; more = !is_one_piece_ && (++piece_number_, enter_piece()))
-      visit();
+    for (piece_number_ = 0; is_one_piece_ ? piece_number_ == 0 : enter_piece(); ++piece_number_) visit();
   }
 
   const RowPort<T>& input(int i) {
