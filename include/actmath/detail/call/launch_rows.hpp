@@ -105,7 +105,7 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
     run(converter<S, T>(), converter<T, S>(),
         Operand{"", nullptr, rows, counting, nullptr, {}, 1, Access::kSkip, Role::kParameter, false, 0});
   } else {
-    run(converter<S, T, bool>(), converter<T, S, Repeat<bool, sizeof(Dy)>...>(),
+    run(converter<S, T, bool>(), converter<T, S, std::conditional_t<true, bool, Dy>...>(),
         operand("keep", mask, Role::kParameter));
   }
 }
