@@ -61,7 +61,8 @@ target_compile_options(actmath_through_the_list PRIVATE $<$<CXX_COMPILER_ID:GNU>
 if(NOT CMAKE_CROSSCOMPILING)
   target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
 endif()
-target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:-O0>)
+# Without optimisation, the names in these formulas overflow the string table of a Windows object file.
+target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:$<IF:$<BOOL:${MINGW}>,-O1,-O0>>)
 target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")

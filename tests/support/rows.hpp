@@ -96,7 +96,7 @@ RowErrors row_errors(const LogSumExpOp<T>& op, Random& random, Index rows, Index
 template <class T>
 std::vector<std::int32_t> random_targets(Random& random, const std::vector<T>& x, Index length) {
   std::vector<std::int32_t> targets;
-  for (auto row = x.begin(); row != x.end(); row += length) {
+  for (const T* row = x.data(); row != x.data() + x.size(); row += length) {
     const auto top = static_cast<std::int32_t>(std::max_element(row, row + length) - row);
     targets.push_back(random.below(2) == 0 ? top : random.below(static_cast<int>(length)));
   }
