@@ -43,7 +43,7 @@ struct GeluFormula : ActivationFormula<GeluFormula> {
     const Exp2<V, kRange> e = gaussian<2, kRange, -1>(a);
     const V rest = Format<T>::kSingle ? ratio : fma(a, T(-2 * kPeakLow), ratio);
     const V on_the_left = e.shrink(exact_fma(a, T(-2 * kPeak), rest) * e.value());
-    return {e.shrink(fma(-(a * ratio), e.value(), zero_where(x < 0, x))),
+    return {e.shrink(fma(-(a * ratio), e.value(), select_by_sign(x, T(-0.0), x))),
             select_by_sign(x, on_the_left, 1 - on_the_left)};
   }
 
