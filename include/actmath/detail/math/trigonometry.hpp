@@ -39,7 +39,9 @@ inline double reduce_large_angle(double a, unsigned& quadrant) {
     const std::uint32_t digits = (rounds_up ? ~product[i] : product[i]) & (i == kWords - 1 ? 0x3fffffffU : ~0U);
     add_compensated(high, low, digits * unit);
   }
-  const double r = fused(high, Table::kHalfPi[0], fused(high, Table::kHalfPi[1], low * Table::kHalfPi[0]));
+  using S = scalar::Simd<double>;  // the C library's fma is not exact with MinGW
+  const double r =
+      S::exact_fma(high, Table::kHalfPi[0], S::fma(high, Table::kHalfPi[1], scalar::opaque(low * Table::kHalfPi[0])));
   return rounds_up ? -r : r;
 }
 
