@@ -58,10 +58,10 @@ target_sources(actmath_through_the_list PRIVATE support/main.cpp)
 set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
 target_compile_options(actmath_through_the_list PRIVATE $<${optimised_by_gcc}:-Og>)
 target_compile_options(actmath_through_the_list PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,alignment,vptr>)
-if(NOT CMAKE_CROSSCOMPILING)
+# Without optimisation, the names in large formulas overflow the string table of a Windows object file.
+if(NOT CMAKE_CROSSCOMPILING OR (MINGW AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0"))
   target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
 endif()
-# Without optimisation, the names in these formulas overflow the string table of a Windows object file.
 target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:$<IF:$<BOOL:${MINGW}>,-O1,-O0>>)
 target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 
