@@ -65,7 +65,7 @@ class RowLoop {
     if (has_last) {
       last = apply_masked(sweep, at, V::load(at.a + last_start), V::load(at.b + last_start), kept < length,
                           first_lanes<V>(kept - last_start));
-      if (ChainsOfRow::kSums > 0 && last_start < whole) {
+      if constexpr (ChainsOfRow::kSums > 0) {
         auto own = bits(first_lanes<V>(whole - last_start)) ^ ~typename V::Word{0};
         last.first = from_bits(bits(last.first) & own), last.second = from_bits(bits(last.second) & own);
       }
