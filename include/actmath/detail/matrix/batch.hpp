@@ -40,13 +40,13 @@ class Batch {
   // In bytes, from the start of a matrix.
   [[nodiscard]] Index offset(Index row, Index col) const { return (row * row_stride_ + col * col_stride_) * a_.size; }
 
-  // These are for_each_tile. Here it covers matrix `index`.
+  // Runs for_each_tile over matrix `index`, in tiles of at most `width` columns.
   template <class Visit>
   void for_matrix(Index index, Index width, const Visit& visit) const {
     for_each_tile(start(index), size(), size(), offset(1, 0), offset(0, 1), width, visit);
   }
 
-  // Here its rows are `count` matrices within a run, and its columns `width` elements from the start of `row` on.
+  // Runs for_each_tile over `count` matrices within a run, one to a row, taking `width` elements of each from `row` on.
   template <class Visit>
   void for_rows(Index index, Index count, Index row, Index width, const Visit& visit) const {
     for_each_tile(start(index) + offset(row, 0), count, width, matrix_stride_ * a_.size, offset(0, 1), width, visit);
