@@ -103,6 +103,23 @@ struct Port {
   ACTMATH_FORCE_INLINE void set(const Tile& map, Access how) { new (&tile) Tile(map), access = how; }
 };
 
+// The memory of one sum: `room` totals, in a sum of doubles as many low parts, and then the kernel's partial sums.
+struct SumLayout {
+  Index room;
+  bool in_double;
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index low_parts() const { return in_double ? room : 0; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index totals_bytes() const { return (room + low_parts()) * 8; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index term_bytes() const { return in_double ? 8 : 4; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index bytes() const { return totals_bytes() + (kMinCols + room) * term_bytes(); }
+
+  // Tells a port what lies beside its totals.
+  ACTMATH_FORCE_INLINE void complete(Port& port, Byte* memory) const {
+    port.low_parts = static_cast<int>(low_parts());
+    port.partial_sums = memory + totals_bytes() + kMinCols * term_bytes();
+  }
+};
+
 // Computes tiles of equal shape: the inputs, then the outputs.
 using Kernel = void (*)(const void* pass, const Port* ports);
 

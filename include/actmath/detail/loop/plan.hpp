@@ -68,12 +68,9 @@ class Plan {
   // Whether the kernel adds up its rows, rather than its columns.
   [[nodiscard]] bool sums_rows() const { return is_constant(lead_); }
 
-  // The scratch starts with two sets of totals. In each, a sum has this many high parts, and in double as many low
-  // ones. The buffers and the kernel's partial sums follow.
-  [[nodiscard]] Index max_totals() const { return max_totals_; }
-  [[nodiscard]] Index sets_bytes() const { return sum_count_ * max_totals_ * (job_.routine.in_double ? 32 : 16); }
-  [[nodiscard]] Index partial_sums_bytes() const { return (kMinCols + max_totals_) * (job_.routine.in_double ? 8 : 4); }
-  [[nodiscard]] Index totals_bytes() const { return sets_bytes() + sum_count_ * partial_sums_bytes(); }
+  // Beside the buffers, the scratch holds the memory of each sum, and one more set of totals for each.
+  [[nodiscard]] SumLayout sum_layout() const { return {max_totals_, job_.routine.in_double}; }
+  [[nodiscard]] Index sums_bytes() const { return sum_count_ * (sum_layout().bytes() + sum_layout().totals_bytes()); }
 
   // A group is the tiles that add to the same totals. Without a sum, each tile is one.
   [[nodiscard]] Index groups() const { return groups_; }
@@ -116,7 +113,7 @@ class Plan {
     for (int i = 0; i < job_.count; ++i) {
       is_sum(i) ? ++sum_count_ : bytes += job_.operands[i].size;
     }
-    while (max_totals_ * bytes + totals_bytes() > scratch_bytes) max_totals_ -= smaller(kBlockCols, max_totals_ / 2);
+    while (max_totals_ * bytes + sums_bytes() > scratch_bytes) max_totals_ -= smaller(kBlockCols, max_totals_ / 2);
     buffer_elements_ = max_totals_;
   }
 
@@ -149,7 +146,7 @@ class Plan {
     }
     // Larger tiles spread their overhead, while they leave half of the first-level cache to the other operands.
     if ((!has_sums() || sums_rows()) && staged_bytes > 0) {
-      const Index bytes = smaller<Index>(16384, scratch_bytes - totals_bytes());
+      const Index bytes = smaller<Index>(16384, scratch_bytes - sums_bytes());
       buffer_elements_ = larger(buffer_elements_, bytes / staged_bytes & -kBlockCols);
     }
     // A tile that is transposed should span whole cache lines both ways.

@@ -36,43 +36,24 @@ ACTMATH_NOINLINE inline void run_short_rows(const Job& job, const Port* ports) {
 // One task's buffers.
 class Stage {
  public:
-  Stage(const Plan& plan, Byte* scratch) : plan_(plan), job_(plan.job()) {
-    Byte* next = scratch + plan.sets_bytes();
+  Stage(const Plan& plan, Byte* buffers) : plan_(plan), job_(plan.job()) {
     for (int i = 0; i < job_.count; ++i) {
-      buffers_[i] = {next, nullptr, 0, 0};
-      if (plan.is_staged(i)) next += plan.buffer_elements() * job_.operands[i].size;
-      if (!plan.is_sum(i)) continue;
-      if (!plan.sums_rows()) std::memset(next, 0, static_cast<std::size_t>(plan.partial_sums_bytes()));
-      next += plan.partial_sums_bytes();
+      slots_[i] = {nullptr, plan.rows().stride[i], plan.cols().stride[i], nullptr, 0, 0};
+      ports_[i].access = job_.operands[i].access;
+      if (!plan.is_staged(i)) continue;
+      slots_[i].memory = buffers, slots_[i].col_stride = job_.operands[i].size;
+      buffers += plan.buffer_elements() * job_.operands[i].size;
     }
   }
 
-  // The sums add to `totals`, one after the other.
-  void run(const Plan::Place& place, double* totals = nullptr) {
-    Port ports[kMaxOperands];
-    Byte* data[kMaxOperands];
-    Index row_stride[kMaxOperands];
-    Index col_stride[kMaxOperands];
-    for (int i = 0; i < job_.count; ++i) {
-      data[i] = place.data[i];
-      row_stride[i] = plan_.rows().stride[i];
-      col_stride[i] = plan_.cols().stride[i];
-      ports[i].access = job_.operands[i].access;
-      if (plan_.is_sum(i)) {
-        data[i] = reinterpret_cast<Byte*>(totals);
-        ports[i].low_parts = static_cast<int>(plan_.max_totals());
-        ports[i].partial_sums = buffers_[i].memory + kMinCols * (job_.routine.in_double ? 8 : 4);
-        totals += plan_.max_totals() * (job_.routine.in_double ? 2 : 1);
-        ports[i].access = plan_.sums_rows() ? Access::kSumRows : Access::kSumColumns;
-        row_stride[i] = plan_.sums_rows() && !plan_.is_summed(plan_.rows()) ? sizeof(double) : 0;
-        col_stride[i] = 0;
-      } else if (plan_.is_staged(i)) {
-        if (ports[i].access != Access::kWrite) gather(i, place);
-        data[i] = buffers_[i].memory;
-        col_stride[i] = job_.operands[i].size;
-        if (row_stride[i] != 0) row_stride[i] = place.cols * col_stride[i];
-      }
-    }
+  // Puts totals in the place of output i, and returns its port.
+  Port& redirect(int i, Byte* totals, Index row_stride) {
+    slots_[i] = {totals, row_stride, 0, nullptr, 0, 0};
+    return ports_[i];
+  }
+
+  ACTMATH_NOINLINE void run(const Plan::Place& place) {
+    if (plan_.stages_any()) transfer(place, false);
     // Whole folds, then the rows that are left as one shorter row.
     for (Index row = 0; row < place.rows;) {
       const Index left = place.rows - row;
@@ -80,56 +61,54 @@ class Stage {
       const Index rows = merged == 1 ? left : left / merged;
       const Index cols = merged * place.cols;
       for (int i = 0; i < job_.count; ++i) {
-        const Index next = place.layers > 1 ? plan_.layers().stride[i] : merged * row_stride[i];
-        ports[i].set(make_tile(data[i] + row * row_stride[i], rows * place.layers, cols, next, col_stride[i]),
-                     ports[i].access);
+        const Slot& slot = slots_[i];
+        const Byte* const data = (slot.memory != nullptr ? slot.memory : place.data[i]) + row * slot.row_stride;
+        const Index next = place.layers > 1 ? plan_.layers().stride[i] : merged * slot.row_stride;
+        ports_[i].set(make_tile(data, rows * place.layers, cols, next, slot.col_stride), ports_[i].access);
       }
       const bool is_short = cols < (plan_.has_sums() ? kMinCols : job_.routine.register_lanes);
-      is_short ? run_short_rows(job_, ports) : job_.routine.kernel(job_.routine.pass, ports);
+      is_short ? run_short_rows(job_, ports_) : job_.routine.kernel(job_.routine.pass, ports_);
       row += rows * merged;
     }
-    for (int i = 0; plan_.stages_any() && i < job_.count; ++i) {
-      if (job_.operands[i].written() && plan_.is_staged(i)) job_.operands[i].copy(source(i, place), buffer(i, place));
-    }
+    if (plan_.stages_any()) transfer(place, true);
   }
 
  private:
-  // An operand that is the same in every row is staged for one fold only.
-  [[nodiscard]] Index staged_rows(int i, const Plan::Place& place) const {
-    return plan_.rows().stride[i] == 0 ? plan_.fold() : place.rows;
-  }
-
-  [[nodiscard]] Tile source(int i, const Plan::Place& place) const {
-    return make_tile(place.data[i], staged_rows(i, place), place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
-  }
-
-  [[nodiscard]] Tile buffer(int i, const Plan::Place& place) const {
-    const Index size = job_.operands[i].size;
-    return make_tile(buffers_[i].memory, staged_rows(i, place), place.cols, place.cols * size, size);
-  }
-
-  // A broadcast input is often the one that the buffer already holds.
-  void gather(int i, const Plan::Place& place) {
-    Buffer& held = buffers_[i];
-    const Index rows = staged_rows(i, place);
-    if (held.source == place.data[i] && held.rows == rows && held.cols == place.cols) return;
-    held = {held.memory, place.data[i], rows, place.cols};
-    job_.operands[i].copy(buffer(i, place), source(i, place));
-  }
-
-  struct Buffer {
-    Byte* memory;
-    const Byte* source;  // of what it holds
+  // Where the kernel finds an operand.
+  struct Slot {
+    Byte* memory;  // a buffer or totals, or null where the operand is taken as it lies
+    Index row_stride, col_stride;
+    const Byte* source;  // of what the buffer holds
     Index rows, cols;
   };
 
+  // Fills the buffers, or with `back` empties those of the outputs.
+  ACTMATH_NOINLINE void transfer(const Plan::Place& place, bool back) {
+    for (int i = 0; i < job_.count; ++i) {
+      if (!plan_.is_staged(i)) continue;
+      const Operand& a = job_.operands[i];
+      Slot& slot = slots_[i];
+      // An operand that is the same in every row is staged for one fold only.
+      const Index rows = slot.row_stride == 0 ? plan_.fold() : place.rows;
+      if (slot.row_stride != 0) slot.row_stride = place.cols * a.size;
+      // A broadcast input is often the one that the buffer already holds.
+      const bool holds = slot.source == place.data[i] && slot.rows == rows && slot.cols == place.cols;
+      if (back ? !a.written() : a.access == Access::kWrite || holds) continue;
+      slot.source = place.data[i], slot.rows = rows, slot.cols = place.cols;
+      const Tile outside = make_tile(place.data[i], rows, place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
+      const Tile inside = make_tile(slot.memory, rows, place.cols, place.cols * a.size, a.size);
+      a.copy(back ? outside : inside, back ? inside : outside);
+    }
+  }
+
   const Plan& plan_;
   const Job& job_;
-  Buffer buffers_[kMaxOperands];
+  Slot slots_[kMaxOperands];
+  Port ports_[kMaxOperands];
 };
 
 // Runs the tiles [first, last) of a plan without sums.
-inline void run_tiles(const Plan& plan, Byte* scratch, Index first, Index last) {
+ACTMATH_NOINLINE inline void run_tiles(const Plan& plan, Byte* scratch, Index first, Index last) {
   Stage stage(plan, scratch);
   for (Index tile = first; tile < last; ++tile) stage.run(plan.place(tile, 0));
 }

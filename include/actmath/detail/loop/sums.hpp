@@ -63,9 +63,25 @@ class Summation {
     return {set + k * parts_ * room, parts_ == 2 ? room : 0};
   }
 
-  // Set 0 of the scratch is for a slice, and set 1 for a group.
+  // The scratch starts with the memory that the kernel adds each sum to, which is set 0 and serves a slice. Set 1, for
+  // a group, and the buffers follow.
   [[nodiscard]] Totals in_scratch(Byte* scratch, int set, int k) const {
-    return totals_in(reinterpret_cast<double*>(scratch), plan_.max_totals(), set * count_ + k);
+    const SumLayout layout = plan_.sum_layout();
+    return totals_at(scratch + (set == 0 ? k * layout.bytes() : count_ * layout.bytes() + k * layout.totals_bytes()),
+                     layout);
+  }
+
+  void direct_sums(Stage& stage, Byte* scratch) const {
+    const SumLayout layout = plan_.sum_layout();
+    const Index row_stride = plan_.sums_rows() && !plan_.is_summed(plan_.rows()) ? sizeof(double) : 0;
+    for (int k = 0; k < count_; ++k, scratch += layout.bytes()) {
+      Port& port = stage.redirect(outputs_[k], scratch, row_stride);
+      port.access = plan_.sums_rows() ? Access::kSumRows : Access::kSumColumns;
+      layout.complete(port, scratch);
+      if (!plan_.sums_rows())
+        std::memset(scratch + layout.totals_bytes(), 0,
+                    static_cast<std::size_t>(layout.bytes() - layout.totals_bytes()));
+    }
   }
 
   // Leaves the slice's totals in set 0. `first` is the first tile of the group.
@@ -78,8 +94,7 @@ class Summation {
     const Index tiles = plan_.tiles_per_group();
     const Index end = slices_ == 1 ? tiles : tiles * (slice + 1) / slices_;
     for (Index tile = slice == 0 ? 0 : tiles * slice / slices_; tile < end; ++tile) {
-      double* const totals = reinterpret_cast<double*>(scratch);
-      tile == 0 ? stage.run(first, totals) : stage.run(plan_.place(group, tile), totals);
+      tile == 0 ? stage.run(first) : stage.run(plan_.place(group, tile));
     }
     for (int k = 0; folded && k < count_; ++k) {
       const Totals totals = in_scratch(scratch, 0, k);
@@ -93,7 +108,8 @@ class Summation {
 
   ACTMATH_NOINLINE void store_slices(Index first, Index last, double* stored, Index room) const {
     alignas(64) Byte scratch[kScratchBytes];
-    Stage stage(plan_, scratch);
+    Stage stage(plan_, scratch + plan_.sums_bytes());
+    direct_sums(stage, scratch);
     for (Index piece = first; piece < last; ++piece) {
       const Plan::Place place = plan_.place(piece / slices_, 0);
       sum_slice(stage, scratch, place, piece / slices_, piece % slices_);
@@ -105,7 +121,8 @@ class Summation {
   // Writes the sums of these groups. `stored` holds the totals of every slice, if tasks have made them.
   ACTMATH_NOINLINE void finish_groups(Index first, Index last, double* stored, Index room = 0) const {
     alignas(64) Byte scratch[kScratchBytes];
-    Stage stage(plan_, scratch);
+    Stage stage(plan_, scratch + plan_.sums_bytes());
+    direct_sums(stage, scratch);
     double grand_totals[kMaxInputs][2] = {};
     const int set = slices_ == 1 && stored == nullptr ? 0 : 1;
     for (Index group = first; group < last; ++group) {

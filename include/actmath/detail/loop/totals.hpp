@@ -87,4 +87,8 @@ class Totals {
   Index low_parts_;
 };
 
+ACTMATH_FORCE_INLINE Totals totals_at(Byte* memory, const SumLayout& layout) {
+  return {reinterpret_cast<double*>(memory), layout.low_parts()};
+}
+
 ACTMATH_END_DETAIL
