@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/activation.hpp"
-#include "detail/call/launch_sums.hpp"
+#include "detail/call/launch_broadcast.hpp"
 #include "detail/trace/passes.hpp"
 #include "detail/trace/record.hpp"
 
@@ -93,9 +93,9 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   ACTMATH_FORCE_INLINE void forward(const View<const X>&... x, const detail::Repeat<View<Y>, kOut>&... y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<X...>, Types<Repeat<Y, kOut>...>>("formula", static_cast<const TracedForward<Program>&>(pass_), {},
-                                                   executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
-                                                   operand(dy_name(kOut, kOutputs) + 1, y, Role::kSummable)...);
+    launch<Types<X...>, Types<Repeat<Y, kOut>...>>(
+        "formula", static_cast<const TracedForward<Program>&>(pass_), BroadcastLauncher::rule(), executor,
+        operand(dx_name(kIn) + 1, x, Role::kBroadcast)..., operand(dy_name(kOut, kOutputs) + 1, y, Role::kSummable)...);
   }
 
   /// A dy has the result's shape, or is one number. Each gradient has its input's shape, and is summed over the axes
@@ -104,7 +104,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
                                      const GradientOf<X>&... dx, Executor executor = {}) const {
     using namespace detail;
     launch<Types<X..., Repeat<Y, kOut>...>, Types<std::conditional_t<kIsMask<X>, Y, X>...>>(
-        "formula", pass_, {}, executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+        "formula", pass_, BroadcastLauncher::rule(), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
         operand(dy_name(kOut, kOutputs), dy, Role::kSeed)..., gradient(dx_name(kIn), dx, kIn)...);
   }
 

@@ -30,8 +30,8 @@ class LogSumExp {
     using namespace detail;
     const Grad<T> none = skip;
     Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow), operand("", none)};
-    run_rows(row_job<Compute, LogSumExpForward<Compute>>("LogSumExp", {}, axis_, operands, converter<T, Compute>(),
-                                                         converter<Compute, T>()),
+    run_rows(row_job<Compute, LogSumExpForward<Compute>>("LogSumExp", {}, axis_, {&align_rows}, operands,
+                                                         converter<T, Compute>(), converter<Compute, T>()),
              executor);
   }
 
@@ -40,8 +40,9 @@ class LogSumExp {
                                      Executor executor = {}) const {
     using namespace detail;
     Operand operands[] = {operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx)};
-    run_rows(row_job<Compute, LogSumExpBackward<Compute>>("LogSumExp", {}, axis_, operands, converter<T, Compute>(),
-                                                          converter<T, Compute>(), converter<Compute, T>()),
+    run_rows(row_job<Compute, LogSumExpBackward<Compute>>("LogSumExp", {}, axis_, {&align_rows}, operands,
+                                                          converter<T, Compute>(), converter<T, Compute>(),
+                                                          converter<Compute, T>()),
              executor);
   }
 

@@ -3,7 +3,7 @@
 
 #include "axis.hpp"
 #include "bounds.hpp"
-#include "detail/call/launch_sums.hpp"
+#include "detail/call/launch_broadcast.hpp"
 #include "detail/expressions.hpp"
 #include "detail/formulas/pow_scalar.hpp"
 
@@ -105,7 +105,7 @@ class Pow {
       detail::refuse("Pow", "Axis{", axis_, "} does not place e of shape ", e.shape(), " within x of shape ",
                      x.shape());
     }
-    return {static_cast<int>(axis_), has_axis_};
+    return detail::BroadcastLauncher::rule(static_cast<int>(axis_), has_axis_);
   }
 
   static ACTMATH_FORCE_INLINE void backward_by(const detail::PowerLaw& derivative, const char* saved_name,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bounds.hpp"
-#include "detail/call/launch_sums.hpp"
+#include "detail/call/launch_broadcast.hpp"
 #include "detail/expressions.hpp"
 #include "detail/formulas/prelu.hpp"
 
@@ -57,7 +57,8 @@ class PRelu {
   [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment alignment(const View<const T>& x,
                                                                  const View<const W>& slope) const {
     const bool channels_first = layout_ == Layout::NCHW;
-    return {channels_first && slope.rank() == 1 && x.rank() > 1 ? 1 : -1, false, channels_first ? "NCHW" : "NHWC"};
+    return detail::BroadcastLauncher::rule(channels_first && slope.rank() == 1 && x.rank() > 1 ? 1 : -1, false,
+                                           channels_first ? "NCHW" : "NHWC");
   }
 
   Layout layout_ = Layout::NCHW;

@@ -6,6 +6,19 @@
 
 ACTMATH_BEGIN_DETAIL
 
+// The operands that an op hands to the front end: the inputs, then the outputs.
+struct Call {
+  const char* op;
+  Operand* operands;
+  int count;
+  unsigned alike = 0;  // a bit for each operand that is known to lie as the first does
+
+  ACTMATH_FORCE_INLINE Operand& operator[](int i) const { return operands[i]; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool is_alike(int i) const { return (alike >> i & 1U) != 0; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Operand* begin() const { return operands; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Operand* end() const { return operands + count; }
+};
+
 // Counts and distances in bytes stay below these, so that sums of a few cannot overflow. They are checked in double.
 inline constexpr double kMaxCount = 0x1p62;
 inline constexpr double kMaxSpan = sizeof(void*) == 8 ? 0x1p60 : 0x1p31;
@@ -33,24 +46,6 @@ ACTMATH_FORCE_INLINE bool lie_alike(const Shape& a, const Strides& a_strides, co
   for (int axis = 0; axis < a.rank(); ++axis) {
     if (a[axis] != b[axis] || (a_strides[axis] != b_strides[axis] && a[axis] != 1)) return false;
   }
-  return true;
-}
-
-// Refuses an operand that is no tensor. Returns whether it has elements.
-inline bool check_operand(const char* op, const Operand& a) {
-  double count = 1;
-  double span = 0;
-  for (int axis = 0; axis < a.shape.rank(); ++axis) {
-    if (a.shape[axis] < 0) refuse(op, a.name, " has a negative extent in shape ", a.shape);
-    count *= static_cast<double>(a.shape[axis]);
-    span += static_cast<double>(a.shape[axis] - 1) * std::fabs(static_cast<double>(a.strides[axis]));
-  }
-  if (count == 0) return false;
-  if (count > kMaxCount) refuse(op, "the element count of ", a.name, " overflows for shape ", a.shape);
-  if (span * a.size >= kMaxSpan) {
-    refuse(op, "the addresses of ", a.name, " overflow for shape ", a.shape, " and strides ", a.strides);
-  }
-  if (a.data == nullptr) refuse(op, a.name, " is a null pointer, but has shape ", a.shape);
   return true;
 }
 
@@ -92,84 +87,97 @@ inline bool is_nested(const Operand& a) {
   return true;
 }
 
-// An axis that an operand lacks has the extent 1.
-inline Index extent_of(const Operand& a, int axis) { return axis < a.shape.rank() ? a.shape[axis] : 1; }
-
-inline int rank_of(const Operand& a, const Operand& b) { return larger(a.shape.rank(), b.shape.rank()); }
-
-inline bool have_equal_strides(const Operand& a, const Operand& b) {
-  for (int axis = 0; axis < rank_of(a, b); ++axis) {
-    if (extent_of(a, axis) > 1 && extent_of(b, axis) > 1 && a.strides[axis] != b.strides[axis]) return false;
+// Refuses an operand that is no tensor, and an output that overlaps itself.
+ACTMATH_NOINLINE inline Range checked_range(const char* op, const Operand& a) {
+  if (a.skipped()) return {0, 0};
+  double count = 1;
+  double span = 0;
+  for (int axis = 0; axis < a.shape.rank(); ++axis) {
+    if (a.shape[axis] < 0) refuse(op, a.name, " has a negative extent in shape ", a.shape);
+    count *= static_cast<double>(a.shape[axis]);
+    span += static_cast<double>(a.shape[axis] - 1) * std::fabs(static_cast<double>(a.strides[axis]));
   }
-  return a.size == b.size;
+  if (count == 0) return {0, 0};
+  if (count > kMaxCount) refuse(op, "the element count of ", a.name, " overflows for shape ", a.shape);
+  if (span * a.size >= kMaxSpan) {
+    refuse(op, "the addresses of ", a.name, " overflow for shape ", a.shape, " and strides ", a.strides);
+  }
+  if (a.data == nullptr) refuse(op, a.name, " is a null pointer, but has shape ", a.shape);
+  if (a.written() && !is_nested(a))
+    refuse(op, a.name, " overlaps itself, with shape ", a.shape, " and strides ", a.strides);
+  return range_of(a);
 }
 
-inline bool are_one_view(const Operand& a, const Operand& b) {
-  for (int axis = 0; axis < rank_of(a, b); ++axis) {
-    if (extent_of(a, axis) != extent_of(b, axis)) return false;
-  }
-  return a.data == b.data && have_equal_strides(a, b);
-}
+// The axes of two operands that should have the same strides.
+struct SharedAxes {
+  struct Axis {
+    Index stride;    // its magnitude
+    Index up, down;  // the most steps that each operand takes along it
+  } at[kMaxRank];
+  int rank = 0;
+  bool equal_strides, equal_extents = true;
 
-// Views with equal strides share an element if the distance between their lowest addresses is the sum of
-// steps * |stride| over the axes, with -extent of b < steps < extent of a. Tries the largest stride among `axes`,
-// where nesting leaves only a few candidates.
-ACTMATH_COLD bool can_meet(const Operand& a, const Operand& b, Index distance, unsigned axes) {
-  int widest = -1;
-  Index stride = 0;
-  Index up = 0;
-  Index down = 0;
-  for (int axis = 0; axis < rank_of(a, b); ++axis) {
-    if ((axes >> axis & 1U) == 0 || (extent_of(a, axis) == 1 && extent_of(b, axis) == 1)) continue;
-    const Index here = magnitude(extent_of(a, axis) > 1 ? a.strides[axis] : b.strides[axis]);
-    up += (extent_of(a, axis) - 1) * here;
-    down += (extent_of(b, axis) - 1) * here;
-    if (here > stride) widest = axis, stride = here;
+  SharedAxes(const Operand& a, const Operand& b) : equal_strides(a.size == b.size) {
+    for (int axis = 0; axis < larger(a.shape.rank(), b.shape.rank()); ++axis) {
+      const Index up = axis < a.shape.rank() ? a.shape[axis] - 1 : 0,
+                  down = axis < b.shape.rank() ? b.shape[axis] - 1 : 0;
+      equal_extents &= up == down;
+      if (up > 0 && down > 0) equal_strides &= a.strides[axis] == b.strides[axis];
+      if (up > 0 || down > 0) at[rank++] = {magnitude((up > 0 ? a : b).strides[axis]), up, down};
+    }
   }
-  if (widest < 0 || distance > up || distance < -down) return distance == 0;
-  const Index lowest = larger(1 - extent_of(b, widest), extent_of(a, widest) - 1 - (up - distance) / stride);
-  const Index highest = smaller(extent_of(a, widest) - 1, 1 - extent_of(b, widest) + (down + distance) / stride);
-  for (Index steps = lowest; steps <= highest; ++steps) {
-    if (can_meet(a, b, distance - steps * stride, axes & ~(1U << widest))) return true;
-  }
-  return false;
-}
 
-// For two operands whose ranges meet. `may_coincide` allows them to be the same view.
-ACTMATH_COLD void check_pair(const char* op, const Operand& out, const Operand& other, bool may_coincide) {
-  if (may_coincide && are_one_view(out, other)) return;
-  const Index bytes = static_cast<std::intptr_t>(range_of(other).low - range_of(out).low);
-  const bool comparable = have_equal_strides(out, other) && bytes % out.size == 0;
-  if (comparable && !can_meet(out, other, bytes / out.size, ~0U)) return;
+  // The operands share an element if the distance between their lowest addresses is the sum of steps * stride over the
+  // axes, with -down <= steps <= up. Tries the largest stride among `axes`, where nesting leaves only a few candidates.
+  ACTMATH_COLD bool can_meet(Index distance, unsigned axes = ~0U) const {
+    int widest = -1;
+    Index stride = 0, above = 0, below = 0;
+    for (int axis = 0; axis < rank; ++axis) {
+      if ((axes >> axis & 1U) == 0) continue;
+      above += at[axis].up * at[axis].stride, below += at[axis].down * at[axis].stride;
+      if (at[axis].stride > stride) widest = axis, stride = at[axis].stride;
+    }
+    if (widest < 0 || distance > above || distance < -below) return distance == 0;
+    const Index up = at[widest].up, down = at[widest].down;
+    const Index highest = smaller(up, (below + distance) / stride - down);
+    for (Index steps = larger(-down, up - (above - distance) / stride); steps <= highest; ++steps) {
+      if (can_meet(distance - steps * stride, axes & ~(1U << widest))) return true;
+    }
+    return false;
+  }
+};
+
+// For two operands whose ranges meet, and start `bytes` apart. An output that is no sum may be exactly an input.
+ACTMATH_COLD void check_pair(const char* op, const Operand& out, const Operand& other, Index bytes,
+                             const Shape& result) {
+  const SharedAxes axes(out, other);
+  const bool are_one_view = out.data == other.data && axes.equal_strides && axes.equal_extents;
+  if (are_one_view && !other.written() && count_of(out.shape) == count_of(result)) return;
+  const bool comparable = axes.equal_strides && bytes % out.size == 0;
+  if (comparable && !axes.can_meet(bytes / out.size)) return;
   const bool certain = comparable || out.data == other.data;
   refuse(op, out.name, " (shape ", out.shape, ", strides ", out.strides, certain ? ") overlaps " : ") and ", other.name,
          " (shape ", other.shape, ", strides ", other.strides,
          certain ? ")" : ") have address ranges that meet, and layouts that differ, so they may share an element");
 }
 
-// Checks each operand, and each output against everything before it. Inputs come first. An output with fewer
-// elements than `full_shape` is a sum, and cannot be written in place. `dense_counts` has the number of elements of
-// each operand, where all are known to be dense.
-ACTMATH_NOINLINE inline void check_operands(const char* op, const Operand* operands, int count, const Shape& full_shape,
-                                            const Index* dense_counts = nullptr) {
-  Range ranges[kMaxOperands];
-  const Index full_count = count_of(full_shape);
-  for (int i = 0; i < count; ++i) {
-    const Operand& a = operands[i];
-    ranges[i] = {0, 0};
-    const Index dense = a.data == nullptr || a.skipped() ? 0
-                        : dense_counts != nullptr        ? dense_counts[i]
-                                                         : dense_count(a.shape, a.strides);
-    if (dense == 0 && (a.skipped() || !check_operand(op, a))) continue;
-    ranges[i] = dense > 0 ? Range{address_of(a), address_of(a, dense)} : range_of(a);
-    if (!a.written()) continue;
-    if (dense == 0 && !is_nested(a))
-      refuse(op, a.name, " overlaps itself, with shape ", a.shape, " and strides ", a.strides);
-    for (int j = 0; j < i; ++j) {
-      if (!ranges[i].meets(ranges[j])) continue;
-      check_pair(op, a, operands[j], !operands[j].written() && count_of(a.shape) == full_count);
-    }
+// Checks operand i, and an output against everything before it, whose ranges are given. `dense` is its dense_count.
+ACTMATH_FORCE_INLINE void check_operand(const Call& call, int i, Index dense, const Shape& result, Range* ranges) {
+  const Operand& a = call[i];
+  Range range{address_of(a), address_of(a, dense)};
+  if (!ACTMATH_LIKELY(dense > 0 && a.data != nullptr && !a.skipped())) range = checked_range(call.op, a);
+  ranges[i] = range;
+  if (!a.written()) return;
+  for (int j = 0; j < i; ++j) {
+    if (range.meets(ranges[j]))
+      check_pair(call.op, a, call[j], static_cast<std::intptr_t>(ranges[j].low - range.low), result);
   }
+}
+
+ACTMATH_NOINLINE inline void check_operands(const Call& call, const Shape& result) {
+  Range ranges[kMaxOperands];
+  for (int i = 0; i < call.count; ++i)
+    check_operand(call, i, dense_count(call[i].shape, call[i].strides), result, ranges);
 }
 
 ACTMATH_END_DETAIL

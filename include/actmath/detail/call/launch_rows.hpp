@@ -5,7 +5,7 @@
 #include "../../causal.hpp"
 #include "../engine/one_row.hpp"
 #include "../loop/rows.hpp"
-#include "align.hpp"
+#include "broadcast.hpp"
 #include "short.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -22,21 +22,46 @@ void run_row_program(const void* parameters, RowGroup<T>& rows) {
   Program::run(*static_cast<const typename Program::Parameters*>(parameters), rows);
 }
 
-// Checks the operands, and returns the axis as counted from the first.
-ACTMATH_NOINLINE inline int prepare_rows(const char* op, Index axis, Operand* operands, int count) {
-  const int checked = checked_axis(op, axis, operands[0]);
-  const bool is_empty = count_of(prepare(op, operands, count, {-1, false, nullptr, checked})) == 0;
-  for (int i = 0; is_empty && i < count; ++i) {
-    if (count_of(operands[i].shape) == 0) operands[i].access = Access::kSkip;  // its strides may be anything
+// The alignment rule of an op whose operands may have one value for each row.
+inline const Shape& align_rows(const Call& call, const Alignment& rule, Shape& /*unused*/) {
+  const Operand& x = call[0];
+  Shape with_one = x.shape, without;
+  with_one[rule.row_axis] = 1;
+  for (int axis = 0; axis < x.shape.rank(); ++axis) {
+    if (axis != rule.row_axis) without.push_back(x.shape[axis]);
   }
-  return checked;
+  for (Operand& a : call) {
+    if (a.skipped()) continue;
+    if (a.is_marked()) check_marks(call.op, a, x.shape.rank(), false);
+    if (a.role != Role::kPerRow) {
+      match_result(call.op, a, x.shape, x.name);
+      continue;
+    }
+    if (a.shape == with_one || (a.shape.rank() == 0 && !a.written())) continue;
+    a.missing_axis = rule.row_axis;
+    if (fit_alike(a.shape, without)) continue;
+    refuse(call.op, a.name, " has shape ", a.shape, ", but the rows of ", x.name, " of shape ", x.shape, " along axis ",
+           Index{rule.row_axis}, " need ", without, " or ", with_one);
+  }
+  return x.shape;
+}
+
+// Checks the operands, and returns the axis as counted from the first.
+ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, Alignment rule) {
+  rule.row_axis = checked_axis(call.op, axis, call[0]);
+  prepare(call, rule);
+  if (count_of(call[0].shape) > 0) return rule.row_axis;
+  for (Operand& a : call) {
+    if (count_of(a.shape) == 0) a.access = Access::kSkip;  // its strides may be anything
+  }
+  return rule.row_axis;
 }
 
 // The job of a checked call that computes in T. There is a converter for each operand, up to the last that needs one.
 template <class T, class Program, std::size_t kCount, class... Converters>
 ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, const typename Program::Parameters& parameters, Index axis,
-                                       Operand (&operands)[kCount], Converters... converters) {
-  return {operands,    kCount,         prepare_rows(op, axis, operands, kCount), &run_row_program<Program, T>,
+                                       const Alignment& rule, Operand (&operands)[kCount], Converters... converters) {
+  return {operands,    kCount,         prepare_rows({op, operands, kCount}, axis, rule), &run_row_program<Program, T>,
           &parameters, {converters...}};
 }
 
@@ -84,9 +109,10 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
                  const View<const S>& first, const Dy&... dy) {
   using T = ComputeOf<S>;
   constexpr int kInputs = 1 + sizeof...(dy);
-  const auto run = [&](Converter<T> reader, Converter<T> writer, const auto&... extra) ACTMATH_ALWAYS_INLINE {
+  const auto run = [&](Converter<T> reader, Converter<T> writer, const Alignment& rule,
+                       const auto&... extra) ACTMATH_ALWAYS_INLINE {
     Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., extra..., operand(out_name, out)};
-    RowJob<T> job = row_job<T, Program>(op, parameters, axis, operands, reader, reader);
+    RowJob<T> job = row_job<T, Program>(op, parameters, axis, rule, operands, reader, reader);
     job.converters[job.count - 1] = writer, job.masked_input = masked;
     if constexpr (std::is_same_v<Mask, Causal>) {
       job.row_index = kInputs, job.causal_length = checked_causal_length(op, mask, operands[0], job.axis);
@@ -97,15 +123,15 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
     run_rows(job, executor);
   };
   if constexpr (std::is_same_v<Mask, NoMask>) {
-    run(converter<S, T>(), converter<T, S>());
+    run(converter<S, T>(), converter<T, S>(), {});
   } else if constexpr (std::is_same_v<Mask, Causal>) {
     // The index of each row, which the checks skip.
     const Shape rows{first.shape()[larger(first.rank() - 2, 0)]};
     const Strides counting{1};
-    run(converter<S, T>(), converter<T, S>(),
+    run(converter<S, T>(), converter<T, S>(), {},
         Operand{"", nullptr, rows, counting, nullptr, {}, 1, Access::kSkip, Role::kParameter, false, 0});
   } else {
-    run(converter<S, T, bool>(), converter<T, S, std::conditional_t<true, bool, Dy>...>(),
+    run(converter<S, T, bool>(), converter<T, S, std::conditional_t<true, bool, Dy>...>(), {&Broadcaster::align},
         operand("keep", mask, Role::kParameter));
   }
 }

@@ -36,6 +36,7 @@ struct Operand {
 
   [[nodiscard]] ACTMATH_FORCE_INLINE bool skipped() const { return access == Access::kSkip; }
   [[nodiscard]] ACTMATH_FORCE_INLINE bool written() const { return access > Access::kRead; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool is_marked() const { return marks.has_axis || marks.is_sum; }
 
   // In elements, along an axis of the result. It is 0 where the operand is broadcast.
   [[nodiscard]] ACTMATH_FORCE_INLINE Index stride_along(int axis) const {

@@ -1,0 +1,148 @@
+// The alignment rule of an op whose operands broadcast, as in NumPy or as `along` says.
+#pragma once
+
+#include "align.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+class Broadcaster {
+ public:
+  static const Shape& align(const Call& call, const Alignment& rule, Shape& storage) {
+    const bool may_widen = call[0].role == Role::kBroadcast;
+    const bool widens = may_widen && !Broadcaster(call, rule, call[0].shape).places_inputs();
+    const Broadcaster self(call, rule, widens ? storage : call[0].shape);
+    if (widens) self.widen(storage);
+    for (int i = 0; i < call.count; ++i) {
+      Operand& a = call[i];
+      if (a.skipped() || (call.is_alike(i) && !widens)) continue;
+      const bool broadcasts = a.role == Role::kBroadcast || a.role == Role::kParameter || self.is_sum(a);
+      if (a.is_marked()) check_marks(call.op, a, self.result_.rank(), broadcasts || a.role == Role::kGradient);
+      if (broadcasts) {
+        if (a.role != Role::kBroadcast && !self.place(a, false)) self.refuse_broadcast(a, false);
+        if (self.is_unplaced_column(a)) self.refuse_beside_square(a);
+      } else if (a.role == Role::kGradient) {
+        self.match_input(a);
+      } else {
+        match_result(call.op, a, self.result_, may_widen ? "the broadcast of the inputs" : call[0].name);
+      }
+    }
+    return self.result_;
+  }
+
+ private:
+  Broadcaster(const Call& call, const Alignment& rule, const Shape& result)
+      : call_(call), rule_(rule), result_(result) {}
+
+  [[nodiscard]] bool is_sum(const Operand& a) const {
+    return a.role == Role::kSummable && a.marks.is_sum && (a.marks.has_axis || !fit_alike(a.shape, result_));
+  }
+
+  // Whether the result, as it stands, has room for every input.
+  [[nodiscard]] bool places_inputs() const {
+    for (int i = 0; i < call_.count; ++i) {
+      Operand& a = call_[i];
+      if (call_.is_alike(i)) continue;
+      if (a.shape.rank() > result_.rank() || (a.role == Role::kBroadcast && !place(a, false))) return false;
+    }
+    return !call_[0].is_marked();
+  }
+
+  // Finds the shape that the inputs broadcast to. Those that lie along a given axis may leave its rank to an output, or
+  // to a dy.
+  ACTMATH_NOINLINE void widen(Shape& result) const {
+    int of_inputs = 0, of_all = 0;
+    bool any_axis = false;
+    for (const Operand& a : call_) {
+      if (a.role == Role::kBroadcast) of_inputs = larger(of_inputs, a.shape.rank()), any_axis |= a.marks.has_axis;
+      if (a.role != Role::kGradient) of_all = larger(of_all, a.shape.rank());
+    }
+    result = {};
+    while (result.rank() < (any_axis ? of_all : of_inputs)) result.push_back(1);
+    for (Operand* a = call_.begin(); a->role == Role::kBroadcast; ++a) {
+      if (a->is_marked()) check_marks(call_.op, *a, result.rank(), true);
+      if (!place(*a, true)) refuse_broadcast(*a, true);
+      for (int own = 0; own < a->shape.rank(); ++own) {
+        if (a->shape[own] != 1) result[a->first_axis + own] = a->shape[own];
+      }
+    }
+  }
+
+  // The axis of the result that the first axis of a broadcast operand lies along. It may be out of range.
+  [[nodiscard]] int first_axis_of(const Operand& a) const {
+    if (a.marks.has_axis) return a.marks.axis + (a.marks.axis < 0 ? result_.rank() : 0);
+    return &a == &call_[1] && rule_.start >= 0 ? call_[0].first_axis + rule_.start : result_.rank() - a.shape.rank();
+  }
+
+  // Sets the operand's place, and returns whether it fits there, or would once it has widened axes of one element.
+  ACTMATH_FORCE_INLINE bool place(Operand& a, bool may_widen) const {
+    a.first_axis = first_axis_of(a);
+    for (int own = 0, axis = a.first_axis; own < a.shape.rank(); ++own, ++axis) {
+      if (a.shape[own] == 1) continue;
+      if (a.first_axis < 0 || axis >= result_.rank()) return false;
+      if (result_[axis] != a.shape[own] && (!may_widen || result_[axis] != 1)) return false;
+    }
+    return true;
+  }
+
+  void match_input(Operand& gradient) const {
+    const Operand& input = call_[gradient.input];
+    gradient.first_axis = input.first_axis;
+    if (gradient.marks.has_axis && (first_axis_of(gradient) != input.first_axis || input.shape.rank() != 1))
+      refuse(call_.op, gradient.name, " lies as ", input.name, " does, so pass it without along");
+    if (!fit_alike(gradient.shape, input.shape)) refuse_shape(call_.op, gradient, input.name, input.shape);
+  }
+
+  // NumPy lays a vector along the last axis, where an Eigen user who passes a column means one value for each row.
+  [[nodiscard]] bool is_unplaced_column(const Operand& a) const {
+    return a.marks.origin == Origin::kEigenColumn && !a.marks.has_axis && a.shape[0] > 1 &&
+           (!rule_.by_user || &a != &call_[1]);
+  }
+
+  [[noreturn]] ACTMATH_COLD void refuse_column(const Operand& a, const char* problem, const Shape& other) const {
+    refuse(call_.op, a.name, " is a column vector of ", a.shape[0], problem, other,
+           ". For one value for each row, pass along(Axis{", Index{other.rank() - 2},
+           "}, v); for one value for each column, pass v.transpose()");
+  }
+
+  void refuse_beside_square(const Operand& a) const {
+    const int rank = result_.rank();
+    if (rank < 2 || result_[rank - 1] != a.shape[0] || result_[rank - 2] != a.shape[0]) return;
+    for (const Operand& other : call_) {
+      if (other.marks.origin == Origin::kEigenMatrix)
+        refuse_column(a, ", which could lie either way in shape ", result_);
+    }
+  }
+
+  [[noreturn]] ACTMATH_COLD void refuse_broadcast(const Operand& a, bool widens) const {
+    for (const Operand* column = call_.begin(); column <= &a; ++column) {
+      const Shape& other = column == &a ? result_ : a.shape;
+      const int rank = other.rank();
+      if (is_unplaced_column(*column) && rank >= 2 && other[rank - 2] == column->shape[0] &&
+          other[rank - 1] != column->shape[0]) {
+        refuse_column(*column, ", which fits only the rows of shape ", other);
+      }
+    }
+    const char *const op = call_.op, *const first = call_[0].name;
+    if (a.marks.has_axis) {
+      refuse(op, a.name, " of shape ", a.shape, " does not fit axis ", Index{a.marks.axis}, " of shape ", result_);
+    }
+    if (rule_.layout != nullptr && a.shape.rank() == 1 && a.first_axis >= 0) {
+      refuse(op, a.name, " has shape ", a.shape, ", but ", first, " of shape ", result_, " has ", result_[a.first_axis],
+             " channels in ", rule_.layout);
+    }
+    if (rule_.by_user) {
+      refuse(op, first, " of shape ", call_[0].shape, " and ", a.name, " of shape ", a.shape,
+             " do not broadcast with Axis{", Index{rule_.start}, "}");
+    }
+    if (widens)
+      refuse(op, a.name, " of shape ", a.shape, " does not broadcast with the inputs before it, of shape ", result_);
+    refuse(op, a.name, " of shape ", a.shape, " does not broadcast to ", a.written() ? "the result" : first,
+           " of shape ", result_);
+  }
+
+  const Call& call_;
+  const Alignment& rule_;
+  const Shape& result_;
+};
+
+ACTMATH_END_DETAIL
