@@ -82,11 +82,10 @@ class CrossEntropy {
                                                      static_cast<Compute>(1 - smoothing_),
                                                      ignore_,
                                                      {target.is_wide_, target.is_signed_}};
-    const auto job = row_job<Compute, CrossEntropyProgram<StorageOf<T>>>(kName, parameters, axis_, {&align_rows},
-                                                                         operands, converter<T, Compute>(), nullptr,
-                                                                         nullptr, nullptr, converter<Compute, T>());
+    const auto job = row_job<Compute>(kName, axis_, {&align_rows}, operands, converter<T, Compute>(), nullptr, nullptr,
+                                      nullptr, converter<Compute, T>());
     check_targets(operands[1], parameters.class_at, classes, ignore_);
-    run_rows(job, executor);
+    run_program<CrossEntropyProgram<StorageOf<T>>>(job, parameters, executor);
   }
 
  private:

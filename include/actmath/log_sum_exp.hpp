@@ -30,9 +30,9 @@ class LogSumExp {
     using namespace detail;
     const Grad<T> none = skip;
     Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow), operand("", none)};
-    run_rows(row_job<Compute, LogSumExpForward<Compute>>("LogSumExp", {}, axis_, {&align_rows}, operands,
-                                                         converter<T, Compute>(), converter<Compute, T>()),
-             executor);
+    run_program<LogSumExpForward<Compute>>(
+        row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<Compute, T>()),
+        {}, executor);
   }
 
   /// dx = dy * Softmax(x), and may be x. dy may be one number.
@@ -40,10 +40,10 @@ class LogSumExp {
                                      Executor executor = {}) const {
     using namespace detail;
     Operand operands[] = {operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx)};
-    run_rows(row_job<Compute, LogSumExpBackward<Compute>>("LogSumExp", {}, axis_, {&align_rows}, operands,
-                                                          converter<T, Compute>(), converter<T, Compute>(),
-                                                          converter<Compute, T>()),
-             executor);
+    run_program<LogSumExpBackward<Compute>>(
+        row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<T, Compute>(),
+                         converter<Compute, T>()),
+        {}, executor);
   }
 
  private:

@@ -17,9 +17,14 @@ inline int checked_axis(const char* op, Index axis, const Operand& x) {
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
-template <class Program, class T>
-void run_row_program(const void* parameters, RowGroup<T>& rows) {
-  Program::run(*static_cast<const typename Program::Parameters*>(parameters), rows);
+// Runs a checked job.
+template <class Program, bool kCausal = false, class T>
+ACTMATH_FORCE_INLINE void run_program(const RowJob<T>& job, const typename Program::Parameters& parameters,
+                                      Executor executor) {
+  const RowProgram<T, kCausal> program = [](const void* erased, SweptRows<T, kCausal>& rows) {
+    Program::run(*static_cast<const typename Program::Parameters*>(erased), rows);
+  };
+  run_rows(job, program, &parameters, executor);
 }
 
 // The alignment rule of an op whose operands may have one value for each row.
@@ -58,11 +63,10 @@ ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, Alignment
 }
 
 // The job of a checked call that computes in T. There is a converter for each operand, up to the last that needs one.
-template <class T, class Program, std::size_t kCount, class... Converters>
-ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, const typename Program::Parameters& parameters, Index axis,
-                                       const Alignment& rule, Operand (&operands)[kCount], Converters... converters) {
-  return {operands,    kCount,         prepare_rows({op, operands, kCount}, axis, rule), &run_row_program<Program, T>,
-          &parameters, {converters...}};
+template <class T, std::size_t kCount, class... Converters>
+ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, Index axis, const Alignment& rule, Operand (&operands)[kCount],
+                                       Converters... converters) {
+  return {operands, kCount, prepare_rows({op, operands, kCount}, axis, rule), {converters...}};
 }
 
 // Runs a call that is a few short, dense rows of the computing type, and returns whether it is one.
@@ -112,7 +116,7 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
   const auto run = [&](Converter<T> reader, Converter<T> writer, const Alignment& rule,
                        const auto&... extra) ACTMATH_ALWAYS_INLINE {
     Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., extra..., operand(out_name, out)};
-    RowJob<T> job = row_job<T, Program>(op, parameters, axis, rule, operands, reader, reader);
+    RowJob<T> job = row_job<T>(op, axis, rule, operands, reader, reader);
     job.converters[job.count - 1] = writer, job.masked_input = masked;
     if constexpr (std::is_same_v<Mask, Causal>) {
       job.row_index = kInputs, job.causal_length = checked_causal_length(op, mask, operands[0], job.axis);
@@ -120,7 +124,7 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
     } else if constexpr (sizeof...(extra) > 0) {
       job.mask = kInputs;
     }
-    run_rows(job, executor);
+    run_program<Program, std::is_same_v<Mask, Causal>>(job, parameters, executor);
   };
   if constexpr (std::is_same_v<Mask, NoMask>) {
     run(converter<S, T>(), converter<T, S>(), {});

@@ -6,6 +6,14 @@
 
 ACTMATH_BEGIN_DETAIL
 
+// A lane for each chain of a row. The portable back end has bits of its own anyway, so it takes fewer chains, which
+// cost less to compile.
+template <class Backend, class T>
+using ChainsOfRow = VecOf<Backend, T, Backend::kFuses ? kChains<T> : 2 * Backend::template kLanes<T>>;
+
+template <class V>
+inline constexpr int kTotalsOfRow = smaller(V::kLanes, 8);
+
 // A chain of a sweep's terms in each lane of V, and the totals that they join, or their maximum.
 template <class Sweep, class V, class D = Doubles<V>>
 class Chains {
@@ -18,6 +26,7 @@ class Chains {
   static constexpr int kDepth = Sweep::kHasSlack || Sweep::kFindsMaximum ? 8 : Format<T>::kSingle ? 4 : 2;
 
   V maximum = neutral();
+  Total first_total, second_total;
 
   ACTMATH_INLINE void add(const Swept<V>& terms) {
     first_ = Sweep::kFindsMaximum ? at_least(first_, terms.first) : first_ + terms.first;
@@ -26,25 +35,34 @@ class Chains {
 
   ACTMATH_INLINE void flush() {
     if constexpr (Sweep::kFindsMaximum) maximum = at_least(maximum, first_);
-    if constexpr (kSums > 0) first_total_.add(first_);
-    if constexpr (kSums > 1) second_total_.add(second_);
+    if constexpr (kSums > 0) first_total.add(first_);
+    if constexpr (kSums > 1) second_total.add(second_);
     first_ = second_ = neutral();
   }
 
-  [[nodiscard]] ACTMATH_INLINE D first_total() const { return first_total_.value(); }
+  // Where the totals of sum i lie, counted from RowStatistics::totals_of.
+  static ACTMATH_FORCE_INLINE constexpr Index place_of(int i) {
+    return (Sweep::kFirstStatistic + i) % 2 * RowStatistics<T>::kTotalsApart;
+  }
 
-  // Calls use(statistic, total) for each sum.
-  template <class Use>
-  ACTMATH_INLINE void for_each_total(const Use& use) {
-    if constexpr (kSums > 0) use(Sweep::kFirstStatistic, first_total_);
-    if constexpr (kSums > 1) use(Sweep::kFirstStatistic + 1, second_total_);
+  ACTMATH_INLINE void load_totals(const double* held) {
+    if constexpr (kSums > 0) first_total.load(held + place_of(0));
+    if constexpr (kSums > 1) second_total.load(held + place_of(1));
+  }
+  ACTMATH_INLINE void store_totals(double* held) const {
+    if constexpr (kSums > 0) first_total.store(held + place_of(0));
+    if constexpr (kSums > 1) second_total.store(held + place_of(1));
+  }
+
+  // Adds the low parts of the totals to their high ones.
+  ACTMATH_INLINE void round_totals() {
+    if constexpr (Total::kHasLow) first_total.high = first_total.value(), second_total.high = second_total.value();
   }
 
  private:
   static ACTMATH_INLINE V neutral() { return Sweep::kFindsMaximum ? -inf<T>() : T(0); }
 
   V first_ = neutral(), second_ = neutral();
-  Total first_total_, second_total_;
 };
 
 ACTMATH_END_DETAIL

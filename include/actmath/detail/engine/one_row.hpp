@@ -1,9 +1,9 @@
 // Runs the sweeps of an op over a few dense rows, one after the other, all within one kernel. It offers an op what
-// RowGroup does, and gives the same bits, without the buffers and calls that would cost a short row more than its math.
-// Its scratch is the output, so a program that uses both that and a dy cannot run here.
+// SweptRows does, and gives the same bits, without the buffers and calls that would cost a short row more than its
+// math. Its scratch is the output, so a program that uses both that and a dy cannot run here.
 #pragma once
 
-#include "row_loop.hpp"
+#include "along.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -82,17 +82,18 @@ class OneRow {
 
   template <bool kSlack>
   ACTMATH_INLINE T sum_of(const T* terms) const {
-    using Loop = RowLoop<Backend, T, Sum<kSlack>::template Of>;
+    using W = ChainsOfRow<Backend, T>;
+    using Loop = SweepAlong<W, typename Sum<kSlack>::template Of<W>, false>;
     if (length_ >= kShortRow) {
-      typename Loop::ChainsOfRow chains;
-      Loop::along_row({}, {terms, terms, nullptr, 0}, length_, length_, chains);
-      return static_cast<T>(chains.first_total().total());
+      typename Loop::OfRow chains;
+      Loop::run_row({}, {terms, terms, nullptr, 0}, length_, length_, chains);
+      return static_cast<T>(chains.first_total.value().total());
     }
     Chains<typename Sum<kSlack>::template Of<V>, V> chain;
     for (Index i = 0; i < length_; chain.flush()) {
       for (const Index end = smaller(i + chain.kDepth, length_); i < end; ++i) chain.add({0, terms[i]});
     }
-    return static_cast<T>(chain.first_total().first_lane());
+    return static_cast<T>(chain.first_total.value().first_lane());
   }
 
   const T* a_;

@@ -53,8 +53,14 @@ struct RowStatistics {
   static constexpr Index kMaxLongRows = smaller<Index>(kMaxRows, 4 * kChains<T>);
 
   alignas(64) T of[kCount][kMaxRows];
-  // Between pieces, the totals of each row for an even and for an odd statistic. Those of doubles have two parts.
-  alignas(64) double totals[2][kMaxLongRows * 2 * sizeof(T)];
+  // Between pieces, the totals of each row for an even statistic, and then for an odd one. Two sweeps may thus take
+  // turns. The totals of doubles have two parts.
+  static constexpr Index kTotalsApart = kMaxLongRows * 2 * sizeof(T);
+  alignas(64) double totals[2 * kTotalsApart];
+
+  ACTMATH_FORCE_INLINE double* totals_of(Index row, Index doubles_per_row) {
+    return totals + (row & (kMaxLongRows - 1)) * doubles_per_row;
+  }
 };
 
 template <class V>

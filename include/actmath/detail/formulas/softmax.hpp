@@ -234,7 +234,7 @@ struct SoftmaxGradient {
   };
 };
 
-// The programs. `Rows` is a RowGroup or a OneRow.
+// The programs. `Rows` is a SweptRows or a OneRow.
 
 // A row that keeps nothing gets the maximum 0, which makes all its terms 0.
 template <class T, class Rows>
