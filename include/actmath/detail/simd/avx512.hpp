@@ -165,11 +165,14 @@ struct Simd<double> {
   }
 
   static ACTMATH_NATIVE Reg widen(Simd<float>::Reg a, int part) {
-    return _mm512_maskz_cvtps_pd(kAll, part == 0 ? _mm512_extractf32x8_ps(a, 0) : _mm512_extractf32x8_ps(a, 1));
+    const __m256d half =
+        part == 0 ? _mm512_maskz_extractf64x4_pd(0xf, __m512d(a), 0) : _mm512_maskz_extractf64x4_pd(0xf, __m512d(a), 1);
+    return _mm512_maskz_cvtps_pd(kAll, __m256(half));
   }
   static ACTMATH_NATIVE Simd<float>::Reg narrow(const Reg* parts) {
-    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_maskz_cvtpd_ps(kAll, parts[0])),
-                              _mm512_maskz_cvtpd_ps(kAll, parts[1]), 1);
+    const auto low = __m256d(_mm512_maskz_cvtpd_ps(kAll, parts[0])),
+               high = __m256d(_mm512_maskz_cvtpd_ps(kAll, parts[1]));
+    return __m512(_mm512_maskz_insertf64x4(kAll, _mm512_castpd256_pd512(low), high, 1));
   }
   static ACTMATH_NATIVE double sum(Reg a) {
     const __m256d four = _mm512_maskz_extractf64x4_pd(0xf, a, 0) + _mm512_maskz_extractf64x4_pd(0xf, a, 1);

@@ -21,7 +21,6 @@ typedef unsigned int __mmask32;
 #include <fmaintrin.h>
 #include <avx512fintrin.h>
 #include <avx512bwintrin.h>
-#include <avx512dqintrin.h>
 #endif
 // clang-format on
 
