@@ -20,22 +20,13 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
   }
 
   template <class V>
+  [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {
+    return derive<false>(x).derivative;
+  }
+
+  template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
-    if constexpr (!kFuses<V>) {
-      if (ACTMATH_LIKELY(in_range(x, rate))) return point_without_fma<ExpRange::kNormal>(x, x);
-      return point_without_fma<ExpRange::kMayOverflow>(finite_where_s_vanishes(x), confined(x, rate));
-    }
-    if (ACTMATH_LIKELY(in_half_range(x, rate))) {
-      const Logistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
-      return {s.times(x), derivative_from(s.e.value(), x)};
-    }
-    // Where e is too large to square, y' is (1 + u) / e.
-    const V z = confined(x, rate);
-    const Logistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
-    const V e = s.e.value();
-    const auto large = e > kLargeSquareRoot<T>;
-    return {s.times(finite_where_s_vanishes(x)),
-            select(large, s.times(exact_fma(z, rate.prescaled, 1)), derivative_from(zero_where(large, e), z))};
+    return derive<true>(x);
   }
 
   // y'' = beta s (1 - s) (2 - u tanh(u / 2))
@@ -53,6 +44,42 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
     return beta > 0 ? at_least(x, -Format<T>::kMax) : beta < 0 ? at_most(x, Format<T>::kMax) : x;
   }
 
+  // The compiler would drop an unused value too, but only after it has spent time on it.
+  template <bool kWithValue, class V>
+  [[nodiscard]] ACTMATH_INLINE Point<V> derive(const V& x) const {
+    Point<V> at{0, 0};
+    if (ACTMATH_LIKELY(kFuses<V> ? in_half_range(x, rate) : in_range(x, rate))) {
+      const Logistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
+      if constexpr (kWithValue) at.value = s.times(x);
+      at.derivative = derivative_at(s, x);
+    } else {
+      const V z = confined(x, rate);
+      const Logistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
+      if constexpr (kWithValue) at.value = s.times(finite_where_s_vanishes(x));
+      at.derivative = derivative_at(s, z);
+    }
+    return at;
+  }
+
+  template <class V, ExpRange kRange>
+  [[nodiscard]] ACTMATH_INLINE V derivative_at(const Logistic<V, kRange>& s, const V& z) const {
+    const V e = s.e.value();
+    if constexpr (!kFuses<V>) {
+      // Without FMA, derivative_from rounds too often. This is y' = s (1 + |u| min(s, 1 - s) + min(u, 0)), in which
+      // what cancels is exact. An exact product is dear here, and the usual beta needs none.
+      const V u = z * rate.prescaled;
+      const V even_part = fma(abs(u), at_most(e, 1) / s.divisor, 1);
+      const V whole = beta == 1 ? u + even_part : exact_fma(z, rate.prescaled, even_part);
+      return s.times(select_by_sign(u, whole, even_part));
+    } else if constexpr (kRange == ExpRange::kNormal) {
+      return derivative_from(e, z);
+    } else {
+      // Where e is too large to square, y' is (1 + u) / e.
+      const auto large = e > kLargeSquareRoot<T>;
+      return select(large, s.times(exact_fma(z, rate.prescaled, 1)), derivative_from(zero_where(large, e), z));
+    }
+  }
+
   // y' = (1 + e (1 + u)) / (1 + e)^2, with e = e^-u. The bound needs what rounding leaves out of 1 + u. Where e is
   // large, only the product u rounds, so 1 - sum is exact.
   template <class V>
@@ -61,17 +88,6 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
     if (!ACTMATH_LIKELY(beta == 1))
       sum = z * rate.prescaled + 1, rest = fma(e, exact_fma(z, rate.prescaled, 1 - sum), 1);
     return fma(e, sum, rest) / square_of_one_plus(e);
-  }
-
-  // Without FMA that form rounds too often. This one is y' = s (1 + |u| min(s, 1 - s) + min(u, 0)), in which what
-  // cancels is exact. An exact product is dear here, and the usual beta needs none.
-  template <ExpRange kRange, class V>
-  [[nodiscard]] ACTMATH_INLINE Point<V> point_without_fma(const V& x, const V& z) const {
-    const Logistic<V, kRange> s(reduce_product(z, rate));
-    const V u = z * rate.prescaled;
-    const V even_part = fma(abs(u), at_most(s.e.value(), 1) / s.divisor, 1);
-    const V whole = beta == 1 ? u + even_part : exact_fma(z, rate.prescaled, even_part);
-    return {s.times(x), s.times(select_by_sign(u, whole, even_part))};
   }
 };
 

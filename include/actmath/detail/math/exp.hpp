@@ -29,15 +29,18 @@ ACTMATH_INLINE Reduced<V> reduce_product(const V& a, const V& b, const V& shifte
 template <class V>
 ACTMATH_INLINE Reduced<V> reduce_product(const V& x, const Rate<typename V::Lane>& rate,
                                          const V& shifter = kToEighths<typename V::Lane>) {
-  const Reduced<V> z = reduce_product(x, V(rate.high), shifter);
-  if constexpr (kFuses<V>) return {z.shifted, z.n, fma(x, rate.low, z.r)};
-  // Without FMA, the product of the upper halves is exact, and the others are small.
-  using T = typename V::Lane;
-  constexpr auto kUpperHalf = ~typename V::Word{0} << (Format<T>::kFractionBits / 2 + 1);
-  const auto rate_upper = bit_cast<T>(bit_cast<typename V::Word>(rate.high) & kUpperHalf);
-  const V x_upper = from_bits(bits(x) & kUpperHalf);
-  const V rest = fma(x - x_upper, rate_upper, x * (rate.high - rate_upper + rate.low));
-  return {z.shifted, z.n, (x_upper * rate_upper - z.n) + rest};
+  V shifted = fma(x, rate.high, shifter), n = shifted - shifter;
+  if constexpr (kFuses<V>) {
+    return {shifted, n, fma(x, rate.low, fma(x, rate.high, -n))};
+  } else {
+    // Without FMA, the product of the upper halves is exact, and the others are small.
+    using T = typename V::Lane;
+    constexpr auto kUpperHalf = ~typename V::Word{0} << (Format<T>::kFractionBits / 2 + 1);
+    const auto rate_upper = bit_cast<T>(bit_cast<typename V::Word>(rate.high) & kUpperHalf);
+    const V x_upper = from_bits(bits(x) & kUpperHalf);
+    const V rest = fma(x - x_upper, rate_upper, x * (rate.high - rate_upper + rate.low));
+    return {shifted, n, (x_upper * rate_upper - n) + rest};
+  }
 }
 
 // Whether every lane of x may take a formula's short path, where z is x.
@@ -50,8 +53,12 @@ ACTMATH_INLINE bool in_range(const V& x, const Rate<typename V::Lane>& rate) {
 template <class V>
 ACTMATH_INLINE V confined(const V& x, const Rate<typename V::Lane>& rate, typename V::Lane lowest,
                           typename V::Lane highest) {
-  if (ACTMATH_LIKELY(rate.plain)) return clamp(x, lowest, highest);
-  return clamp((rate.prescale > 1 ? clamp(x, -1, 1) : x) * rate.prescale, lowest, highest);
+  V z = x;
+  if (!ACTMATH_LIKELY(rate.plain)) {
+    const auto limit = rate.prescale > 1 ? 1 : inf<typename V::Lane>();
+    z = clamp(x, -limit, limit) * rate.prescale;
+  }
+  return clamp(z, lowest, highest);
 }
 
 // For an exponent that matters up to kFar, and down to -kNear.
@@ -83,13 +90,21 @@ struct Exp2 {
   using T = typename V::Lane;
   static constexpr T kLimit =
       static_cast<T>(Format<T>::kSingle ? 0x1p100 : 0x1p900);  // leaves room for any factor in use
-  ExtendedFloat<V> extended;
   V coarse, rest;
+  std::conditional_t<kRange == ExpRange::kNormal, char, typename V::Bits> excess;
 
   // The shift takes n to the exponent field, and its eighths to the fraction, which the table allows for.
-  ACTMATH_INLINE explicit Exp2(const Reduced<V>& z)
-      : Exp2(z, bits(lookup(Coefficients<T>::kEighthPowers, bits(z.shifted))) +
-                    (bits(z.shifted) << (Format<T>::kFractionBits - 3))) {}
+  ACTMATH_INLINE explicit Exp2(const Reduced<V>& z) : rest(z.r * polynomial(z.r, Coefficients<T>::kExp2)) {
+    auto word = bits(lookup(Coefficients<T>::kEighthPowers, bits(z.shifted))) +
+                (bits(z.shifted) << (Format<T>::kFractionBits - 3));
+    if constexpr (kRange == ExpRange::kNormal) {
+      coarse = from_bits(word);
+    } else {
+      constexpr bool kOverflows = kRange == ExpRange::kMayOverflow;
+      ExtendedFloat<V> extended(word, kOverflows ? z.n > kNear<T> : z.n < -kNear<T>, kOverflows ? kLimit : 1 / kLimit);
+      coarse = extended.value, excess = extended.excess;
+    }
+  }
 
   [[nodiscard]] ACTMATH_INLINE V value() const {
     if constexpr (kFuses<V>) return fma(coarse, rest, coarse);
@@ -105,16 +120,12 @@ struct Exp2 {
   }
 
   [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
-    if constexpr (kRange == ExpRange::kNormal) return a;
-    return shrunk(a, extended.excess);
+    if constexpr (kRange == ExpRange::kNormal) {
+      return a;
+    } else {
+      return shrunk(a, excess);
+    }
   }
-
- private:
-  ACTMATH_INLINE Exp2(const Reduced<V>& z, const typename V::Bits& word)
-      : extended(word, kRange == ExpRange::kMayOverflow ? z.n > kNear<T> : z.n < -kNear<T>,
-                 kRange == ExpRange::kMayOverflow ? kLimit : 1 / kLimit),
-        coarse(kRange == ExpRange::kNormal ? from_bits(word) : extended.value),
-        rest(z.r * polynomial(z.r, Coefficients<T>::kExp2)) {}
 };
 
 // a e^(k x) for any x.

@@ -127,6 +127,7 @@ struct Pack<T, Indices<K...>> {
 
     template <class... Parts>
     ACTMATH_VEC_OP Bits(Tag /*unused*/, Parts... parts) : r{parts...} {}
+    ACTMATH_FORCE_INLINE Bits() {}  // NOLINT(modernize-use-equals-default): as in Pack
     ACTMATH_FORCE_INLINE Bits(const Bits& a) : r{a.r[K]...} {}
     ACTMATH_FORCE_INLINE Bits& operator=(const Bits& a) {  // NOLINT(bugprone-unhandled-self-assignment)
       ((r[K] = a.r[K]), ...);
