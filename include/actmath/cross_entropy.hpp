@@ -85,7 +85,7 @@ class CrossEntropy {
     const auto job = row_job<Compute>(kName, axis_, {&align_rows}, operands, converter<T, Compute>(), nullptr, nullptr,
                                       nullptr, converter<Compute, T>());
     check_targets(operands[1], parameters.class_at, classes, ignore_);
-    run_program<CrossEntropyProgram<StorageOf<T>>>(job, parameters, executor);
+    run_row_program<CrossEntropyProgram<StorageOf<T>>>(job, parameters, executor);
   }
 
  private:

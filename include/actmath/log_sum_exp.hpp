@@ -30,7 +30,7 @@ class LogSumExp {
     using namespace detail;
     const Grad<T> none = skip;
     Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow), operand("", none)};
-    run_program<LogSumExpForward<Compute>>(
+    run_row_program<LogSumExpForward<Compute>>(
         row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<Compute, T>()),
         {}, executor);
   }
@@ -40,7 +40,7 @@ class LogSumExp {
                                      Executor executor = {}) const {
     using namespace detail;
     Operand operands[] = {operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx)};
-    run_program<LogSumExpBackward<Compute>>(
+    run_row_program<LogSumExpBackward<Compute>>(
         row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<T, Compute>(),
                          converter<Compute, T>()),
         {}, executor);

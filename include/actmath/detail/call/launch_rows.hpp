@@ -19,8 +19,8 @@ inline int checked_axis(const char* op, Index axis, const Operand& x) {
 
 // Runs a checked job.
 template <class Program, bool kCausal = false, class T>
-ACTMATH_FORCE_INLINE void run_program(const RowJob<T>& job, const typename Program::Parameters& parameters,
-                                      Executor executor) {
+ACTMATH_FORCE_INLINE void run_row_program(const RowJob<T>& job, const typename Program::Parameters& parameters,
+                                          Executor executor) {
   const RowProgram<T, kCausal> program = [](const void* erased, SweptRows<T, kCausal>& rows) {
     Program::run(*static_cast<const typename Program::Parameters*>(erased), rows);
   };
@@ -124,7 +124,7 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
     } else if constexpr (sizeof...(extra) > 0) {
       job.mask = kInputs;
     }
-    run_program<Program, std::is_same_v<Mask, Causal>>(job, parameters, executor);
+    run_row_program<Program, std::is_same_v<Mask, Causal>>(job, parameters, executor);
   };
   if constexpr (std::is_same_v<Mask, NoMask>) {
     run(converter<S, T>(), converter<T, S>(), {});
