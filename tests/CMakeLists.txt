@@ -2,6 +2,7 @@ if(ACTMATH_GOOGLETEST_SOURCE)
   set(BUILD_GMOCK OFF CACHE BOOL "")
   set(INSTALL_GTEST OFF CACHE BOOL "")
   add_subdirectory("${ACTMATH_GOOGLETEST_SOURCE}" googletest EXCLUDE_FROM_ALL)
+  target_compile_options(gtest PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Og>)
   get_target_property(gtest_headers gtest INTERFACE_INCLUDE_DIRECTORIES)
   set_target_properties(gtest PROPERTIES INTERFACE_SYSTEM_INCLUDE_DIRECTORIES "${gtest_headers}")
   if(NOT TARGET GTest::gtest)
@@ -39,14 +40,14 @@ foreach(part IN ITEMS axis_ops functions)
   target_link_libraries(actmath_test_ops INTERFACE actmath_${part})
 endforeach()
 
-# Unity files, since most of a test's compile time is its headers. Those of the first group compile no kernel, and so
-# are not worth optimising, or checking for bad pointers. The second is optimised fully by Clang and for other
-# platforms. The last group tests what all back ends share, so it compiles only one.
-set(through_the_list activation broadcast container flags gradient huge losses pow properties softmax staging view)
-set(with_own_kernels formula matrix_power mixed_types vec)
-set(on_one_back_end derived_gradient expression)
+# Unity files, since most of a test's compile time is its headers. Those of the first group reach the library only
+# through the list of ops, and so are not worth optimising or sanitising. The second is optimised fully by Clang and for
+# other platforms. The last group tests what all back ends share, so it compiles only one.
+set(through_the_list activation broadcast flags gradient huge losses pow properties softmax)
+set(with_own_kernels formula matrix_power mixed_types staging vec)
+set(on_one_back_end container derived_gradient expression view)
 add_executable(actmath_tests)
-foreach(group IN ITEMS through_the_list with_own_kernels on_one_back_end)
+foreach(group IN ITEMS with_own_kernels on_one_back_end through_the_list) # the linker keeps the first inline copy
   list(TRANSFORM ${group} REPLACE ".+" "unit/\\0_test.cpp")
   add_library(actmath_${group} OBJECT ${${group}})
   target_link_libraries(actmath_${group} PUBLIC actmath_test_ops GTest::gtest)
@@ -56,8 +57,12 @@ foreach(group IN ITEMS through_the_list with_own_kernels on_one_back_end)
 endforeach()
 target_sources(actmath_through_the_list PRIVATE support/main.cpp)
 set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
-target_compile_options(actmath_through_the_list PRIVATE $<${optimised_by_gcc}:-Og>)
-target_compile_options(actmath_through_the_list PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,alignment,vptr>)
+set(light $<${optimised_by_gcc}:-Og> $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=all>)
+# The choice of a back end does not reach from a file at -O0 to the optimised ops, so that needs a build with only one.
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES ACTMATH_NO_DISPATCH)
+  list(APPEND light -O0)
+endif()
+target_compile_options(actmath_through_the_list PRIVATE ${light})
 # Without optimisation, the names in large formulas overflow the string table of a Windows object file.
 if(NOT CMAKE_CROSSCOMPILING OR (MINGW AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0"))
   target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
@@ -88,7 +93,7 @@ set_tests_properties(accuracy_needs_a_line PROPERTIES WILL_FAIL ON)
 
 add_executable(actmath_digest accuracy/digest.cpp)
 target_link_libraries(actmath_digest PRIVATE actmath_test_ops)
-target_compile_options(actmath_digest PRIVATE $<${optimised_by_gcc}:-Og>)
+target_compile_options(actmath_digest PRIVATE ${light})
 add_test(NAME same_bits COMMAND actmath_digest ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/digests.txt)
 set_tests_properties(same_bits PROPERTIES SKIP_RETURN_CODE 77)
 

@@ -2,6 +2,7 @@
 #include <actmath/detail/loop/axes.hpp>
 #include <actmath/detail/loop/copy.hpp>
 
+#include "support/axis_ops.hpp"
 #include "support/fixtures.hpp"
 #include "support/guarded_page.hpp"
 
