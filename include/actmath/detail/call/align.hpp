@@ -1,5 +1,5 @@
-// Lays the operands of a call against each other, and refuses shapes that do not fit. This is the rule of an op whose
-// operands all have one shape. The other rules build on it, and only the ops that name them compile them.
+// An alignment rule lays the operands of a call against each other, and refuses shapes that do not fit. The one here is
+// for operands that all have one shape. The others build on it, and only the ops that name them compile them.
 #pragma once
 
 #include "check.hpp"
@@ -35,6 +35,7 @@ ACTMATH_FORCE_INLINE void match_result(const char* op, const Operand& a, const S
 struct Alignment;
 struct DenseCall;
 
+// The rule for operands of one shape.
 inline const Shape& align_alike(const Call& call, const Alignment& /*unused*/, Shape& /*unused*/) {
   for (const Operand& a : call) {
     if (a.skipped()) continue;
@@ -50,10 +51,14 @@ struct Alignment {
   const Shape& (*align)(const Call& call, const Alignment& rule, Shape& storage) = &align_alike;
   // For an element-wise op that broadcasts: whether an aligned call is one tile.
   bool (*cut_into_rows)(DenseCall& dense, const Routine& routine) = nullptr;
-  int start = -1;        // the axis of operand 0 where a broadcast operand 1 starts, or -1 to align their last axes
-  bool by_user = false;  // whether the user chose that with an Axis
-  const char* layout = nullptr;  // the name of the layout that chose it, for messages
-  int row_axis = -1;             // the axis that an op on rows works along
+
+  // For a rule that broadcasts: the axis of operand 0 where operand 1 starts, or -1 to align their last axes. Messages
+  // say whether the user chose it with an Axis, or else name the Layout that did.
+  int start = -1;
+  bool by_user = false;
+  const char* layout = nullptr;
+
+  int row_axis = -1;  // the axis that an op on rows works along
 };
 
 // Aligns and checks the operands of an op whose result has the shape of the first.

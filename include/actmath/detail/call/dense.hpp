@@ -7,17 +7,17 @@
 ACTMATH_BEGIN_DETAIL
 
 struct DenseCall : Call {
-  // What an operand covers of the tile.
+  // What an operand covers of the tile. kAll has the bits of both kRow and kColumn.
   enum Span : unsigned char { kNumber, kRow, kColumn, kAll };
 
   Index size, rows = 1, cols;  // the size is 0 where the first operand is not dense
   Span spans[kMaxOperands];
   bool are_all_alike = true;  // whether every operand lies as the first does
-  bool is_one_row = true;     // whether any other is an input that is one number
+  bool is_one_row = true;     // whether each one that does not is an input of rank 0
 
   // launch_broadcast.hpp sets these.
   unsigned sums = 0;      // a bit for each output that is a sum
-  Span summed = kNumber;  // what the largest of them covers
+  Span summed = kNumber;  // what they cover together
 
   ACTMATH_FORCE_INLINE explicit DenseCall(const Call& call)
       : Call(call), size(dense_count(call[0].shape, call[0].strides)), cols(size) {

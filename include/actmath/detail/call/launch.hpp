@@ -17,6 +17,7 @@ struct SumRunners {
   void (*planned)(const Job& job, unsigned sums, Executor executor) = nullptr;
 };
 
+// For a call that has been aligned to `result`.
 ACTMATH_NOINLINE inline void run_planned(const Call& call, const Shape& result, const Routine& routine,
                                          SumRunners with_sums, Executor executor) {
   check_operands(call, result);
@@ -31,11 +32,12 @@ ACTMATH_NOINLINE inline void run_planned(const Call& call, const Shape& result, 
   if (outputs != 0 && elements > 0) run_without_sums(job, executor);
 }
 
+// The operands are the inputs, then the outputs.
 ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, int count, const Alignment& rule,
                                              const Routine& routine, SumRunners with_sums, Executor executor) {
   DenseCall call({op, operands, count});
   const Shape& first = operands[0].shape;
-  Shape storage{0};
+  Shape storage{0};  // an empty one would be cleared, which takes 10 ns
   const Shape& result = call.are_all_alike ? first : rule.align(call, rule, storage);
   const bool shares_out = executor && call.size >= 2 * grain_of(routine.cost);
   const bool is_one_tile = call.size > 0 && &result == &first && !shares_out &&
@@ -58,17 +60,14 @@ ACTMATH_FORCE_INLINE void launch(const char* op, const Pass& pass, const Alignme
   run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}), with_sums, executor);
 }
 
-struct Alike {
-  static ACTMATH_FORCE_INLINE Alignment rule() { return {}; }
-};
-
 // A call of an op with one input: forward, or backward with a dy. `name` is that of the first operand, x or y.
 template <class T, class Pass, class... Dy>
 ACTMATH_NOINLINE void launch_any_unary(const char* op, const Pass& pass, Executor executor, const View<T>& out,
                                        const char* name, const View<const T>& first, const Dy&... dy) {
+  Alignment rule;
+  if constexpr (Pass::kSums) rule = std::enable_if_t<Pass::kSums, BroadcastLauncher>::rule();
   launch<Types<T, Repeat<T, sizeof(Dy)>...>, Types<T>>(
-      op, pass, std::conditional_t<Pass::kSums, BroadcastLauncher, Alike>::rule(), executor, operand(name, first),
-      operand("dy", dy, Role::kSeed)...,
+      op, pass, rule, executor, operand(name, first), operand("dy", dy, Role::kSeed)...,
       operand(sizeof...(dy) > 0 ? "dx" : "y", out, Pass::kSums ? Role::kSummable : Role::kFull));
 }
 

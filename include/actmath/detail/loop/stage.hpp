@@ -38,17 +38,17 @@ class Stage {
  public:
   Stage(const Plan& plan, Byte* buffers) : plan_(plan), job_(plan.job()) {
     for (int i = 0; i < job_.count; ++i) {
-      slots_[i] = {nullptr, plan.rows().stride[i], plan.cols().stride[i], nullptr, 0, 0};
+      locations_[i] = {nullptr, plan.rows().stride[i], plan.cols().stride[i], nullptr, 0, 0};
       ports_[i].access = job_.operands[i].access;
       if (!plan.is_staged(i)) continue;
-      slots_[i].memory = buffers, slots_[i].col_stride = job_.operands[i].size;
+      locations_[i].memory = buffers, locations_[i].col_stride = job_.operands[i].size;
       buffers += plan.buffer_elements() * job_.operands[i].size;
     }
   }
 
   // Puts totals in the place of output i, and returns its port.
   Port& redirect(int i, Byte* totals, Index row_stride) {
-    slots_[i] = {totals, row_stride, 0, nullptr, 0, 0};
+    locations_[i] = {totals, row_stride, 0, nullptr, 0, 0};
     return ports_[i];
   }
 
@@ -61,10 +61,10 @@ class Stage {
       const Index rows = merged == 1 ? left : left / merged;
       const Index cols = merged * place.cols;
       for (int i = 0; i < job_.count; ++i) {
-        const Slot& slot = slots_[i];
-        const Byte* const data = (slot.memory != nullptr ? slot.memory : place.data[i]) + row * slot.row_stride;
-        const Index next = place.layers > 1 ? plan_.layers().stride[i] : merged * slot.row_stride;
-        ports_[i].set(make_tile(data, rows * place.layers, cols, next, slot.col_stride), ports_[i].access);
+        const Location& at = locations_[i];
+        const Byte* const data = (at.memory != nullptr ? at.memory : place.data[i]) + row * at.row_stride;
+        const Index next = place.layers > 1 ? plan_.layers().stride[i] : merged * at.row_stride;
+        ports_[i].set(make_tile(data, rows * place.layers, cols, next, at.col_stride), ports_[i].access);
       }
       const bool is_short = cols < (plan_.has_sums() ? kMinCols : job_.routine.register_lanes);
       is_short ? run_short_rows(job_, ports_) : job_.routine.kernel(job_.routine.pass, ports_);
@@ -75,7 +75,7 @@ class Stage {
 
  private:
   // Where the kernel finds an operand.
-  struct Slot {
+  struct Location {
     Byte* memory;  // a buffer or totals, or null where the operand is taken as it lies
     Index row_stride, col_stride;
     const Byte* source;  // of what the buffer holds
@@ -87,23 +87,23 @@ class Stage {
     for (int i = 0; i < job_.count; ++i) {
       if (!plan_.is_staged(i)) continue;
       const Operand& a = job_.operands[i];
-      Slot& slot = slots_[i];
+      Location& at = locations_[i];
       // An operand that is the same in every row is staged for one fold only.
-      const Index rows = slot.row_stride == 0 ? plan_.fold() : place.rows;
-      if (slot.row_stride != 0) slot.row_stride = place.cols * a.size;
+      const Index rows = at.row_stride == 0 ? plan_.fold() : place.rows;
+      if (at.row_stride != 0) at.row_stride = place.cols * a.size;
       // A broadcast input is often the one that the buffer already holds.
-      const bool holds = slot.source == place.data[i] && slot.rows == rows && slot.cols == place.cols;
+      const bool holds = at.source == place.data[i] && at.rows == rows && at.cols == place.cols;
       if (back ? !a.written() : a.access == Access::kWrite || holds) continue;
-      slot.source = place.data[i], slot.rows = rows, slot.cols = place.cols;
+      at.source = place.data[i], at.rows = rows, at.cols = place.cols;
       const Tile outside = make_tile(place.data[i], rows, place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
-      const Tile inside = make_tile(slot.memory, rows, place.cols, place.cols * a.size, a.size);
+      const Tile inside = make_tile(at.memory, rows, place.cols, place.cols * a.size, a.size);
       a.copy(back ? outside : inside, back ? inside : outside);
     }
   }
 
   const Plan& plan_;
   const Job& job_;
-  Slot slots_[kMaxOperands];
+  Location locations_[kMaxOperands];
   Port ports_[kMaxOperands];
 };
 
