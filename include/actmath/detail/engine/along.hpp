@@ -75,8 +75,14 @@ struct SweepAlong {
         last.first = from_bits(bits(last.first) & own), last.second = from_bits(bits(last.second) & own);
       }
     }
-    const Index run = Sweep::kStatistics > 0 ? OfRow::kDepth * kLanes : length + 1;
-    for (Index i = 0, flush_at = run;; flush_at += run) {
+    Index i = 0;
+    if constexpr (Sweep::kFindsMaximum) {  // which has no order to keep, and would wait for its one chain
+      const auto term = [&](Index k) ACTMATH_INLINE_LAMBDA { return sweep(V::load(at.a + i + k * kLanes), 0).first; };
+      for (; i + 4 * kLanes <= whole; i += 4 * kLanes)
+        chains.add({0, at_least(at_least(term(0), term(1)), at_least(term(2), term(3)))});
+    }
+    const Index run = OfRow::kSums > 0 ? OfRow::kDepth * kLanes : length + 1;
+    for (Index flush_at = run;; flush_at += run) {
       for (const Index end = smaller(flush_at, whole); i < end; i += kLanes) {
         Swept<V> result = sweep(V::load(at.a + i), V::load(at.b + i));
         if constexpr (Sweep::kWrites) result.out.store(at.out + i);

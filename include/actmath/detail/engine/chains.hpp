@@ -23,7 +23,7 @@ class Chains {
   using Total = TotalInLanes<T, D>;
   static constexpr int kSums = Sweep::kFindsMaximum ? 0 : Sweep::kStatistics;
   // The terms that a chain takes before it is flushed.
-  static constexpr int kDepth = Sweep::kHasSlack || Sweep::kFindsMaximum ? 8 : Format<T>::kSingle ? 4 : 2;
+  static constexpr int kDepth = Sweep::kHasSlack ? 8 : Format<T>::kSingle ? 4 : 2;
 
   V maximum = neutral();
   Total first_total, second_total;
