@@ -218,7 +218,9 @@ struct SoftmaxGradient {
       const V& dot = this->row.of[0];
       V dx = kLog ? fma(-p, dot, dy) : p * (dy - dot);
       if (!ACTMATH_LIKELY(!this->parameters.mends_zeros)) dx = mended(dx, p, kLog ? dy : V(0));
-      return {dx * this->parameters.scale};
+      // From logarithms, the chain of operations is so long that a product with 1 would show.
+      if (!kLog || !ACTMATH_LIKELY(this->parameters.scale == 1)) dx = dx * this->parameters.scale;
+      return {dx};
     }
   };
 
