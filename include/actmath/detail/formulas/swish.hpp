@@ -20,13 +20,14 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
   }
 
   template <class V>
-  [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {
-    return derive<false>(x).derivative;
-  }
-
-  template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
-    return derive<true>(x);
+    if (ACTMATH_LIKELY(kFuses<V> ? in_half_range(x, rate) : in_range(x, rate))) {
+      const Logistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
+      return {s.times(x), derivative_at(s, x)};
+    }
+    const V z = confined(x, rate);
+    const Logistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
+    return {s.times(finite_where_s_vanishes(x)), derivative_at(s, z)};
   }
 
   // y'' = beta s (1 - s) (2 - u tanh(u / 2))
@@ -42,23 +43,6 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V finite_where_s_vanishes(const V& x) const {
     return beta > 0 ? at_least(x, -Format<T>::kMax) : beta < 0 ? at_most(x, Format<T>::kMax) : x;
-  }
-
-  // The compiler would drop an unused value too, but only after it has spent time on it.
-  template <bool kWithValue, class V>
-  [[nodiscard]] ACTMATH_INLINE Point<V> derive(const V& x) const {
-    Point<V> at{0, 0};
-    if (ACTMATH_LIKELY(kFuses<V> ? in_half_range(x, rate) : in_range(x, rate))) {
-      const Logistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
-      if constexpr (kWithValue) at.value = s.times(x);
-      at.derivative = derivative_at(s, x);
-    } else {
-      const V z = confined(x, rate);
-      const Logistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
-      if constexpr (kWithValue) at.value = s.times(finite_where_s_vanishes(x));
-      at.derivative = derivative_at(s, z);
-    }
-    return at;
   }
 
   template <class V, ExpRange kRange>

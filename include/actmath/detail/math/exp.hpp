@@ -53,12 +53,8 @@ ACTMATH_INLINE bool in_range(const V& x, const Rate<typename V::Lane>& rate) {
 template <class V>
 ACTMATH_INLINE V confined(const V& x, const Rate<typename V::Lane>& rate, typename V::Lane lowest,
                           typename V::Lane highest) {
-  V z = x;
-  if (!ACTMATH_LIKELY(rate.plain)) {
-    const auto limit = rate.prescale > 1 ? 1 : inf<typename V::Lane>();
-    z = clamp(x, -limit, limit) * rate.prescale;
-  }
-  return clamp(z, lowest, highest);
+  if (ACTMATH_LIKELY(rate.plain)) return clamp(x, lowest, highest);
+  return clamp((rate.prescale > 1 ? clamp(x, -1, 1) : x) * rate.prescale, lowest, highest);
 }
 
 // For an exponent that matters up to kFar, and down to -kNear.
@@ -94,7 +90,7 @@ struct Exp2 {
   std::conditional_t<kRange == ExpRange::kNormal, char, typename V::Bits> excess;
 
   // The shift takes n to the exponent field, and its eighths to the fraction, which the table allows for.
-  ACTMATH_INLINE explicit Exp2(const Reduced<V>& z) : rest(z.r * polynomial(z.r, Coefficients<T>::kExp2)) {
+  ACTMATH_INLINE explicit Exp2(const Reduced<V>& z) {
     auto word = bits(lookup(Coefficients<T>::kEighthPowers, bits(z.shifted))) +
                 (bits(z.shifted) << (Format<T>::kFractionBits - 3));
     if constexpr (kRange == ExpRange::kNormal) {
@@ -104,6 +100,7 @@ struct Exp2 {
       ExtendedFloat<V> extended(word, kOverflows ? z.n > kNear<T> : z.n < -kNear<T>, kOverflows ? kLimit : 1 / kLimit);
       coarse = extended.value, excess = extended.excess;
     }
+    rest = z.r * polynomial(z.r, Coefficients<T>::kExp2);
   }
 
   [[nodiscard]] ACTMATH_INLINE V value() const {
