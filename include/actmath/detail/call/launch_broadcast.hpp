@@ -38,8 +38,8 @@ struct BroadcastLauncher {
     return true;
   }
 
-  // Returns whether the call is one tile, for which a plan would gain nothing by folding rows. With sums,
-  // neither the executor nor the back end has a say, since the two ways add in different orders.
+  // Returns whether the call is one tile, for which a plan would gain nothing by folding rows. With sums, neither the
+  // executor nor the back end has a say, since the two ways add in different orders.
   static bool cut_into_rows(DenseCall& dense, const Routine& routine) {
     Index sum_count = 0;
     for (int i = 0; i < dense.count; ++i) {

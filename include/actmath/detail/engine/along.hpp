@@ -76,7 +76,8 @@ struct SweepAlong {
       }
     }
     Index i = 0;
-    if constexpr (Sweep::kFindsMaximum) {  // which has no order to keep, and would wait for its one chain
+    // A maximum has no order to keep, so it need not wait for one chain.
+    if constexpr (Sweep::kFindsMaximum) {
       const auto term = [&](Index k) ACTMATH_INLINE_LAMBDA { return sweep(V::load(at.a + i + k * kLanes), 0).first; };
       for (; i + 4 * kLanes <= whole; i += 4 * kLanes)
         chains.add({0, at_least(at_least(term(0), term(1)), at_least(term(2), term(3)))});
@@ -96,7 +97,7 @@ struct SweepAlong {
     if constexpr (kCausal && Sweep::kWritesMasked) {
       if (whole + kLanes < length) {
         V output = masked_output<V>(sweep, at.masked_a);
-        for (Index i = whole + kLanes; i < length - kLanes; i += kLanes) output.store(at.out + i);
+        for (i = whole + kLanes; i < length - kLanes; i += kLanes) output.store(at.out + i);
         output.store(at.out + length - kLanes);
       }
     }

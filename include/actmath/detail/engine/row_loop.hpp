@@ -7,7 +7,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// Only a call with a causal mask compiles it, and pays for it in each row.
+// The causal mask is a template argument, so that other calls neither compile it nor test for it in each row.
 template <class V, template <class> class SweepOf, bool kCausal>
 struct RowLoop {
   using T = typename V::Lane;
