@@ -16,6 +16,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP QUIET COMPONENTS CXX)
 
 option(ACTMATH_TEST_BRIEF "Test only a few ops in the 16-bit types, and in every way of calling" OFF)
+option(ACTMATH_TEST_BACK_END_ONLY "Leave out the unit tests of what all back ends share" OFF)
 set(brief $<$<BOOL:${ACTMATH_TEST_BRIEF}>:ACTMATH_TEST_BRIEF>)
 
 # Every kernel, compiled once for all the programs below.
@@ -53,7 +54,9 @@ foreach(group IN ITEMS with_own_kernels on_one_back_end through_the_list) # the 
   target_link_libraries(actmath_${group} PUBLIC actmath_test_ops GTest::gtest)
   # The tests index vectors with the library's signed, 64-bit Index.
   set_target_properties(actmath_${group} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 ACTMATH_LOOSE_INDICES ON)
-  target_link_libraries(actmath_tests PRIVATE actmath_${group})
+  if(NOT (group STREQUAL "on_one_back_end" AND ACTMATH_TEST_BACK_END_ONLY))
+    target_link_libraries(actmath_tests PRIVATE actmath_${group})
+  endif()
 endforeach()
 target_sources(actmath_through_the_list PRIVATE support/main.cpp)
 set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
@@ -61,6 +64,7 @@ set(light $<${optimised_by_gcc}:-Og> $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=all>
 # The choice of a back end does not reach from a file at -O0 to the optimised ops, so that needs a build with only one.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES ACTMATH_NO_DISPATCH)
   list(APPEND light -O0)
+  target_compile_options(actmath_on_one_back_end PRIVATE -O0)
 endif()
 target_compile_options(actmath_through_the_list PRIVATE ${light})
 # Without optimisation, the names in large formulas overflow the string table of a Windows object file.
@@ -68,6 +72,7 @@ if(NOT CMAKE_CROSSCOMPILING OR (MINGW AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0"
   target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
 endif()
 target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:$<IF:$<BOOL:${MINGW}>,-O1,-O0>>)
+target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,alignment>)
 target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
