@@ -349,7 +349,7 @@ struct Inverted : Condition<1, 0b1> {
 template <class Pass, class Formula = decltype(Pass::formula)>
 struct Activate : Curved<1, Formula::kCost> {
   static constexpr bool kDerives = std::is_same_v<Pass, Derivative<Formula>>;
-  // Gelu's derivatives are shorter than its value, and gain from wider blocks.
+  // Unlike Gelu's value, its derivatives run faster in wider blocks.
   static constexpr Cost kCost = kDerives ? smaller(Formula::kCost, Cost::kExp) : Formula::kCost;
   static constexpr bool kHasPoint = true;
   static constexpr bool kBlocks = Formula::kHasFlats;
