@@ -176,22 +176,6 @@ TEST(Formula, LaysAColumnOnlyWhereItIsTold) {
   EXPECT_TRUE(refuses([&] { op.forward(y, 1, y, small); }, {"y1 has shape [1]"}));
 }
 
-// a and b have one type, so only their constants can tell whether they are one value.
-TEST(Formula, KeepsApartStepsThatOnlyLookAlike) {
-  for (const float second : {2.0F, 5.0F}) {
-    const auto op = formula<float>([&](auto x) {
-      const auto a = x * 2, b = x * second;
-      const auto y = a * b;
-      return y + y * a;
-    });
-    const Floats x(50, 3);
-    Floats y(50), dx(50);
-    op.forward(x, y), op.backward(x, Floats(50, 1), dx);
-    EXPECT_EQ(y, Floats(50, 126 * second));
-    EXPECT_EQ(dx, Floats(50, 120 * second));
-  }
-}
-
 // As a tree, it would have 2^25 steps.
 template <int kDepth, class Value>
 auto grown(const Value& y) {

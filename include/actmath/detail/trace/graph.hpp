@@ -2,7 +2,7 @@
 //
 // Types do not hold constants, so two steps that look alike may still differ. The graph merges them where no constant
 // lies beneath them, and also where the user has given them a name, since a named value is usually one value that is
-// used twice. program.hpp checks that guess against the steps that really ran.
+// used twice. matcher.hpp checks that guess against the steps that really ran.
 #pragma once
 
 #include "../engine/pass.hpp"
@@ -70,13 +70,14 @@ struct Part {
 };
 using ConstantPart = Part<EmptyGraph, kConstant, false>;
 
-// What tells whether two steps are one value.
+// What tells whether two steps are one value. Steps look alike if they apply one rule to arguments that look alike.
 struct Identity {
-  std::uint64_t hash = 0;       // of the rules and inputs beneath it
-  bool has_parameters = false;  // whether a constant, or a parameter of an op, lies there
+  int first_alike = 0;          // the first slot of the graph that looks like it, or kUnlike
+  bool has_parameters = false;  // whether a constant, or a parameter of an op, lies beneath it
   int weight = 0;               // the work that is done again if it is not shared
   bool shared = true;
 };
+inline constexpr int kUnlike = -3;
 
 template <class Rules, int kCapacity>
 struct GraphBuilder;
@@ -89,13 +90,15 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
   int results[kMaxOutputs] = {};  // slots
 
   constexpr GraphBuilder() {
-    for (int input = 0; input < kMaxInputs; ++input) identities[input].hash = static_cast<std::uint64_t>(input) + 1;
+    for (int input = 0; input < kMaxInputs; ++input) identities[input].first_alike = input;
   }
 
   constexpr int append(const Step& step) {
-    identities[kMaxInputs + size] = identity_of(step, identities);
-    steps[size] = step;
-    return kMaxInputs + size++;
+    const int slot = kMaxInputs + size;
+    identities[slot] = identity_of(step, identities);
+    if (identities[slot].first_alike == kUnlike) identities[slot].first_alike = slot;
+    steps[size++] = step;
+    return slot;
   }
 
   // Adds the steps beneath a value that the graph lacks, and returns its slot. `inputs` has the slots that stand for
@@ -141,16 +144,36 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
   }
 
  private:
+  static constexpr int first_alike(int argument, const Identity* of_slot) {
+    return argument >= 0 ? of_slot[argument].first_alike : argument;
+  }
+
+  // `of_slot` describes the step's arguments, which may lie in another graph.
+  [[nodiscard]] constexpr int find_alike(const Step& step, const Identity* of_slot) const {
+    int wanted[kMaxArguments] = {};
+    int slot = kMaxInputs;
+    for (int k = 0; k < kMaxArguments; ++k) {
+      wanted[k] = first_alike(step.arguments[k], of_slot);
+      if (wanted[k] == kUnlike) return kUnlike;
+      slot = larger(slot, wanted[k] + 1);
+    }
+    for (; slot < kMaxInputs + size; ++slot) {
+      const Step& other = steps[slot - kMaxInputs];
+      bool alike = other.rule == step.rule;
+      for (int k = 0; alike && k < kMaxArguments; ++k) alike = first_alike(other.arguments[k], identities) == wanted[k];
+      if (alike) return slot;
+    }
+    return kUnlike;
+  }
+
   // Two cheap operations are not worth a guess that may fail, as in `a = v + 1` beside `b = v + 2`.
-  static constexpr Identity identity_of(const Step& step, const Identity* of_slot) {
+  [[nodiscard]] constexpr Identity identity_of(const Step& step, const Identity* of_slot) const {
     constexpr bool kHasParameters[] = {Rules::kHasParameters..., false};
     constexpr Cost kCosts[] = {Rules::kCost..., Cost::kCopy};
     constexpr int kWorthAGuess = 3;
-    Identity identity{static_cast<std::uint64_t>(step.rule) + 64, kHasParameters[step.rule],
+    Identity identity{find_alike(step, of_slot), kHasParameters[step.rule],
                       kCosts[step.rule] == Cost::kCopy ? 1 : kWorthAGuess};
     for (const int argument : step.arguments) {
-      identity.hash =
-          (identity.hash ^ identity.hash >> 31) * 0x9e3779b97f4a7c15U + (argument >= 0 ? of_slot[argument].hash : 0);
       identity.has_parameters =
           identity.has_parameters || argument == kConstant || (argument >= 0 && of_slot[argument].has_parameters);
       if (argument >= 0 && !of_slot[argument].shared) identity.weight += of_slot[argument].weight;
@@ -160,9 +183,11 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
     return identity;
   }
 
+  // The slot that a value can share, or -1.
   [[nodiscard]] constexpr int find(const Identity& wanted) const {
-    for (int slot = kMaxInputs; wanted.shared && slot < kMaxInputs + size; ++slot) {
-      if (identities[slot].hash == wanted.hash && identities[slot].shared) return slot;
+    if (!wanted.shared || wanted.first_alike == kUnlike) return -1;
+    for (int slot = wanted.first_alike; slot < kMaxInputs + size; ++slot) {
+      if (identities[slot].first_alike == wanted.first_alike && identities[slot].shared) return slot;
     }
     return -1;
   }

@@ -1,7 +1,7 @@
 // A user's formula as an op holds it: the graph in its type, and the tape in its value.
 #pragma once
 
-#include "tape.hpp"
+#include "matcher.hpp"
 
 ACTMATH_BEGIN_DETAIL
 namespace trace {
@@ -62,28 +62,6 @@ struct Analysis {
   }
 };
 
-// Walks the graph and the tape side by side, from an output down.
-template <class T>
-struct Matcher {
-  const Step* steps;
-  const bool* has_parameters;  // of each slot
-  Entry<T>* entries;
-  int* entry_of;  // for each step, the first entry that it met, or -1
-  bool needed[kTracedSteps] = {};
-  bool guessed_right = true;
-
-  void match(int step_slot, int entry_slot) {
-    if (step_slot < kMaxInputs) return;
-    const int step = step_slot - kMaxInputs, entry = entry_slot - kMaxInputs;
-    const bool seen = entry_of[step] >= 0;
-    if (seen && entry_of[step] != entry && has_parameters[step_slot]) guessed_right = false;
-    if (seen && needed[entry]) return;
-    if (!seen) entry_of[step] = entry;
-    needed[entry] = true, entries[entry].rule = static_cast<short>(steps[step].rule);
-    for (int k = 0; k < kMaxArguments; ++k) match(steps[step].arguments[k], entries[entry].arguments[k]);
-  }
-};
-
 template <class T, class ItsGraph, int... kOutput>
 struct ProgramOf {
   using Lane = T;
@@ -95,21 +73,14 @@ struct ProgramOf {
   // Takes the entries that the outputs need. `results` has the slot of each on the tape.
   ProgramOf(const Tape<T>& traced, const int* results) {
     constexpr auto kOwnFacts = kFacts;  // kFacts itself must need no address (see ACTMATH_HIDDEN)
-    int found[ItsGraph::kSize + 1];
-    for (int& entry : found) entry = -1;
-    Matcher<T> matcher{kOwnFacts.steps, kOwnFacts.has_parameters, traced.entries, found};
-    const int* result = results;
-    (matcher.match(kOutput, *result++), ...);
-    guessed_right = matcher.guessed_right;
-
-    Tape<T> own{entries, kOwnFacts.most_entries, parameters, kOwnFacts.most_bytes};
-    int slot_map[kMaxInputs + kTracedSteps] = {0, 1, 2, 3, 4, 5, 6, 7};
-    for (int i = 0; i < traced.size; ++i) {
-      if (matcher.needed[i]) slot_map[kMaxInputs + i] = own.append_copy(traced.entries[i], traced.parameters, slot_map);
-    }
-    size = own.size;
-    for (int i = 0; i < ItsGraph::kSize; ++i) entry_of[i] = entries[slot_map[kMaxInputs + found[i]] - kMaxInputs];
-    for (int k = 0; k < kOutputs; ++k) outputs[k] = slot_map[results[k]];
+    const RuleIds<typename ItsGraph::Rules> ids;
+    Tape<T> kept{entries, kOwnFacts.most_entries, parameters, kOwnFacts.most_bytes};
+    Matcher<T> matcher(kOwnFacts.steps, ids.of, traced, kept);
+    int k = 0;
+    ((outputs[k] = matcher.match(kOutput, results[k]), ++k), ...);
+    size = kept.size, guessed_right = matcher.guessed_right();
+    if (!guessed_right && !kOwnFacts.guesses) matcher.refuse_graph();
+    for (int i = 0; i < ItsGraph::kSize; ++i) entry_of[i] = matcher.entry_of(i);
   }
 
   template <class Rule>

@@ -66,7 +66,8 @@ auto record(F& f, Indices<kPosition...> /*unused*/) {
   constexpr int kBytes = Program::kFacts.most_bytes + 8192;
   Entry<T> entries[kTracedSteps];
   alignas(8) unsigned char parameters[kBytes];
-  Tape<T> tape{entries, kTracedSteps, parameters, kBytes};
+  RuleId rules[kTracedSteps];
+  Tape<T> tape{entries, kTracedSteps, parameters, kBytes, rules};
   return finish(tape, f(Placeholder<T, X, kPosition>{&tape, kPosition}...));
 }
 
@@ -75,8 +76,13 @@ template <class... Parts, class T, class ItsGraph, int... kOutput, int... k, cla
 auto inline_program(Tape<T>& tape, const ProgramOf<T, ItsGraph, kOutput...>& program, Indices<k...> /*unused*/,
                     const Values&... inputs) {
   int slot_map[kMaxInputs + kMaxSteps] = {inputs.slot...};
-  for (int i = 0; i < program.size; ++i)
-    slot_map[kMaxInputs + i] = tape.append_copy(program.entries[i], program.parameters, slot_map);
+  const RuleIds<typename ItsGraph::Rules> ids;
+  for (int i = 0; i < program.size; ++i) {
+    Entry<T> entry = program.entries[i];
+    for (short& argument : entry.arguments)
+      argument = argument >= 0 ? static_cast<short>(slot_map[argument]) : argument;
+    slot_map[kMaxInputs + i] = tape.append(entry, program.parameters + entry.first_byte, ids.of[entry.rule]);
+  }
   const auto outputs = std::make_tuple(
       value_of<Inlined<Part<ItsGraph, kOutput, (sizeof...(k) > 1)>, Parts...>>(tape, slot_map[program.outputs[k]])...);
   if constexpr (sizeof...(k) == 1) {

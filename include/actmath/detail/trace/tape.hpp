@@ -12,6 +12,18 @@ namespace trace {
   "a formula has at most 100 steps; wrap the repeated step in a formula of its own, which counts as one if it has " \
   "one input"
 
+// Its address tells a rule from all others at run time.
+template <class Rule>
+void rule_id() {}
+using RuleId = void (*)();
+
+template <class List>
+struct RuleIds;
+template <class... Rules>
+struct RuleIds<Types<Rules...>> {
+  RuleId of[sizeof...(Rules) + 1] = {&rule_id<Rules>...};
+};
+
 // One step that ran.
 template <class T>
 struct Entry {
@@ -28,23 +40,18 @@ struct Tape {
   int capacity;
   unsigned char* parameters;
   int parameter_capacity;
+  RuleId* rules = nullptr;  // of each entry, on the tape that the callable writes
   int size = 0, bytes = 0;
 
   // Returns the new entry's slot.
-  int append(Entry<T> entry, const void* its_parameters) {
+  int append(Entry<T> entry, const void* its_parameters, RuleId rule) {
     if (size == capacity || bytes + entry.bytes > parameter_capacity) refuse("formula", ACTMATH_TOO_MANY_STEPS);
     if (entry.bytes > 0) std::memcpy(parameters + bytes, its_parameters, static_cast<std::size_t>(entry.bytes));
     entry.first_byte = bytes;
     bytes += (entry.bytes + 7) & -8;
     entries[size] = entry;
+    if (rules != nullptr) rules[size] = rule;
     return kMaxInputs + size++;
-  }
-
-  // Copies an entry of another tape, whose slots stand here where `slot_map` says.
-  int append_copy(Entry<T> entry, const unsigned char* their_parameters, const int* slot_map) {
-    for (short& argument : entry.arguments)
-      argument = argument >= 0 ? static_cast<short>(slot_map[argument]) : argument;
-    return append(entry, their_parameters + entry.first_byte);
   }
 };
 

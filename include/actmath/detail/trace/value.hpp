@@ -153,7 +153,7 @@ auto step_on(Tape<T>& tape, const Rule& rule, Indices<k...> /*unused*/, Any&&...
       {kNoArgument, kNoArgument, kNoArgument}, 0, 0, Rule::kHasParameters ? static_cast<int>(sizeof rule) : 0, {}};
   (set_argument<(Rule::kConditions >> k & 1U) != 0>(entry, k, operands), ...);
   return value_of < Applied<Rule, decltype(part_of<Any>())...>,
-         Rule::kIsCondition ? Kind::kCondition : Kind::kNumber > (tape, tape.append(entry, &rule));
+         Rule::kIsCondition ? Kind::kCondition : Kind::kNumber > (tape, tape.append(entry, &rule, &rule_id<Rule>));
 }
 
 // Applies a rule to operands, of which at least one is traced.

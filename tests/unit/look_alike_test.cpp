@@ -1,0 +1,86 @@
+// Steps of a formula that look alike. tests/generated has many more such formulas.
+#include <actmath/formula.hpp>
+#include <actmath/swish.hpp>
+
+#include "support/fixtures.hpp"
+
+namespace test {
+
+namespace trace = actmath::detail::trace;
+
+TEST(LookAlikes, WithOtherInputsOrFunctionsStayApart) {
+  float y = 0, z = 0, dc = 0;
+  const auto op = actmath::formula<float>([](auto a, auto b, auto c) {
+    return std::tuple{a * (a + b) + b * (a + c), tanh(a + b) * sigmoid(a + c)};
+  });
+  op.forward(1, 2, 5, y, z);
+  EXPECT_EQ(y, 15);
+  op.forward(0.5, 1, -2, y, z);
+  op.backward(0.5, 1, -2, 0, 1, actmath::skip, actmath::skip, dc);
+  EXPECT_NEAR(z, 0.1651222, 1e-6);
+  EXPECT_NEAR(dc, 0.1349997, 1e-6);
+}
+
+template <class F>
+bool is_interpreted(F f) {
+  return !trace::record<float, float>(f, actmath::detail::Indices<0>{}).guessed_right;
+}
+
+// a and b have one type, so only the tape can tell whether they are one value. x has a gradient of several terms.
+template <class X, class First, class Second>
+auto two_branches(const X& x, const First& first, const Second& second) {
+  const auto a = tanh(x * first), b = tanh(x * second);
+  return (a * b + sin(x)) * (a - x) + b * sin(x);
+}
+
+TEST(LookAlikes, AreInterpretedOnlyWhereNamedValuesDiffer) {
+  EXPECT_TRUE(is_interpreted([](auto x) { return two_branches(x, 2, 3); }));
+  EXPECT_TRUE(is_interpreted([](auto x) { return two_branches(x, 0.0, -0.0); }));
+  EXPECT_TRUE(is_interpreted([](auto x) {
+    const auto a = actmath::Swish<float>{1}(x), b = actmath::Swish<float>{2}(x);
+    return a - b;
+  }));
+  EXPECT_FALSE(is_interpreted([](auto x) { return two_branches(x, 2, 2); }));
+  EXPECT_FALSE(is_interpreted([](auto x) { return tanh(x * 2) - tanh(x * 3); }));
+  EXPECT_FALSE(is_interpreted([](auto x) {
+    const auto a = x + 1, b = x + 2, c = actmath::Swish<float>{2}(a);
+    return a * b + c * c;
+  }));
+}
+
+// With its constants as inputs, the formula needs no guess.
+TEST(LookAlikes, HaveTheSameBitsWhenInterpreted) {
+  const auto interpreted = actmath::formula<float>([](auto x) { return two_branches(x, 2, 3); });
+  const auto straight = actmath::formula<float>([](auto x, auto p, auto q) { return two_branches(x, p, q); });
+  Random random(28);
+  for (const Index count : {5, 300}) {
+    const Floats x = random.mixed<float>(count, false, 20), dy = random.mixed<float>(count, false, 0);
+    Floats got(count), want(count);
+    interpreted.forward(x, got), straight.forward(x, 2, 3, want);
+    EXPECT_TRUE(same_bits(got, want));
+    interpreted.backward(x, dy, got), straight.backward(x, 2, 3, dy, want, actmath::skip, actmath::skip);
+    EXPECT_TRUE(same_bits(got, want));
+  }
+}
+
+// The graph of `compiled` meets the tape of `ran`, as it would after a wrong merge.
+template <class Compiled, class Ran>
+void pair_up(Compiled compiled, Ran ran) {
+  using Program = decltype(trace::record<float, float, float>(compiled, actmath::detail::Indices<0, 1>{}));
+  trace::Entry<float> entries[8];
+  trace::RuleId rules[8];
+  unsigned char parameters[8];
+  trace::Tape<float> tape{entries, 8, parameters, 8, rules};
+  const int result =
+      ran(trace::Placeholder<float, float, 0>{&tape, 0}, trace::Placeholder<float, float, 1>{&tape, 1}).slot;
+  static_cast<void>(Program(tape, &result));
+}
+
+TEST(LookAlikes, ThatWereMergedWronglyNeverRun) {
+  const auto merged = [](auto a, auto b) { return (a + b) * (a + b); };
+  pair_up(merged, merged);
+  EXPECT_TRUE(refuses([&] { pair_up(merged, [](auto a, auto b) { return (a + b) * (a + a); }); }, {"compiled steps"}));
+  EXPECT_TRUE(refuses([&] { pair_up(merged, [](auto a, auto b) { return (a + b) * (a - b); }); }, {"compiled steps"}));
+}
+
+}  // namespace test
