@@ -2,6 +2,8 @@
 // call with sums not from the back end either.
 #pragma once
 
+#include <cassert>
+
 #include "axes.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -40,6 +42,7 @@ class Plan {
     choose_fold();
     choose_tile(scratch_bytes);
     choose_layers();
+    assert(fits(scratch_bytes));
     for (int a = 0; a < axes_.rank; ++a) {
       const Index extent = axes_.at[a].extent;
       tiles_[a] = a > 2 ? extent : tile_extents_[a] == extent ? 1 : ceil_div(extent, tile_extents_[a]);
@@ -91,6 +94,19 @@ class Plan {
         (a == 0 ? place.cols : a == 1 ? place.rows : place.layers) = smaller(tile_extents_[a], axis.extent - start);
     }
     return place;
+  }
+
+  // The invariants: a tile is not empty, a fold is of whole rows, and what a tile stages or sums has room.
+  [[nodiscard]] ACTMATH_COLD bool fits(Index scratch_bytes) const {
+    const Index width = tile_extents_[0], height = tile_extents_[1];
+    bool holds = tile_size() > 0 && fold_ > 0 && (fold_ == 1 || width == cols().extent);
+    for (int i = 0; i < job_.count; ++i) {
+      if (!is_staged(i)) continue;
+      holds = holds && width * (rows().stride[i] == 0 ? fold_ : height) <= buffer_elements_;
+      scratch_bytes -= buffer_elements_ * job_.operands[i].size;
+    }
+    const Index totals = sums_rows() ? (is_summed(rows()) ? 1 : height) : width * fold_;
+    return holds && sums_bytes() <= scratch_bytes && (!has_sums() || totals <= max_totals_);
   }
 
  private:
@@ -155,7 +171,7 @@ class Plan {
     const Index width = smaller(longest(cols()), narrow         ? smaller(kBlockCols, buffer_elements_)
                                                  : buffers_rows ? buffer_elements_
                                                                 : grain);
-    Index height = (buffers_tile ? buffer_elements_ : grain) / width;
+    Index height = larger<Index>((buffers_tile ? buffer_elements_ : grain) / width, 1);
     if (transposes && height > kMinCols) height &= -kMinCols;
     if (fold_ > 1 && buffers_tile) fold_ = smaller(height, longest(rows()));
     if (fold_ > 1) height -= height % fold_;
