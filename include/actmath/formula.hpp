@@ -162,11 +162,6 @@ auto make_uniform_formula(F& f, Indices<k...> /*unused*/) {
   return make_formula<T, Y, Repeat<Y, k>...>(f);
 }
 
-template <class T, class F, class... X, int... k>
-constexpr bool takes_types(Indices<k...> /*unused*/) {
-  return std::is_invocable_v<F&, trace::Placeholder<T, X, k>...>;
-}
-
 // What formula() returns after an error. It takes any call, which spares the user further errors.
 struct FailedFormula {
   template <class... Any>
@@ -197,13 +192,13 @@ template <class Y, class... X, class F>
     static_assert(detail::kNever<Y>, "actmath: an input's type must be a floating-point type, bool or std::uint8_t");
     return detail::FailedFormula{};
   } else if constexpr (kNamed == 0) {
-    constexpr int kInputs = detail::trace::count_inputs<T, F>();
+    constexpr int kInputs = detail::trace::InputCount<T, F, T>::value;
     static_assert(kInputs > 0, "actmath: a formula is a callable of one to eight `auto` inputs");
     if constexpr (kInputs > 0)
       return detail::make_uniform_formula<T, Y>(f, detail::MakeIndices<kInputs>{});
     else
       return detail::FailedFormula{};
-  } else if constexpr (kNamed <= detail::kMaxInputs && detail::takes_types<T, F, X...>(detail::MakeIndices<kNamed>{})) {
+  } else if constexpr (kNamed <= detail::kMaxInputs && detail::trace::Takes<T, F, detail::Types<X...>>::value) {
     return detail::make_formula<T, Y, X...>(f);
   } else {
     static_assert(detail::kNever<Y>,

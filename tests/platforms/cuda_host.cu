@@ -4,6 +4,14 @@
 
 __global__ void unrelated_kernel(float* x) { *x += 1; }
 
+// nvcc can hang on a lambda in a function with such a directive.
+float with_using_directive() {
+  using namespace actmath;
+  const auto sum = formula<float>([](auto v, auto s) { return v + s; });
+  const auto kept = formula<float, float, bool>([](auto v, auto keep) { return v * keep; });
+  return kept(sum(1.0F, 2.0F), true);
+}
+
 int main() {
   const Eigen::ArrayXf x = Eigen::ArrayXf::LinSpaced(101, 0, 10);
   const actmath::Swish<float> swish;
@@ -13,6 +21,7 @@ int main() {
   const Eigen::MatrixXf diagonal = 2 * Eigen::MatrixXf::Identity(20, 20);
   const Eigen::Array<Eigen::half, Eigen::Dynamic, 1> halves = x.cast<Eigen::half>();
   const bool right[] = {std::abs(swish(1.0F) - 0.7310586F) < 1e-6F,
+                        with_using_directive() == 3,
                         swish(x)[10] == swish(x[10]),
                         std::abs(dw[0] - 252.5F) < 1e-3F,
                         std::abs(actmath::Softmax<float>{}(x).sum() - 1) < 1e-6F,

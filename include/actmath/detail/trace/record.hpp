@@ -9,22 +9,19 @@ namespace trace {
 template <class T, class X, int kPosition>
 using Placeholder = typename Traced<T, EmptyGraph, kPosition, kIsMask<X> ? Kind::kMask : Kind::kNumber>::Value;
 
-template <class T, class F, int... kPosition>
-constexpr bool takes(Indices<kPosition...> /*unused*/) {
-  return std::is_invocable_v<F&, Placeholder<T, T, kPosition>...>;
-}
+// Whether a callable takes inputs of these types. With a variable template here, such as std::is_invocable_v, nvcc 13
+// would never finish a caller that has `using namespace actmath` in its body.
+template <class T, class F, class Inputs, class Positions = typename Inputs::Positions>
+struct Takes;
+template <class T, class F, class... X, int... kPosition>
+struct Takes<T, F, Types<X...>, Indices<kPosition...>> : std::is_invocable<F&, Placeholder<T, X, kPosition>...> {};
 
-// The number of inputs of a callable, or 0.
-template <class T, class F, int kCount = 1>
-constexpr int count_inputs() {
-  if constexpr (kCount > kMaxInputs) {
-    return 0;
-  } else if constexpr (takes<T, F>(MakeIndices<kCount>{})) {
-    return kCount;
-  } else {
-    return count_inputs<T, F, kCount + 1>();
-  }
-}
+// The number of inputs of a callable, or 0. It tries X first.
+template <class T, class F, class... X>
+struct InputCount
+    : std::conditional_t<
+          Takes<T, F, Types<X...>>::value, std::integral_constant<int, sizeof...(X)>,
+          std::conditional_t<sizeof...(X) == kMaxInputs, std::integral_constant<int, 0>, InputCount<T, F, T, X...>>> {};
 
 template <class Recipe, class T, int... k>
 auto program_of(const Tape<T>& tape, const int* results, Indices<k...> /*unused*/) {
