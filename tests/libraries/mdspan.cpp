@@ -5,6 +5,22 @@
 
 #include "expect.hpp"
 
+// Each has no state, and the types of the default accessor.
+struct EverySecond {
+  using offset_policy = EverySecond;
+  using element_type = float;
+  using reference = float&;
+  using data_handle_type = float*;
+  static float& access(float* p, std::size_t i) { return p[2 * i]; }
+  static float* offset(float* p, std::size_t i) { return p + 2 * i; }
+};
+struct OnADevice : std::default_accessor<float> {};
+
+template <class Accessor>
+constexpr bool kIsOperand =
+    std::is_convertible_v<std::mdspan<float, std::dextents<int, 1>, std::layout_right, Accessor>, actmath::View<float>>;
+static_assert(kIsOperand<std::default_accessor<float>> && !kIsOperand<EverySecond> && !kIsOperand<OnADevice>);
+
 int main() try {
   using Extents = std::dextents<int, 2>;
   const std::array<float, 6> x{-1, 2, 3, 4, 5, 6};

@@ -100,12 +100,12 @@ struct LibraryTraits<S, IfWellFormed<decltype(&S::shape_ptr), decltype(&S::strid
   }
 };
 
-// mdspan with a strided layout and an accessor that gives plain references.
+// mdspan with a strided layout and the default accessor, which is known by the name that a class has within itself. Any
+// other accessor may move the elements, or stand for a device's memory.
 template <class S>
 struct LibraryTraits<
-    S, std::enable_if_t<S::mapping_type::is_always_strided() && std::is_empty_v<typename S::accessor_type> &&
-                        std::is_same_v<typename S::data_handle_type, typename S::element_type*> &&
-                        std::is_same_v<typename S::reference, typename S::element_type&>>> {
+    S, std::enable_if_t<S::mapping_type::is_always_strided() &&
+                        std::is_same_v<typename S::accessor_type, struct S::accessor_type::default_accessor>>> {
   static ACTMATH_FORCE_INLINE View<typename S::element_type> view(const S& a) {
     return view(a, std::make_index_sequence<S::rank()>{});
   }
