@@ -12,6 +12,7 @@ class Broadcaster {
     const bool widens = may_widen && !Broadcaster(call, rule, call[0].shape).places_inputs();
     const Broadcaster self(call, rule, widens ? storage : call[0].shape);
     if (widens) self.widen(storage);
+    if (widens || (may_widen && self.result_.rank() == 1)) self.check_unambiguous();
     for (int i = 0; i < call.count; ++i) {
       Operand& a = call[i];
       if (a.skipped() || (call.is_alike(i) && !widens)) continue;
@@ -47,17 +48,70 @@ class Broadcaster {
     return !call_[0].is_marked();
   }
 
-  // Finds the shape that the inputs broadcast to. Those that lie along a given axis may leave its rank to an output, or
-  // to a dy.
-  ACTMATH_NOINLINE void widen(Shape& result) const {
-    int of_inputs = 0, of_all = 0;
-    bool any_axis = false;
+  // The input has its last axis along that of the result, for want of an `along` or an Axis.
+  [[nodiscard]] bool is_bare(const Operand& a) const {
+    return a.role == Role::kBroadcast && !a.marks.has_axis && (rule_.start < 0 || &a != &call_[1]);
+  }
+
+  // Whether an output or a dy has the result's shape, as neither a sum nor a number does.
+  [[nodiscard]] bool is_shape_given() const {
     for (const Operand& a : call_) {
-      if (a.role == Role::kBroadcast) of_inputs = larger(of_inputs, a.shape.rank()), any_axis |= a.marks.has_axis;
-      if (a.role != Role::kGradient) of_all = larger(of_all, a.shape.rank());
+      const bool is_full = a.role != Role::kBroadcast && a.role != Role::kGradient && !a.marks.is_sum;
+      if (is_full && a.shape.rank() > 0) return true;
     }
+    return false;
+  }
+
+  // Vectors that lie along a given axis leave the rank to the other operands. Where only sums and numbers stand beside
+  // them, it is the least that has their axes.
+  [[nodiscard]] int rank_of_result() const {
+    int of_inputs = 0, of_all = 0, of_axes = 0;
+    bool has_matrix = false;
+    for (const Operand& a : call_) {
+      if (a.role == Role::kGradient) continue;
+      of_all = larger(of_all, a.shape.rank());
+      if (a.role != Role::kBroadcast) continue;
+      of_inputs = larger(of_inputs, a.shape.rank()), has_matrix = has_matrix || a.shape.rank() > 1;
+      if (a.marks.has_axis) of_axes = larger(of_axes, a.marks.axis < 0 ? -a.marks.axis : a.marks.axis + 1);
+    }
+    return of_axes == 0 ? of_inputs : has_matrix || is_shape_given() ? of_all : larger(of_all, of_axes);
+  }
+
+  // Unless an operand has the result's shape, a vector that is placed from the last axis may have been meant otherwise.
+  void check_unambiguous() const {
+    if (is_shape_given()) return;
+    const int last = result_.rank() - 1;
+    int shown_rank = 0, first_placed = -1;
+    bool has_last_axis = false;  // whether an input other than a bare vector extends along it
+    for (const Operand& a : call_) {
+      if (a.role != Role::kGradient) shown_rank = larger(shown_rank, a.shape.rank());
+      if (a.role != Role::kBroadcast || count_of(a.shape) == 1) continue;
+      if (a.marks.has_axis && a.marks.axis >= 0) first_placed = a.marks.axis;
+      const bool is_placed = a.shape.rank() > 1 || !is_bare(a);
+      const int own = last - a.first_axis;
+      has_last_axis |= is_placed && own < a.shape.rank() && a.shape[own] != 1;
+    }
+    const bool rank_is_open = first_placed >= 0 && shown_rank < larger(2, last + 1);
+    if (has_last_axis && !rank_is_open) return;
+    for (const Operand& a : call_) {
+      if (a.role != Role::kBroadcast || a.shape.rank() != 1 || a.shape[0] == 1) continue;
+      if (rank_is_open && (is_bare(a) || a.marks.axis < 0)) refuse_ambiguous(a, first_placed, first_placed + 1);
+      for (int axis = 0; is_bare(a) && axis < last; ++axis) {
+        if (result_[axis] == a.shape[0]) refuse_ambiguous(a, axis, last);
+      }
+    }
+  }
+
+  [[noreturn]] ACTMATH_COLD void refuse_ambiguous(const Operand& a, Index axis, Index other) const {
+    refuse(call_.op, a.name, " of shape ", a.shape, " could lie along axis ", axis, " or ", other,
+           ", and no output or dy shows the result's shape; pass along(Axis{", axis, "}, v) or along(Axis{", other,
+           "}, v)");
+  }
+
+  // Finds the shape that the inputs broadcast to.
+  ACTMATH_NOINLINE void widen(Shape& result) const {
     result = {};
-    while (result.rank() < (any_axis ? of_all : of_inputs)) result.push_back(1);
+    for (int rank = rank_of_result(); rank > 0; --rank) result.push_back(1);
     for (Operand* a = call_.begin(); a->role == Role::kBroadcast; ++a) {
       if (a->is_marked()) check_marks(call_.op, *a, result.rank(), true);
       if (!place(*a, true)) refuse_broadcast(*a, true);

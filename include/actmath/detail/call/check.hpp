@@ -87,18 +87,23 @@ inline bool is_nested(const Operand& a) {
   return true;
 }
 
+// Refuses a shape that no tensor can have. Returns whether it has any element.
+inline bool check_count(const char* op, const char* name, const Shape& shape) {
+  double count = 1;
+  for (const Index extent : shape) {
+    if (extent < 0) refuse(op, name, " has a negative extent in shape ", shape);
+    count *= static_cast<double>(extent);
+  }
+  if (count > kMaxCount) refuse(op, "the element count of ", name, " overflows for shape ", shape);
+  return count > 0;
+}
+
 // Refuses an operand that is no tensor, and an output that overlaps itself.
 ACTMATH_NOINLINE inline Range checked_range(const char* op, const Operand& a) {
-  if (a.skipped()) return {0, 0};
-  double count = 1;
+  if (a.skipped() || !check_count(op, a.name, a.shape)) return {0, 0};
   double span = 0;
-  for (int axis = 0; axis < a.shape.rank(); ++axis) {
-    if (a.shape[axis] < 0) refuse(op, a.name, " has a negative extent in shape ", a.shape);
-    count *= static_cast<double>(a.shape[axis]);
+  for (int axis = 0; axis < a.shape.rank(); ++axis)
     span += static_cast<double>(a.shape[axis] - 1) * std::fabs(static_cast<double>(a.strides[axis]));
-  }
-  if (count == 0) return {0, 0};
-  if (count > kMaxCount) refuse(op, "the element count of ", a.name, " overflows for shape ", a.shape);
   if (span * a.size >= kMaxSpan) {
     refuse(op, "the addresses of ", a.name, " overflow for shape ", a.shape, " and strides ", a.strides);
   }

@@ -21,6 +21,7 @@ struct SumRunners {
 ACTMATH_NOINLINE inline void run_planned(const Call& call, const Shape& result, const Routine& routine,
                                          SumRunners with_sums, Executor executor) {
   check_operands(call, result);
+  if (&result != &call[0].shape) check_count(call.op, "the result", result);
   const Index elements = count_of(result);
   unsigned outputs = 0;
   unsigned sums = 0;

@@ -1,0 +1,68 @@
+// Calls in which no output and no dy shows the shape of the result.
+#include <actmath/formula.hpp>
+
+#include "support/fixtures.hpp"
+
+namespace test {
+
+class UnshownShape : public testing::Test {
+ protected:
+  static auto along(Index axis, const Floats& v) { return actmath::along(actmath::Axis{axis}, v); }
+  static auto product() {
+    return actmath::formula<float>([](auto p, auto q) { return p * q; });
+  }
+
+  template <class A, class B>
+  static float sum_of_products(const A& p, const B& q) {
+    float sum = 0;
+    product().forward(p, q, actmath::sum_to(sum));
+    return sum;
+  }
+
+  const Floats a{1, 2}, b{1, 10};
+  const Eigen::MatrixXf column{{1}, {2}};
+};
+
+TEST_F(UnshownShape, RefusesAVectorThatCouldLieEitherWay) {
+  const auto spellings = {"could lie along", "along(Axis{0}, v)", "along(Axis{1}, v)"};
+  Floats da(2, 7);
+  EXPECT_TRUE(refuses([&] { sum_of_products(column, b); }, spellings));
+  EXPECT_TRUE(refuses([&] { sum_of_products(b, column); }, spellings));
+  EXPECT_TRUE(refuses([&] { sum_of_products(along(0, a), b); }, spellings));
+  EXPECT_TRUE(refuses([&] { sum_of_products(b, along(0, a)); }, spellings));
+  EXPECT_TRUE(refuses([&] { sum_of_products(along(0, a), along(-1, b)); }, spellings));
+  EXPECT_TRUE(refuses([&] { product().forward(along(0, a), b, actmath::sum_to(da)); }, spellings));
+  EXPECT_TRUE(refuses([&] { product().backward(along(0, a), b, 1, da, actmath::skip); }, spellings));
+  EXPECT_TRUE(refuses([&] { Ops<float>::pow_tensor().backward(column, b, 1, actmath::skip, da, {}); }, spellings));
+  EXPECT_EQ(da, Floats(2, 7));
+}
+
+TEST_F(UnshownShape, FollowsFromVectorsThatHaveTheirAxes) {
+  EXPECT_EQ(sum_of_products(along(0, a), along(1, b)), 33);
+  EXPECT_EQ(sum_of_products(along(0, a), along(0, b)), 21);
+  EXPECT_EQ(sum_of_products(along(-2, a), b), 33);
+  EXPECT_EQ(sum_of_products(column, along(0, b)), 21);
+  EXPECT_EQ(sum_of_products(column, along(1, b)), 33);
+  Floats da(2), db(2);
+  product().backward(along(0, a), along(1, b), 1, da, db);
+  EXPECT_EQ(da, (Floats{11, 11}));
+  EXPECT_EQ(db, (Floats{3, 3}));
+}
+
+TEST_F(UnshownShape, IsNumPysWhereThereIsOneReading) {
+  EXPECT_EQ(sum_of_products(a, b), 21);
+  EXPECT_EQ(sum_of_products(along(0, a), 2), 6);
+  EXPECT_EQ(sum_of_products(column, Floats{1, 10, 100}), 333);
+  EXPECT_EQ(sum_of_products(Eigen::MatrixXf{{1, 2}, {3, 4}}, b), 64);
+  Eigen::MatrixXf y(2, 2);
+  product().forward(along(0, a), b, y);
+  EXPECT_EQ(y.sum(), 33);
+}
+
+TEST_F(UnshownShape, IsRefusedWhereItsCountOverflows) {
+  constexpr Index kLength = Index{1} << 32;
+  const View<const float> tall(a.data(), {kLength, 1}, {0, 0}), wide(a.data(), {1, kLength}, {0, 0});
+  EXPECT_TRUE(refuses([&] { sum_of_products(tall, wide); }, {"count of the result overflows"}));
+}
+
+}  // namespace test
