@@ -81,8 +81,8 @@ class Pow {
     backward_by(detail::PowerLaw::derivative(static_cast<double>(e)), "x", x, dy, dx, executor);
   }
 
-  /// dx from y = x^e, for a forward pass that ran in place. It holds for x >= 0, is as accurate as y allows, and
-  /// refuses e = 0.
+  /// dx from y = x^e, for a forward pass that ran in place. It is as accurate as y allows. An even e is refused,
+  /// 0 included, since y then does not tell the sign of x.
   ACTMATH_FORCE_INLINE void backward_from_output(const View<const T>& y, double e, const View<const T>& dy,
                                                  const Grad<T>& dx, Executor executor = {}) const {
     backward_by(detail::PowerLaw::derivative_from_output(e), "y", y, dy, dx, executor);

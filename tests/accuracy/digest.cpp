@@ -28,7 +28,7 @@ std::uint64_t digest(const test::Op<T>& op, bool other_ways) {
     std::vector<T> y(kCount), dx(dy), dw(dy), from_output(dy);
     op.forward(x, w, y, {});
     op.backward(x, w, dy, actmath::add_to(dx), dw, {});
-    if (op.backward_from_output) op.backward_from_output(y, dy, from_output, {});
+    if (op.backward_from_output && op.inverts) op.backward_from_output(y, dy, from_output, {});
     for (const auto* values : {&y, &dx, &dw, &from_output}) mix(hash, *values);
     if (!other_ways) continue;
     for (const auto& way : op.ways) way.run(x, y), mix(hash, y);

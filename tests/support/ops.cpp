@@ -184,14 +184,16 @@ Op<T> Ops<T>::prelu(bool channels_last) {
 template <class T>
 Op<T> Ops<T>::pow(double exponent) {
   const actmath::Pow<T> f;
-  return {with_parameter("Pow", exponent),
-          actmath::Pow<T>::kBounds,
-          [=](auto x, auto) { return exact_scalar_pow<Wider<T>>(x, exponent); },
-          [=](auto& x, auto&, auto& y, Executor run) { f.forward(x, exponent, y, run); },
-          [=](auto& x, auto&, auto& dy, auto& dx, auto&, Executor run) { f.backward(x, exponent, dy, dx, run); },
-          [=](auto& y, auto& dy, auto& dx, Executor run) { f.backward_from_output(y, exponent, dy, dx, run); },
-          Op<T>::Second::kNone,
-          true};
+  Op<T> op{with_parameter("Pow", exponent),
+           actmath::Pow<T>::kBounds,
+           [=](auto x, auto) { return exact_scalar_pow<Wider<T>>(x, exponent); },
+           [=](auto& x, auto&, auto& y, Executor run) { f.forward(x, exponent, y, run); },
+           [=](auto& x, auto&, auto& dy, auto& dx, auto&, Executor run) { f.backward(x, exponent, dy, dx, run); },
+           [=](auto& y, auto& dy, auto& dx, Executor run) { f.backward_from_output(y, exponent, dy, dx, run); },
+           Op<T>::Second::kNone,
+           true};
+  op.inverts = std::fmod(exponent, 2) != 0;
+  return op;
 }
 
 template <class T>

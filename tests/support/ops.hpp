@@ -64,6 +64,7 @@ struct Op {
   Second second = Second::kNone;
   bool wants_positive_x = false;
   bool is_activation = false;
+  bool inverts = true;  // whether backward_from_output takes its parameters
 
   // For activations only. The last two go through a formula, in float and double, and give dy f'(x) and dy f''(x).
   std::vector<Way<T>> ways = {};

@@ -64,7 +64,7 @@ TYPED_TEST_SUITE(FromOutput, TypesWithEveryOp, );
 TYPED_TEST(FromOutput, IsAsAccurateAsYAllows) {
   using T = TypeParam;
   for (const Op<T>& op : Ops<T>::all()) {
-    if (!op.backward_from_output) continue;
+    if (!op.backward_from_output || !op.inverts) continue;
     Random random(7);
     auto x = random.mixed<T>(150, op.wants_positive_x, 0);
     for (T& value : x) value = op.wants_positive_x ? value * T(0.25) + T(0.5) : value * T(1.5);
@@ -101,6 +101,18 @@ TYPED_TEST(FromOutput, RefusesParametersThatHideTheDerivative) {
   EXPECT_TRUE(refuses(call(Ops<T>::selu(-1, -1)), {"Selu", "gamma > 0"}));
   EXPECT_TRUE(refuses(call(Ops<T>::leaky_relu(-1)), {"LeakyRelu", "alpha > 0"}));
   EXPECT_TRUE(refuses(call(Ops<T>::pow(0)), {"Pow", "e != 0"}));
+  for (const double even : {2.0, -4.0, 1e300})
+    EXPECT_TRUE(refuses(call(Ops<T>::pow(even)), {"Pow", "even", "sign of x"}));
+}
+
+TYPED_TEST(FromOutput, OfAnOddPowerHoldsForANegativeX) {
+  using T = TypeParam;
+  for (const double e : {1, 3, 5, -1, -3}) {
+    const std::vector<T> y{to<T>(std::pow(-2, e)), to<T>(std::pow(2, e))};
+    std::vector<T> dx(2);
+    Ops<T>::pow(e).backward_from_output(y, 1, dx, {});
+    for (const T value : dx) EXPECT_LE(ulp_error(value, Truth<Wider<T>>(e * std::pow(2, e - 1))), 2) << e;
+  }
 }
 
 }  // namespace test

@@ -27,14 +27,17 @@ struct PowerLaw {
     return {is_nan(e) ? law.high : e, law.high, law.low, 1 - law.parity};
   }
 
-  // The same from y = x^e, for x >= 0: e y^(1 - 1/e).
+  // The same from y = x^e: e |y|^(1 - 1/e). A negative y comes from an odd e, whose derivative is even.
   static PowerLaw derivative_from_output(double e) {
     if (e == 0) refuse("Pow", "backward_from_output needs e != 0, since y = 1 tells nothing about x");
+    const double parity = value(e).parity;
+    if (parity == 0)
+      refuse("Pow", "backward_from_output refuses the even e = ", e, ", since y does not tell the sign of x");
     const double reciprocal = 1 / e;
     PowerLaw law = value(-reciprocal);
-    if (is_finite(reciprocal) && is_finite(e)) law.low = std::fma(reciprocal, e, -1) / e;
+    if (is_finite(reciprocal)) law.low = std::fma(reciprocal, e, -1) / e;
     add_compensated(law.high, law.low, 1.0);
-    return {is_nan(e) ? law.high : e, law.high, law.low, law.low == 0 ? value(law.high).parity : 0.5};
+    return {is_nan(e) ? law.high : e, law.high, law.low, parity == 1 ? 0 : law.low == 0 ? value(law.high).parity : 0.5};
   }
 
   // Integers up to 64 and halves up to 1/2, in magnitude, with a factor that a float holds.
@@ -42,7 +45,7 @@ struct PowerLaw {
     if (is_nan(high) || low != 0 || !(std::fabs(factor) <= 128) || double{static_cast<float>(factor)} != factor) {
       return false;
     }
-    return std::fabs(high) == 0.5 || (parity != 0.5 && std::fabs(high) <= 64);
+    return std::fabs(high) == 0.5 || (std::fabs(high) <= 64 && high == static_cast<int>(high));
   }
 };
 
