@@ -28,13 +28,13 @@ class Elu : public detail::InvertibleActivation<Elu<T>, T> {
   double alpha_ = 1;
 };
 
-/// y = gamma * Elu(x). The defaults are ONNX's. backward_from_output refuses alpha <= 0 and gamma <= 0.
+/// y = gamma * Elu(x). In float, the defaults are ONNX's. backward_from_output refuses alpha <= 0 and gamma <= 0.
 template <class T>
 class Selu : public detail::InvertibleActivation<Selu<T>, T> {
  public:
   static constexpr Bounds kBounds{3, 4};
-  static constexpr double kAlpha = 1.67326319217681884765625;
-  static constexpr double kGamma = 1.05070102214813232421875;
+  static constexpr double kAlpha = 1.6732632423543772848;
+  static constexpr double kGamma = 1.0507009873554804934;
 
   Selu() = default;
   ACTMATH_FORCE_INLINE constexpr explicit Selu(double alpha, double gamma = kGamma) : alpha_(alpha), gamma_(gamma) {}

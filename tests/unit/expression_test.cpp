@@ -64,6 +64,18 @@ TEST(Defaults, AreThoseOfOnnx) {
   const Eigen::Array<float, 1, 1> x(-1);
   EXPECT_EQ(actmath::LeakyRelu<float>{}(x)(0), -0.01F);
   EXPECT_FLOAT_EQ(actmath::Selu<float>{}(x)(0), -1.1113307F);
+  EXPECT_EQ(actmath::Selu<float>{}(1), 1.05070102214813232421875F);
+  EXPECT_EQ(static_cast<float>(actmath::Selu<float>::kAlpha), 1.67326319217681884765625F);
+}
+
+// These constants give the standard normal distribution the mean 0 and the variance 1 again.
+TEST(Defaults, OfSeluHaveTheDigitsOfDouble) {
+  const double pi = std::acos(-1), half = std::erfc(std::sqrt(0.5)) * std::exp(0.5),
+               whole = std::erfc(std::sqrt(2)) * std::exp(2);
+  const double alpha = std::sqrt(2 / pi) / (1 - half),
+               gamma = std::sqrt(2 / (1 + alpha * alpha * (whole - 2 * half + 1)));
+  EXPECT_NEAR(actmath::Selu<double>{}(1), gamma, 1e-14);
+  EXPECT_NEAR(actmath::Selu<double>{}(-100), -alpha * gamma, 1e-14);
 }
 
 }  // namespace test
