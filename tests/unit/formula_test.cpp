@@ -239,4 +239,15 @@ TEST(Formula, ComputesInTheWidestTypeAndRoundsOnce) {
   EXPECT_EQ(widened[1], 1.0F / 3);
 }
 
+TEST(Formula, ReadsAnyTrueByteOfABoolAsOne) {
+  const auto op = formula<float, float, bool>([](auto v, auto kept) { return v * kept; });
+  const std::vector<unsigned char> bytes(100, 2);
+  const auto* const mask = reinterpret_cast<const bool*>(bytes.data());
+  for (const View<const bool>& kept : {View<const bool>(mask, 100), View<const bool>(mask, {})}) {
+    Floats y(100);
+    op.forward(Floats(100, 3), kept, y);
+    EXPECT_EQ(y, Floats(100, 3));
+  }
+}
+
 }  // namespace test

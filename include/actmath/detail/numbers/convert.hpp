@@ -33,9 +33,11 @@ inline std::uint16_t to_half(float x) {
 
 template <class S>
 ACTMATH_FORCE_INLINE ComputeOf<S> load_scalar(const void* address) {
-  std::conditional_t<kIs16Bit<S>, std::uint16_t, S> raw;
+  std::conditional_t<kIs16Bit<S>, std::uint16_t, std::conditional_t<kIsMask<S>, std::uint8_t, S>> raw;
   std::memcpy(&raw, address, sizeof raw);
-  if constexpr (std::is_same_v<S, Eigen::half>) {
+  if constexpr (std::is_same_v<S, bool>) {
+    return raw != 0 ? 1 : 0;  // a host's mask may hold any byte for true
+  } else if constexpr (std::is_same_v<S, Eigen::half>) {
     return from_half(raw);
   } else if constexpr (std::is_same_v<S, Eigen::bfloat16>) {
     return bit_cast<float>(std::uint32_t{raw} << 16);

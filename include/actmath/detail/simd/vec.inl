@@ -42,8 +42,8 @@ ACTMATH_NATIVE typename Simd<T>::Reg load_register(const Stored* p) {
     T lanes[Simd<T>::kLanes];
     for (int i = 0; i < Simd<T>::kLanes; ++i) lanes[i] = double{load_scalar<Stored>(p + i)};
     return Simd<T>::load(lanes, lanes);
-  } else if constexpr (kIsMask<Stored>) {
-    return Simd<T>::load(p, static_cast<const std::uint8_t*>(nullptr));
+  } else if constexpr (std::is_same_v<Stored, bool>) {
+    return Simd<T>::at_most(Simd<T>::load(p, static_cast<const std::uint8_t*>(nullptr)), Simd<T>::splat(1));
   } else if constexpr (std::is_same_v<T, Stored>) {
     return opaque(Simd<T>::load(p, p));  // or GCC loads again at each use
   } else {
