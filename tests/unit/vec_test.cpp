@@ -67,6 +67,26 @@ TYPED_TEST(Vectors, EachLaneIsComputedAsANumberWouldBe) {
   EXPECT_LANES(only_where((a > 0) & !(a <= b), select_by_sign(a, b, flip_sign(a, -a))), !(a <= b) && a > 0 ? -a : 0);
 }
 
+template <class Backend, class Stored>
+struct Narrowing {
+  static void run(const float* x, Stored* y) {
+    using V = core::RegistersOf<Backend, float, 1>;
+    V::load(x).template store<Stored>(y, [](int lane) { return lane; });
+  }
+};
+
+// A select passes on a NaN as it is, also one that is signalling, or has no bit of its payload in the upper half.
+TYPED_TEST(Vectors, EveryNaNStaysOneIn16Bits) {
+  using Stored = std::conditional_t<std::is_same_v<TypeParam, float>, Eigen::bfloat16, Eigen::half>;
+  for (const std::uint32_t word : {0x7f800001U, 0xff800001U, 0x7fffffffU, 0xffffffffU, 0x7fc00000U}) {
+    const Floats x(16, from_bits<float>(word));
+    std::vector<Stored> y(16);
+    core::dispatch(
+        [&](auto backend) { backend.template kernel<Narrowing<decltype(backend), Stored>>(x.data(), y.data()); });
+    EXPECT_TRUE(std::isnan(static_cast<float>(y[0]))) << word;
+  }
+}
+
 TYPED_TEST(Vectors, AStrictFmaRoundsOnce) {
   if (kMinGw) GTEST_SKIP() << "this C library's fma does not";
   EXPECT_LANES(strict_fma(a, b, -(a * b)), std::fma(a, b, -core::fused(a, b, -TypeParam(0))));

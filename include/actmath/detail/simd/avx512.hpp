@@ -71,12 +71,13 @@ struct Simd<float> {
   static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::half*) {
     store_256(p, _mm512_maskz_cvtps_ph(kAll, a, _MM_FROUND_TO_NEAREST_INT));
   }
-  // Only numbers are rounded. Every NaN here is quiet or came from bfloat16, so its upper half is a NaN.
+  // The indices of the upper halves have NaN's bits beside them, so they also fill the lanes that are no number.
   static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::bfloat16*) {
-    const Halves source = {1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31};
-    const Mask rounds = _mm512_mask_test_epi32_mask(equal(a, a), __m512i(a), _mm512_set1_epi32(0x17fff));
+    const auto source = __m512i(Halves{1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31} | 0x7fc0);
+    const Mask rounds = _mm512_test_epi32_mask(__m512i(a), _mm512_set1_epi32(0x17fff));
     const __m512i rounded = _mm512_mask_add_epi32(__m512i(a), rounds, __m512i(a), _mm512_set1_epi32(0x8000));
-    store_256(p, _mm512_maskz_extracti64x4_epi64(0xf, _mm512_permutexvar_epi16(__m512i(source), rounded), 0));
+    const __m512i halves = _mm512_mask_permutexvar_epi16(source, equal(a, a), source, rounded);
+    store_256(p, _mm512_maskz_extracti64x4_epi64(0xf, halves, 0));
   }
 
   static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm512_fmadd_ps(a, b, c); }
