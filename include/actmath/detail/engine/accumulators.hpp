@@ -10,12 +10,14 @@ ACTMATH_BEGIN_DETAIL
 // The partial sums of columns join the totals after this many rows.
 inline constexpr Index kBandRows = 12;
 
-// Along a row, column j goes to chain j % kChains, and the chains join the total after this many columns. The
-// columns that are left at the end form one more chain.
-inline constexpr Index kChainCols = 256;
-
+// Along a row, the columns are dealt out to the chains in turn, and those that are left at the end form one more chain.
+// The portable back end may have fewer than kChains.
 template <class V>
 using ChainsOf = VecOf<typename V::Backend, typename V::Lane, smaller(V::kLanes, kChains<typename V::Lane>)>;
+
+// The chains join the total after this many columns, which makes them as deep on every back end.
+template <class V>
+inline constexpr Index kChainCols = 256 / kChains<typename V::Lane>* ChainsOf<V>::kLanes;
 
 // Moves the partial sums of `cols` columns to their totals, and leaves zeros.
 template <class V>
@@ -67,7 +69,7 @@ class RowSum {
 
   // Whether the chains join the total before this column.
   static ACTMATH_INLINE bool flushes_at(Index col, Index cols) {
-    return col % kChainCols == 0 && col + W::kLanes <= cols;
+    return col % kChainCols<V> == 0 && col + W::kLanes <= cols;
   }
 
   // `body` is the number of columns in whole blocks. The last few terms are read one by one, since a load that spans

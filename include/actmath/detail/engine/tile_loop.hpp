@@ -188,7 +188,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
       for (Index first = 0; first < cols;) {
         const bool whole = first < body;
         const Index end = !whole      ? (first < split ? split : cols)
-                          : sums_rows ? smaller(first + kChainCols, body)
+                          : sums_rows ? smaller(first + kChainCols<V>, body)
                                       : body;
         if (whole && !loop.is_general_) {
           auto block = Block<V>::whole(first);
