@@ -157,4 +157,13 @@ TEST(DerivedGradient, PassesStraightThroughARounding) {
   EXPECT_EQ(op.derivative(2.5F), 1);
 }
 
+// This file is built without optimisation, which would otherwise drop a derivative that is not used.
+TEST(DerivedGradient, RaisesNoFlagInAForwardPass) {
+  const auto op = formula<float>(
+      [](auto v) { return rsqrt(v) + sqrt(v) + log(v) + log1p(v) + pow(v, -1) + erf(v) + sin(v) + cos(v); });
+  float y = 0;
+  EXPECT_EQ(raised(kTrapped, [&] { op.forward(1e-30F, y); }), 0);
+  EXPECT_FLOAT_EQ(y, 1e30F);
+}
+
 }  // namespace test
