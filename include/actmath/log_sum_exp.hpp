@@ -11,7 +11,8 @@ ACTMATH_BEGIN
 /// y = ln(sum of e^x) along an axis. y and dy have x's shape without the axis, or with 1 there.
 ///
 /// An empty row, or one of only -inf, gives -inf and a gradient of zeros. One that holds +inf gives +inf, unless it
-/// holds a NaN too. The error of y counts against the larger of y and the row's largest element, in magnitude.
+/// holds a NaN too, and its finite elements get the gradient 0 and the others NaN. The error of y counts against the
+/// larger of y and the row's largest element, in magnitude.
 template <class T>
 class LogSumExp {
   static_assert(detail::kIsReal<T>,
@@ -32,7 +33,7 @@ class LogSumExp {
     Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow), operand("", none)};
     run_row_program<LogSumExpForward<Compute>>(
         row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<Compute, T>()),
-        {}, executor);
+        {1, false, true}, executor);
   }
 
   /// dx = dy * Softmax(x), and may be x. dy may be one number.
@@ -43,7 +44,7 @@ class LogSumExp {
     run_row_program<LogSumExpBackward<Compute>>(
         row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<T, Compute>(),
                          converter<Compute, T>()),
-        {}, executor);
+        {{1, false, true}}, executor);
   }
 
  private:

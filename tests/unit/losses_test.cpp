@@ -86,6 +86,16 @@ TEST(LogSumExp, HasTheLimitsOfInfiniteAndEmptyRows) {
   }
 }
 
+TEST(LogSumExp, GivesTheFiniteElementsBesideAnInfinityNoGradient) {
+  for (const Index length : {4, 70, 9000}) {
+    Floats x(2 * length, -1), dx(x.size(), 7), want(x.size(), kNotANumber);
+    x[0] = FLT_MAX, x[1] = x[length] = kInfinity, x[2] = -kInfinity, x[length + 1] = kNotANumber;
+    std::fill_n(want.begin(), length, 0), want[1] = kNotANumber;
+    LogSumExpOp<float>{}.backward({x.data(), {2, length}}, 3, {dx.data(), {2, length}});
+    EXPECT_TRUE(same_bits(dx, want)) << length;
+  }
+}
+
 TEST(CrossEntropy, KeepsTheDigitsOfASureAnswerAndIgnoresRowsWithoutAllocating) {
   std::vector<float> x{0, 50, -kInfinity, kNotANumber, kInfinity, 1}, loss(2, 7);
   const std::vector<std::uint32_t> targets{1, 9};

@@ -49,15 +49,11 @@ template <class T>
 struct LogSumExpForward {
   using Parameters = SoftmaxParameters<T>;
 
-  // Infinite maxima give way to finite ones while the terms are summed, so that only a NaN makes the sum NaN.
   template <class Rows>
   static void run(const Parameters& parameters, Rows& rows) {
     find_maxima(parameters, rows);
-    T* const maxima = rows.statistic(kMaximum);
-    for (Index row = 0; row < rows.count(); ++row) {
-      const T maximum = rows.statistic(kRowResult)[row] = rows.length() > 0 ? maxima[row] : -inf<T>();
-      if (!is_finite(maximum) && !is_nan(maximum)) maxima[row] = maximum > 0 ? Format<T>::kMax : 0;
-    }
+    for (Index row = 0; row < rows.count(); ++row)
+      rows.statistic(kRowResult)[row] = rows.length() > 0 ? rows.statistic(kMaximum)[row] : -inf<T>();
     sum_terms<false, 2>(parameters, rows);
     rows.template derive<LogOfSum>(parameters);
     rows.write_rows(1, kRowResult);
@@ -76,6 +72,7 @@ struct LogSumExpBackward {
     T* const maxima = rows.statistic(kMaximum);
     for (Index row = 0; row < rows.count(); ++row) {
       if (maxima[row] < -Format<T>::kMax) maxima[row] = 0;
+      if (maxima[row] > Format<T>::kMax) rows.statistic(kRowSeed)[row] = quiet_nan<T>();  // for the infinite elements
       rows.statistic(kRowCounts)[row] = 1;
     }
     sum_terms<true, 1>(parameters, rows);

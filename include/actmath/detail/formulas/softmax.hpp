@@ -17,7 +17,8 @@ inline constexpr int kDot = 2;          // in a backward pass: the sum of p dy, 
 template <class T>
 struct SoftmaxParameters {
   T scale = 1;
-  bool mends_zeros = false;  // whether the gradient looks out for 0 times infinity
+  bool mends_zeros = false;   // whether the gradient looks out for 0 times infinity
+  bool takes_limits = false;  // whether an infinite maximum has the term 1, and not NaN
 };
 
 // The base of a sweep that reads its constants as they are.
@@ -61,19 +62,21 @@ class RowExponential {
   static constexpr T kUnlift = static_cast<T>(Format<T>::kSingle ? 0x1p-80 : 0x1p-512);
 
   // At the floor, the bits of the power of two are all 0, so a masked element gives the term 0 with no test.
-  static ACTMATH_INLINE Constants constants_for(const V& maximum, T scale) {
+  static ACTMATH_INLINE Constants constants_for(const V& maximum, const Parameters& parameters) {
+    const T scale = parameters.scale;
     V m = maximum, origin = 0;
     if (!ACTMATH_LIKELY(scale == 1)) {
       origin = only_where(abs(maximum * scale) > Format<T>::kMax, maximum);
       m = (maximum - origin) * scale;
     }
     const V base = zero_where(abs(m) < kFarFromZero, m);
-    const V twos = fma(m - base, T(kLog2E), kShifter<T>) - kShifter<T>;
+    const V rest = parameters.takes_limits ? zero_where(m == base, m) : m - base;
+    const V twos = fma(rest, T(kLog2E), kShifter<T>) - kShifter<T>;
     return {{m, (twos - (kLift + Format<T>::kBias)) * T(kLn2), base, (kToEighths<T> + kLift) - twos, origin}};
   }
 
   static ACTMATH_INLINE Constants constants(const Parameters& parameters, const RowsInLanes<V>& row) {
-    return constants_for(row[kMaximum], parameters.scale);
+    return constants_for(row[kMaximum], parameters);
   }
 
   ACTMATH_INLINE RowExponential(const Parameters& parameters, const Constants& row)
@@ -120,7 +123,7 @@ class RowExponential {
   [[nodiscard]] ACTMATH_INLINE V reduced(const V& s) const {
     if (ACTMATH_LIKELY(near_)) return s;
     const V z = zero_where((base_ > 0) & (s < 0), s) - base_;  // which could overflow otherwise
-    return zero_where(z > Format<T>::kMax, z);                 // LogSumExp has a finite m beside an infinite element
+    return zero_where(s == base_, z);
   }
 
   V m_, floor_, base_, shifter_, origin_;
@@ -227,7 +230,7 @@ struct SoftmaxGradient {
   // The same from y = ln p.
   template <class V>
   struct FromLogarithms : FromProbabilities<V> {
-    RowExponential<V> exponential{{}, RowExponential<V>::constants_for(0, 1)};
+    RowExponential<V> exponential{{}, RowExponential<V>::constants_for(0, {})};
     using FromProbabilities<V>::FromProbabilities;
 
     ACTMATH_INLINE Swept<V> operator()(const V& y, const V& dy) const {
