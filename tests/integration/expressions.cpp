@@ -111,6 +111,20 @@ void check_calls() {
   failures += rows.row(1) == Eigen::RowVectorXf{{1, 6, 2, 8, 0}} ? 0 : 1;
 }
 
+// Eigen 3.4.0 itself misreads these, so coeff() is no reference.
+void check_reshaped_lines() {
+  const actmath::Relu<float> relu;
+  const Eigen::MatrixXf x{{1, 2}, {3, 4}};
+  Eigen::MatrixXf y = Eigen::MatrixXf::Zero(3, 4);
+  relu.forward(x, y.row(0).reshaped<Eigen::RowMajor>(2, 2));
+  relu.forward(Eigen::Vector2f(5, 6), y.row(1).reshaped<Eigen::RowMajor>(2, 2).row(1));
+  relu.forward(Eigen::Vector2f(7, 8), y.row(1).transpose().reshaped(2, 2).transpose().row(0).head(2));
+  failures += y == Eigen::MatrixXf{{1, 2, 3, 4}, {7, 8, 5, 6}, {0, 0, 0, 0}} ? 0 : 1;
+  failures += relu(y.row(0).reshaped<Eigen::RowMajor>(2, 2)) == x ? 0 : 1;
+  const auto fixed = y.row(0).reshaped<Eigen::RowMajor>(Eigen::fix<2>, Eigen::fix<2>);
+  failures += relu(fixed) == x ? 0 : 1;
+}
+
 }  // namespace
 
 int main() {
@@ -118,6 +132,7 @@ int main() {
   check_order<Eigen::ColMajor>();
   check_order<Eigen::RowMajor>();
   check_calls();
+  check_reshaped_lines();
   std::printf("%d expressions, %d failures\n", checked, failures);
   return failures == 0 && checked > 100 ? 0 : 1;
 }

@@ -18,11 +18,41 @@ struct Grid {
   [[nodiscard]] ACTMATH_FORCE_INLINE const char* at(Index i, Index j) const { return first + i * down + j * across; }
 };
 
+template <class Expression>
+using NestedIn = Bare<decltype(std::declval<const Expression&>().nestedExpression())>;
+
+template <class Expression>
+inline constexpr bool kIsReshaped = false;
+template <class Nested, int kRows, int kCols, int kOrder>
+inline constexpr bool kIsReshaped<Eigen::Reshaped<Nested, kRows, kCols, kOrder>> = true;
+
+// Whether there is a reshaped() anywhere beneath an expression.
+template <class Expression, class = void>
+inline constexpr bool kReshapes = false;
+template <class Expression>
+inline constexpr bool kReshapes<Expression, std::void_t<NestedIn<Expression>>> =
+    kIsReshaped<NestedIn<Expression>> || kReshapes<NestedIn<Expression>>;
+
 struct EigenGrid {
   template <class Expression>
   static ACTMATH_FORCE_INLINE Grid of(const Expression& x) {
-    constexpr Index kSize = sizeof(typename Expression::Scalar);
-    return {reinterpret_cast<const char*>(x.data()), x.rowStride() * kSize, x.colStride() * kSize};
+    if constexpr (kReshapes<Expression>) {  // a block, whose data() follows from the strides beneath it
+      const Grid nested = of(x.nestedExpression());
+      return {nested.at(x.startRow(), x.startCol()), nested.down, nested.across};
+    } else {
+      constexpr Index kSize = sizeof(typename Expression::Scalar);
+      return {reinterpret_cast<const char*>(x.data()), x.rowStride() * kSize, x.colStride() * kSize};
+    }
+  }
+
+  // It has direct access only where the elements beneath it follow each other at one distance. Eigen 3.4.0 leaves that
+  // distance out of the outer stride.
+  template <class Nested, int kRows, int kCols, int kOrder>
+  static ACTMATH_FORCE_INLINE Grid of(const Eigen::Reshaped<Nested, kRows, kCols, kOrder>& x) {
+    const Grid nested = of(x.nestedExpression());
+    const Index step = Nested::IsRowMajor ? nested.across : nested.down;
+    return kOrder == Eigen::RowMajor ? Grid{nested.first, step * x.cols(), step}
+                                     : Grid{nested.first, step, step * x.rows()};
   }
 
   template <class Nested>
