@@ -6,11 +6,10 @@
 ACTMATH_BEGIN
 
 /// An input of signed or unsigned integers of 32 or 64 bits, from whatever a View of them can be made from. A tensor
-/// that knows its element type only at run time must hold std::int64_t.
+/// that knows its element type only at run time must hold std::int64_t, unless its ViewTraits have `holds`.
 class Classes {
   template <class Source>
-  using IntegerOf =
-      std::remove_const_t<detail::ElementOf<std::conditional_t<detail::kIsTyped<Source>, Source, std::int64_t>>>;
+  using HoldsTest = decltype(ViewTraits<detail::Bare<Source>>::template holds<int>(std::declval<Source&>()));
 
  public:
   template <class Integer>
@@ -27,7 +26,7 @@ class Classes {
   template <class Source, std::enable_if_t<!detail::kDetected<detail::ViewTest, detail::Bare<Source>> &&
                                                !std::is_same_v<detail::Bare<Source>, Classes>,
                                            int> = 0>
-  ACTMATH_FORCE_INLINE Classes(Source&& source) : Classes(View<const IntegerOf<Source>>(source)) {}
+  ACTMATH_FORCE_INLINE Classes(Source&& source) : Classes(of(source)) {}
 
   template <class Integer>
   ACTMATH_FORCE_INLINE Classes(const Integer* data, const Shape& shape) : Classes(View<const Integer>(data, shape)) {}
@@ -38,6 +37,21 @@ class Classes {
  private:
   template <class>
   friend class CrossEntropy;
+
+  template <class Source>
+  static ACTMATH_FORCE_INLINE Classes of(Source& source) {
+    if constexpr (detail::kIsTyped<Source>) {
+      return View<const detail::ElementOf<Source>>(source);
+    } else {
+      if constexpr (detail::kDetected<HoldsTest, Source>) {
+        using Traits = ViewTraits<detail::Bare<Source>>;
+        if (Traits::template holds<std::int32_t>(source)) return View<const std::int32_t>(source);
+        if (Traits::template holds<std::uint32_t>(source)) return View<const std::uint32_t>(source);
+        if (Traits::template holds<std::uint64_t>(source)) return View<const std::uint64_t>(source);
+      }
+      return View<const std::int64_t>(source);
+    }
+  }
 
   View<const unsigned char> bytes_;  // its strides still count integers
   bool is_wide_, is_signed_;

@@ -14,6 +14,7 @@ ACTMATH_BEGIN
 ///
 /// A tensor that is writable only where it is not const gets two overloads of `view`. One that knows its element type
 /// only at run time gets `template <class T> static View<T> view(const MyTensor&)`, where T is const for an input.
+/// With `template <class T> static bool holds(const MyTensor&)` beside that, it may hold class indices of any type.
 ///
 /// The arrays of Boost.MultiArray, xtensor, pybind11 and nanobind, and mdspan, need no specialisation. Those of
 /// libtorch and DLPack are in adapters/.

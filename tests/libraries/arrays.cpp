@@ -1,5 +1,6 @@
 // Boost.MultiArray, xtensor and DLPack, strided and as outputs.
 #include <actmath/adapters/dlpack.hpp>
+#include <actmath/cross_entropy.hpp>
 #include <actmath/relu.hpp>
 #include <boost/multi_array.hpp>
 #include <numeric>
@@ -47,6 +48,10 @@ void check_dlpack() {
   const DLManagedTensor out{{y, {kDLCPU, 0}, 2, {kDLFloat, 32, 1}, shape, strides, 0}, nullptr, nullptr};
   kRelu.forward(in, out);
   expect(y[0] == 0 && y[4] == 2 && y[1] == 3 && y[5] == 4 && y[2] == 0, "DLPack's offset and strides");
+  std::int32_t classes[] = {1, 0};
+  const DLManagedTensor target{{classes, {kDLCPU, 0}, 1, {kDLInt, 32, 1}, shape, nullptr, 0}, nullptr, nullptr};
+  actmath::CrossEntropy<float>{}.forward(in, target, {y, 2});
+  expect(std::abs(y[0] - 0.0485874F) < 1e-6F && std::abs(y[1] - 1.3132617F) < 1e-6F, "targets of 32 bits");
   in.dtype.code = kDLInt;
   expect_refusal([&] { kRelu.forward(in, out); }, "element type");
   in.device.device_type = kDLCUDA;

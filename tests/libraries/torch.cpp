@@ -41,6 +41,32 @@ void check_operands() {
   exported->deleter(exported);
 }
 
+void check_autograd() {
+  const actmath::Relu<float> relu;
+  const at::Tensor x = at::full({3}, -1.0F).requires_grad_(), h = x + 0, square = (h * h).sum();
+  relu.forward(h, at::empty({3}));
+  expect(torch::autograd::grad({square}, {x}, {}, true)[0].equal(2 * x), "a saved input");
+  relu.forward(h, h);
+  try {
+    torch::autograd::grad({square}, {x});
+    expect(false, "autograd's refusal of an overwritten value");
+  } catch (const c10::Error& error) {
+    expect(std::strstr(error.what(), "modified by an inplace operation") != nullptr, error.what());
+  }
+
+  const at::Tensor zeros = at::_efficientzerotensor({2, 300}), dx = at::ones({2, 300});
+  relu.backward(dx, zeros, dx);
+  expect(dx.equal(at::zeros({2, 300})), "a ZeroTensor as dy");
+  expect_refusal([&] { relu.forward(dx, zeros); }, "ZeroTensor");
+
+  const at::Tensor inferred = [] {
+    const c10::InferenceMode mode;
+    return at::ones({3});
+  }();
+  relu.forward(x, inferred);
+  expect(inferred.equal(at::zeros({3})), "an inference tensor as an output");
+}
+
 // `ours(y, dy, dx)` runs both passes.
 template <class Ours>
 void compare(const char* what, const at::Tensor& x, const at::Tensor& want, const Ours& ours) {
@@ -68,7 +94,8 @@ void check_ops(std::int64_t n) {
   for (const double smoothing : {0.0, 0.1}) {
     compare("CrossEntropy", x, at::cross_entropy_loss(x, target, {}, at::Reduction::None, -100, smoothing),
             [&](auto& y, auto& dy, auto& dx) {
-              actmath::CrossEntropy<float>{Axis{1}, smoothing}.forward_and_backward(x, target, dy, y, dx);
+              actmath::CrossEntropy<float>{Axis{1}, smoothing}.forward_and_backward(
+                  x, target.to(smoothing > 0 ? at::kInt : at::kLong), dy, y, dx);
             });
   }
 }
@@ -77,7 +104,7 @@ void check_ops(std::int64_t n) {
 
 int main() try {
   at::manual_seed(2);
-  check_operands(), check_ops(10), check_ops(130);
+  check_operands(), check_autograd(), check_ops(10), check_ops(130);
   return failures;
 } catch (const std::exception& error) {
   std::puts(error.what());

@@ -13,21 +13,13 @@ ACTMATH_BEGIN
 template <>
 struct ViewTraits<DLTensor> {
   template <class T>
+  static ACTMATH_FORCE_INLINE bool holds(const DLTensor& t) {
+    return detail::ElementType{t.dtype.code, t.dtype.bits, t.dtype.lanes}.is<T>();
+  }
+  template <class T>
   static ACTMATH_FORCE_INLINE View<T> view(const DLTensor& t) {
-    using Element = std::remove_const_t<T>;
-    constexpr Index kBoolCode = 6;  // older headers have no name for it
-    constexpr Index kCode = std::is_same_v<Element, bool> ? kBoolCode
-                            : detail::kIsBFloat16<T>      ? Index{kDLBfloat}
-                            : detail::kIsReal<Element>    ? Index{kDLFloat}
-                            : std::is_signed_v<T>         ? Index{kDLInt}
-                                                          : Index{kDLUInt};
-    constexpr Index kBits = 8 * sizeof(T);
     detail::require_host_memory(static_cast<int>(t.device.device_type));
-    if (t.dtype.code != kCode || t.dtype.bits != kBits || t.dtype.lanes != 1) {
-      detail::refuse("View", "the tensor has the element type (code ", Index{t.dtype.code}, ", bits ",
-                     Index{t.dtype.bits}, ", lanes ", Index{t.dtype.lanes}, "), but the op takes (code ", kCode,
-                     ", bits ", kBits, ", lanes 1)");
-    }
+    detail::ElementType{t.dtype.code, t.dtype.bits, t.dtype.lanes}.require<T>();
     T* const data = reinterpret_cast<T*>(static_cast<char*>(t.data) + t.byte_offset);
     Shape shape, strides;
     for (int axis = 0; axis < t.ndim; ++axis) shape.push_back(t.shape[axis]);
@@ -40,6 +32,10 @@ struct ViewTraits<DLTensor> {
 template <>
 struct ViewTraits<DLManagedTensor> {
   template <class T>
+  static ACTMATH_FORCE_INLINE bool holds(const DLManagedTensor& t) {
+    return ViewTraits<DLTensor>::holds<T>(t.dl_tensor);
+  }
+  template <class T>
   static ACTMATH_FORCE_INLINE View<T> view(const DLManagedTensor& t) {
     return t.dl_tensor;
   }
@@ -49,6 +45,10 @@ struct ViewTraits<DLManagedTensor> {
 /// A read-only tensor is refused as an output.
 template <>
 struct ViewTraits<DLManagedTensorVersioned> {
+  template <class T>
+  static ACTMATH_FORCE_INLINE bool holds(const DLManagedTensorVersioned& t) {
+    return t.version.major == DLPACK_MAJOR_VERSION && ViewTraits<DLTensor>::holds<T>(t.dl_tensor);
+  }
   template <class T>
   static ACTMATH_FORCE_INLINE View<T> view(const DLManagedTensorVersioned& t) {
     if (t.version.major != DLPACK_MAJOR_VERSION) {

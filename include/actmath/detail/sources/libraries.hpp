@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../../shape.hpp"
+#include "../../storage.hpp"
 #include "detect.hpp"
 
 ACTMATH_BEGIN
@@ -52,32 +53,6 @@ struct LibraryTraits<S,
   }
 };
 
-// pybind11's array_t, whose strides count bytes.
-template <class S>
-struct LibraryTraits<S, IfWellFormed<typename S::value_type, decltype(&S::owndata), decltype(&S::writeable),
-                                     decltype(&S::itemsize), decltype(std::declval<S&>().mutable_data())>> {
-  using T = typename S::value_type;
-
-  static ACTMATH_FORCE_INLINE View<const T> view(const S& a) {
-    constexpr Index kSize = sizeof(T);
-    Shape shape, strides;
-    for (int axis = 0; axis < a.ndim(); ++axis) {
-      const Index bytes = a.strides(axis);
-      if (bytes % kSize != 0 && a.shape(axis) > 1) {
-        refuse("View", "a stride of ", bytes, " bytes does not fit elements of ", kSize, " bytes");
-      }
-      shape.push_back(a.shape(axis));
-      strides.push_back(bytes / kSize);
-    }
-    return {a.data(), shape, strides};
-  }
-  static ACTMATH_FORCE_INLINE View<T> view(S& a) {
-    if (!a.writeable()) refuse("View", "a read-only array cannot be an output");
-    const View<const T> readable = view(static_cast<const S&>(a));
-    return {a.mutable_data(), readable.shape(), readable.strides()};
-  }
-};
-
 // Whether the CPU can read the memory of a DLPack device: its own, or the pinned memory of CUDA or ROCm.
 ACTMATH_FORCE_INLINE void require_host_memory(int device) {
   if (device != 1 && device != 3 && device != 11) {
@@ -85,18 +60,138 @@ ACTMATH_FORCE_INLINE void require_host_memory(int device) {
   }
 }
 
+// An element type that is known only at run time, in DLPack's terms.
+struct ElementType {
+  enum Code { kSigned = 0, kUnsigned = 1, kFloat = 2, kBFloat = 4, kBool = 6, kOther = 255 };
+  Index code, bits, lanes = 1;
+
+  template <class T, class Element = std::remove_const_t<T>>
+  static ACTMATH_FORCE_INLINE ElementType of() {
+    return {std::is_same_v<Element, bool> ? kBool
+            : kIsBFloat16<T>              ? kBFloat
+            : kIsReal<Element>            ? kFloat
+            : std::is_signed_v<T>         ? kSigned
+                                          : kUnsigned,
+            8 * sizeof(T)};
+  }
+
+  template <class T>
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool is() const {
+    return code == of<T>().code && bits == of<T>().bits && lanes == 1;
+  }
+
+  template <class T>
+  ACTMATH_FORCE_INLINE void require() const {
+    if (is<T>()) return;
+    refuse("View", "the tensor has the element type ", kind(), bits, lanes == 1 ? "" : " in several lanes",
+           ", but the op takes ", of<T>().kind(), of<T>().bits);
+  }
+
+ private:
+  [[nodiscard]] ACTMATH_FORCE_INLINE const char* kind() const {
+    return code == kSigned     ? "int"
+           : code == kUnsigned ? "uint"
+           : code == kFloat    ? "float"
+           : code == kBFloat   ? "bfloat"
+           : code == kBool     ? "bool"
+                               : "other";
+  }
+};
+
+// pybind11's arrays, whose strides count bytes.
+template <class S>
+using NumPyTest = IfWellFormed<decltype(&S::owndata), decltype(&S::writeable), decltype(&S::itemsize),
+                               decltype(std::declval<S&>().mutable_data())>;
+
+template <class T, class S>
+ACTMATH_FORCE_INLINE View<T> numpy_view(const S& a) {
+  constexpr Index kSize = sizeof(T);
+  if (!std::is_const_v<T> && !a.writeable()) refuse("View", "a read-only array cannot be an output");
+  if (reinterpret_cast<std::uintptr_t>(a.data()) % alignof(T) != 0)
+    refuse("View", "the array is not aligned for its elements");
+  Shape shape, strides;
+  for (int axis = 0; axis < a.ndim(); ++axis) {
+    const Index bytes = a.strides(axis);
+    if (bytes % kSize != 0 && a.shape(axis) > 1) {
+      refuse("View", "a stride of ", bytes, " bytes does not fit elements of ", kSize, " bytes");
+    }
+    shape.push_back(a.shape(axis));
+    strides.push_back(bytes / kSize);
+  }
+  return {static_cast<T*>(const_cast<void*>(static_cast<const void*>(a.data()))), shape, strides};
+}
+
+template <class S>
+struct LibraryTraits<S, IfWellFormed<NumPyTest<S>, std::enable_if_t<!std::is_void_v<DataOf<S>>>>> {
+  using T = typename S::value_type;
+
+  static ACTMATH_FORCE_INLINE View<const T> view(const S& a) { return numpy_view<const T>(a); }
+  static ACTMATH_FORCE_INLINE View<T> view(S& a) { return numpy_view<T>(a); }
+};
+
+template <class S>
+struct LibraryTraits<S, IfWellFormed<NumPyTest<S>, std::enable_if_t<std::is_void_v<DataOf<S>>>>> {
+  template <class T>
+  static ACTMATH_FORCE_INLINE bool holds(const S& a) {
+    return element_type(a).template is<T>();
+  }
+  template <class T>
+  static ACTMATH_FORCE_INLINE View<T> view(const S& a) {
+    element_type(a).template require<T>();
+    return numpy_view<T>(a);
+  }
+
+ private:
+  static ACTMATH_FORCE_INLINE ElementType element_type(const S& a) {
+    const auto type = a.dtype();
+    if (!type.attr("isnative").template cast<bool>()) refuse("View", "the array does not have this CPU's byte order");
+    const char kind = type.kind();
+    return {kind == 'f'   ? ElementType::kFloat
+            : kind == 'i' ? ElementType::kSigned
+            : kind == 'u' ? ElementType::kUnsigned
+            : kind == 'b' ? ElementType::kBool
+                          : ElementType::kOther,
+            8 * a.itemsize()};
+  }
+};
+
 // nanobind's ndarray, whose strides count elements.
 template <class S>
-struct LibraryTraits<S, IfWellFormed<decltype(&S::shape_ptr), decltype(&S::stride_ptr), decltype(&S::device_type),
-                                     decltype(&S::nbytes), std::enable_if_t<!std::is_void_v<DataOf<S>>>>> {
-  static ACTMATH_FORCE_INLINE View<DataOf<S>> view(const S& a) {
-    require_host_memory(a.device_type());
-    Shape shape, strides;
-    for (std::size_t axis = 0; axis < a.ndim(); ++axis) {
-      shape.push_back(a.shape_ptr()[axis]);
-      strides.push_back(a.stride_ptr()[axis]);
-    }
-    return {a.data(), shape, strides};
+using NdarrayTest =
+    IfWellFormed<decltype(&S::shape_ptr), decltype(&S::stride_ptr), decltype(&S::device_type), decltype(&S::nbytes)>;
+
+template <class T, class S>
+ACTMATH_FORCE_INLINE View<T> ndarray_view(const S& a) {
+  require_host_memory(a.device_type());
+  Shape shape, strides;
+  for (std::size_t axis = 0; axis < a.ndim(); ++axis) {
+    shape.push_back(a.shape_ptr()[axis]);
+    strides.push_back(a.stride_ptr()[axis]);
+  }
+  return {static_cast<T*>(a.data()), shape, strides};
+}
+
+template <class S>
+struct LibraryTraits<S, IfWellFormed<NdarrayTest<S>, std::enable_if_t<!std::is_void_v<DataOf<S>>>>> {
+  static ACTMATH_FORCE_INLINE View<DataOf<S>> view(const S& a) { return ndarray_view<DataOf<S>>(a); }
+};
+
+template <class S>
+struct LibraryTraits<S, IfWellFormed<NdarrayTest<S>, std::enable_if_t<std::is_void_v<DataOf<S>>>>> {
+  template <class T>
+  static ACTMATH_FORCE_INLINE bool holds(const S& a) {
+    return element_type(a).template is<T>();
+  }
+  template <class T>
+  static ACTMATH_FORCE_INLINE View<T> view(const S& a) {
+    static_assert(std::is_const_v<T> || !std::is_const_v<DataOf<S>>, "actmath: an output must not be const");
+    element_type(a).template require<T>();
+    return ndarray_view<T>(a);
+  }
+
+ private:
+  static ACTMATH_FORCE_INLINE ElementType element_type(const S& a) {
+    return {a.dtype().code, a.dtype().bits, a.dtype().lanes};
   }
 };
 
