@@ -41,6 +41,7 @@ inline Row maximum(const Row& a, const Row& b) { return select(a > b, a, select(
 inline Row minimum(const Row& a, const Row& b) { return -maximum(-a, -b); }
 inline Row abs(const Row& a) { return maximum(a, -a); }
 inline Row stop_gradient(const Row& a) { return {a.value, 0.0 * a.value}; }
+inline Row straight_through(const Row& a, const Row& b) { return {a.value, b.tangent}; }
 
 inline Row exp(const Row& a) { return chained(a, std::exp(a.value), std::exp(a.value)); }
 inline Row log(const Row& a) { return chained(a, std::log(a.value), 1.0 / a.value); }

@@ -152,7 +152,7 @@ TEST(DerivedGradient, IsZeroTwiceWhereAFunctionIsFlat) {
 }
 
 TEST(DerivedGradient, PassesStraightThroughARounding) {
-  const auto op = formula<float>([](auto v) { return v + stop_gradient(rint(v) - v); });
+  const auto op = formula<float>([](auto v) { return straight_through(rint(v), v) + stop_gradient(0 * v); });
   EXPECT_EQ(op(2.5F), 2);
   EXPECT_EQ(op.derivative(2.5F), 1);
 }

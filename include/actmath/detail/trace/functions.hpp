@@ -84,6 +84,10 @@ template <class C, class A, class B, IfTraced<C, A, B> = 0>
 auto select(C&& condition, A&& a, B&& b) {
   return step(Select{}, as_condition(std::forward<C>(condition)), ACTMATH_A, ACTMATH_B);
 }
+template <class A, class B, IfTraced<A, B> = 0>
+auto straight_through(A&& a, B&& b) {
+  return step(StraightThrough{}, step_on(tape_of(a, b), Copy{}, Indices<0>{}, ACTMATH_A), ACTMATH_B);
+}
 
 #undef ACTMATH_A
 #undef ACTMATH_B

@@ -274,6 +274,14 @@ struct Copy : Flat<1> {
   }
 };
 
+// The first argument is a Copy, so only the second gets the gradient.
+struct StraightThrough : Rule<2> {
+  template <class V>
+  static ACTMATH_INLINE V value(const V& a, const V& /*b*/) {
+    return a;
+  }
+};
+
 struct Round : Flat<1> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
