@@ -13,7 +13,14 @@ CONSTANTS = ["0.25", "0.5", "0.75", "1.25"]
 # The forms in a family take the same arguments. Each keeps them within its domain, and its result moderate.
 FAMILIES = [
     ["({0} + {1})", "({0} - {1})", "({0} * {1})"],
-    ["({0} + {1})", "({0} * {1})", "minimum({0}, {1})", "maximum({0}, {1})", "({0} / (1 + abs({1})))", "straight_through({0}, {1})"],
+    [
+        "({0} + {1})",
+        "({0} * {1})",
+        "minimum({0}, {1})",
+        "maximum({0}, {1})",
+        "({0} / (1 + abs({1})))",
+        "straight_through({0}, {1})",
+    ],
     ["({0} + {c})", "({c} - {0})", "({0} * {c})", "softplus({c}, {0})", "rsqrt(abs({0}) + {c})"],
     ["tanh({0})", "sigmoid({0})", "sin({0})", "cos({0})", "log1p(abs({0}))", "(-{0})", "stop_gradient({0})"],
     ["fma({0}, {1}, {2})", "select({0} > {c}, {1}, {2})"],

@@ -19,15 +19,16 @@ int checked = 0;
 void refill() { std::iota(memory.begin(), memory.end(), 0.0F); }
 
 // Each element holds its own offset, so a view can be checked without running a kernel.
-template <class Expression>
-void check(int line, Expression&& x) {
+template <class Expression, class Reference>
+void check(int line, Expression&& x, const Reference& want) {
   if constexpr ((std::decay_t<Expression>::Flags & Eigen::DirectAccessBit) != 0) {
     const actmath::View<const float> view(x);
     bool right = view.rank() == 1 ? view.shape()[0] == x.size() : view.shape() == actmath::Shape{x.rows(), x.cols()};
     for (Eigen::Index i = 0; i < x.rows(); ++i) {
       for (Eigen::Index j = 0; j < x.cols(); ++j) {
         const auto& step = view.strides();
-        right = right && view.data()[view.rank() == 1 ? (i + j) * step[0] : i * step[0] + j * step[1]] == x.coeff(i, j);
+        right =
+            right && view.data()[view.rank() == 1 ? (i + j) * step[0] : i * step[0] + j * step[1]] == want.coeff(i, j);
       }
     }
     if (!right) std::printf("line %d is misread\n", line);
@@ -35,7 +36,7 @@ void check(int line, Expression&& x) {
     ++checked;
   }
 }
-#define CHECK(...) check(__LINE__, __VA_ARGS__)
+#define CHECK(...) check(__LINE__, __VA_ARGS__, __VA_ARGS__)
 
 template <class Matrix>
 void check_views_of(Matrix&& m) {
@@ -73,8 +74,11 @@ void check_parts_of(Matrix&& m) {
   CHECK(m.reshaped(7, 6));
   CHECK(m.template reshaped<Eigen::AutoOrder>(3, 14).transpose());
   CHECK(m.row(1).reshaped(1, 7));
-  CHECK(m.col(1).reshaped(2, 3));
-  CHECK(m.col(1).template reshaped<Eigen::AutoOrder>(2, 3));
+  // Eigen 3.4.0 itself misreads these unless they are dense.
+  const Eigen::VectorXf column = m.col(1);
+  check(__LINE__, m.col(1).reshaped(2, 3), column.reshaped(2, 3));
+  check(__LINE__, m.col(1).template reshaped<Eigen::AutoOrder>(2, 3), column.reshaped(2, 3));
+  check(__LINE__, m.col(1).reshaped(2, 3).rightCols(2).row(1), column.reshaped(2, 3).rightCols(2).row(1));
 }
 
 template <int kOrder>
@@ -111,7 +115,6 @@ void check_calls() {
   failures += rows.row(1) == Eigen::RowVectorXf{{1, 6, 2, 8, 0}} ? 0 : 1;
 }
 
-// Eigen 3.4.0 itself misreads these, so coeff() is no reference.
 void check_reshaped_lines() {
   const actmath::Relu<float> relu;
   const Eigen::MatrixXf x{{1, 2}, {3, 4}};
