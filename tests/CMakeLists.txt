@@ -87,6 +87,11 @@ foreach(back_end IN LISTS back_ends)
   set_tests_properties(unit_${back_end} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+add_executable(actmath_vector_tests EXCLUDE_FROM_ALL unit/vec_test.cpp support/main.cpp)
+target_include_directories(actmath_vector_tests PRIVATE .)
+target_link_libraries(actmath_vector_tests PRIVATE actmath_checked GTest::gtest)
+set_target_properties(actmath_vector_tests PROPERTIES UNITY_BUILD ON ACTMATH_LOOSE_INDICES ON)
+
 add_executable(actmath_accuracy accuracy/sweep.cpp)
 target_link_libraries(actmath_accuracy PRIVATE actmath_test_ops)
 set(ACTMATH_TEST_STRIDE 2003 CACHE STRING "The tests sweep every Nth float")
