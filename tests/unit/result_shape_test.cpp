@@ -40,7 +40,7 @@ TEST_F(UnshownShape, RefusesAVectorThatCouldLieEitherWay) {
 TEST_F(UnshownShape, FollowsFromVectorsThatHaveTheirAxes) {
   EXPECT_EQ(sum_of_products(along(0, a), along(1, b)), 33);
   EXPECT_EQ(sum_of_products(along(0, a), along(0, b)), 21);
-  EXPECT_EQ(sum_of_products(along(-2, a), b), 33);
+  EXPECT_EQ(sum_of_products(along(-2, a), along(-1, b)), 33);
   EXPECT_EQ(sum_of_products(column, along(0, b)), 21);
   EXPECT_EQ(sum_of_products(column, along(1, b)), 33);
   Floats da(2), db(2);
