@@ -67,6 +67,7 @@ Call typed(const Workload& job) {
     if (job.op == "exp") return v.unary(am::Exp<T>{});
     if (job.op == "fast_gelu") return v.unary(am::fast::Gelu<T>{});
     if (job.op == "fast_tanh") return v.unary(am::fast::Tanh<T>{});
+    if (job.op == "fast_sigmoid") return v.unary(am::fast::Sigmoid<T>{});
     if (job.op == "log_softmax") return v.from_output(am::LogSoftmax<T>{am::Axis{1}});
     if (job.op == "bias_gelu") return v.binary(am::formula<T>([](auto x, auto b) { return am::Gelu<T>{}(x + b); }));
     if (job.op == "gelu_derivative") return v.unary(am::formula<T>([](auto x) { return am::Gelu<T>{}.derivative(x); }));

@@ -1,4 +1,4 @@
-// Gelu and Tanh for those who trade digits for time.
+// Gelu, Tanh and Sigmoid for those who trade digits for time.
 //
 // A value is within 1e-5 of max(1, |y|), and a derivative within 5e-5, which is what their bounds count against. They
 // keep NaN, take their limits at the infinities, and have the same bits on every vector back end.
@@ -38,9 +38,24 @@ class Tanh : public detail::InvertibleActivation<Tanh<T>, T> {
   static ACTMATH_FORCE_INLINE detail::FastTanhFormula formula() { return {}; }
 };
 
+/// y stays in [0, 1], and reaches both limits.
+template <class T>
+class Sigmoid : public detail::InvertibleActivation<Sigmoid<T>, T> {
+  static_assert(!std::is_same_v<T, double>, "actmath: the fast ops are for float and the 16-bit types");
+
+ public:
+  static constexpr Bounds kBounds{83, 419};
+
+ private:
+  friend detail::Activation<Sigmoid, T>;
+  static constexpr const char* kName = "fast::Sigmoid";
+  static ACTMATH_FORCE_INLINE detail::FastSigmoidFormula formula() { return {}; }
+};
+
 }  // namespace fast
 
 ACTMATH_END
 
 ACTMATH_VECTORISES(fast::Gelu);
 ACTMATH_VECTORISES(fast::Tanh);
+ACTMATH_VECTORISES(fast::Sigmoid);

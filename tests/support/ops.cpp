@@ -118,6 +118,7 @@ std::vector<Op<T>> with_fast_ops(std::vector<Op<T>> list) {
   if constexpr (!std::is_same_v<T, double>) {
     list.push_back(activation("fast::Gelu", actmath::fast::Gelu<T>{}, against_one(exact_gelu<double>)));
     list.push_back(activation("fast::Tanh", actmath::fast::Tanh<T>{}, against_one(exact_tanh<double>)));
+    list.push_back(activation("fast::Sigmoid", actmath::fast::Sigmoid<T>{}, against_one(exact_sigmoid<double>)));
   }
   return list;
 }

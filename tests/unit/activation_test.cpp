@@ -101,6 +101,18 @@ TEST(FastActivation, TakesItsLimitsAndKeepsTanhWithinOne) {
   EXPECT_EQ(y.abs().maxCoeff(), 1);
 }
 
+TEST(FastActivation, KeepsSigmoidWithinItsLimitsAndReachesThem) {
+  const Op<float>& sigmoid = Ops<float>::named("fast::Sigmoid");
+  for (const double x : {-kInf, -20.0, 20.0, kInf}) {
+    EXPECT_EQ(at_point(sigmoid, x).y.value, x > 0 ? 1 : 0);
+    EXPECT_EQ(at_point(sigmoid, x).dx.value, 0);
+  }
+  Eigen::ArrayXf y = Eigen::ArrayXf::LinSpaced(5000, -24, 24);
+  sigmoid.forward(y, y, y, {});
+  EXPECT_EQ(y.minCoeff(), 0);
+  EXPECT_EQ(y.maxCoeff(), 1);
+}
+
 TYPED_TEST(Activation, KeepsTheSignOfZeroAndTheLeftDerivative) {
   for (const double zero : {0.0, -0.0}) {
     for (const char* name : {"Swish(1)", "Gelu", "GeluTanh"}) this->expect_point(this->op(name), zero, zero, 0.5);

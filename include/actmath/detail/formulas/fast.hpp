@@ -1,7 +1,9 @@
-// Gelu and Tanh to five digits, without an exponential. Their second derivatives are those of the exact formulas.
+// Gelu, Tanh and Sigmoid to five digits, without an exponential. Their second derivatives are those of the exact
+// formulas.
 #pragma once
 
 #include "gelu.hpp"
+#include "sigmoid.hpp"
 #include "tanh.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -51,6 +53,24 @@ struct FastTanhFormula : ActivationFormula<FastTanhFormula> {
 
  private:
   static constexpr float kEnd = 10;
+};
+
+struct FastSigmoidFormula : ActivationFormula<FastSigmoidFormula> {
+  // y = (1 + tanh(x / 2)) / 2
+  template <class V>
+  static ACTMATH_INLINE Point<V> point(const V& x) {
+    const V y = fma(FastTanhFormula::point(x * 0.5F).value, 0.5F, 0.5F);
+    return {y, derivative_from_output(y)};
+  }
+
+  template <class V>
+  static ACTMATH_INLINE V second_derivative(const V& x) {
+    return SigmoidFormula::second_derivative(x);
+  }
+  template <class V>
+  static ACTMATH_INLINE V derivative_from_output(const V& y) {
+    return SigmoidFormula::derivative_from_output(y);
+  }
 };
 
 ACTMATH_END_DETAIL
