@@ -45,7 +45,7 @@ endforeach()
 # through the list of ops, and so are not worth optimising or sanitising. The second is optimised fully by Clang and for
 # other platforms. The last group tests what all back ends share, so it compiles only one.
 set(through_the_list activation broadcast flags gradient huge losses pow properties softmax)
-set(with_own_kernels formula look_alike matrix_power mixed_types plan staging vec)
+set(with_own_kernels formula look_alike matrix_power mixed_types plan small_call staging vec)
 set(on_one_back_end container derived_gradient expression result_shape view)
 add_executable(actmath_tests)
 foreach(group IN ITEMS with_own_kernels on_one_back_end through_the_list) # the linker keeps the first inline copy

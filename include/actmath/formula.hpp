@@ -19,7 +19,9 @@ template <int kCount, class... Arguments>
 using UnlessOperands = std::enable_if_t<!are_operands<kCount, Arguments...>(), int>;
 
 // The names of a formula's operands, for messages. Without its first letter, each is that of the value.
-constexpr const char* dx_name(int k) { return &"dx0\0dx1\0dx2\0dx3\0dx4\0dx5\0dx6\0dx7"[4 * k]; }
+constexpr const char* dx_name(int k) {
+  return &"dx0\0\0dx1\0\0dx2\0\0dx3\0\0dx4\0\0dx5\0\0dx6\0\0dx7\0\0dx8\0\0dx9\0\0dx10\0dx11"[5 * k];
+}
 constexpr const char* dy_name(int k, int count) { return count == 1 ? "dy" : &"dy0\0dy1\0dy2\0dy3"[4 * k]; }
 
 ACTMATH_END_DETAIL
@@ -84,28 +86,42 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   template <class Input>
   using GradientOf = std::conditional_t<detail::kIsMask<Input>, detail::NoGradient<Y>, Grad<Input>>;
 
+  // Each of these has a bit for each input.
+  static constexpr unsigned kHasGradient = ((detail::kIsMask<X> ? 0U : 1U << kIn) | ...);
+  template <class... Gradients>
+  static constexpr unsigned skipped() {
+    constexpr bool kIsSkip[kInputs + sizeof...(Gradients)] = {std::is_same_v<detail::Bare<Gradients>, Skip>...};
+    return ((kIsSkip[kIn] ? 1U << kIn : 0U) | ...);
+  }
+  template <class... Gradients>
+  static constexpr bool kSkipsSome = (kHasGradient & skipped<Gradients...>()) != 0;
+
  public:
   using Scalar = Y;
 
-  ACTMATH_FORCE_INLINE explicit Formula(const Program& program) : pass_{{{}, program}} {}
+  ACTMATH_FORCE_INLINE explicit Formula(const Program& program) : program_(program) {}
 
   /// An output has the result's shape, unless it is a `sum_to`. It may be exactly one of the inputs.
   ACTMATH_FORCE_INLINE void forward(const View<const X>&... x, const detail::Repeat<View<Y>, kOut>&... y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<X...>, Types<Repeat<Y, kOut>...>>(
-        "formula", static_cast<const TracedForward<Program>&>(pass_), BroadcastLauncher::rule(), executor,
-        operand(dx_name(kIn) + 1, x, Role::kBroadcast)..., operand(dy_name(kOut, kOutputs) + 1, y, Role::kSummable)...);
+    launch<Types<X...>, Types<Repeat<Y, kOut>...>>("formula", forward_pass(), broadcasting<true>(), executor,
+                                                   operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+                                                   operand(dy_name(kOut, kOutputs) + 1, y, Role::kSummable)...);
   }
 
   /// A dy has the result's shape, or is one number. Each gradient has its input's shape, and is summed over the axes
   /// along which that input was broadcast. That of a mask must be `skip`.
   ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
                                      const GradientOf<X>&... dx, Executor executor = {}) const {
-    using namespace detail;
-    launch<Types<X..., Repeat<Y, kOut>...>, Types<std::conditional_t<kIsMask<X>, Y, X>...>>(
-        "formula", pass_, BroadcastLauncher::rule(), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
-        operand(dy_name(kOut, kOutputs), dy, Role::kSeed)..., gradient(dx_name(kIn), dx, kIn)...);
+    derive<kHasGradient>(x..., dy..., dx..., executor);
+  }
+
+  /// The same where some gradients are `skip`. It compiles a pass that does not compute those.
+  template <class... Rest, std::enable_if_t<detail::are_operands<kInputs, Rest...>() && kSkipsSome<Rest...>, int> = 0>
+  ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
+                                     Rest&&... gradients_and_executor) const {
+    derive<(kHasGradient & ~skipped<Rest...>())>(x..., dy..., std::forward<Rest>(gradients_and_executor)...);
   }
 
   using detail::WrongCalls<kInputs, kOutputs>::forward;
@@ -120,14 +136,51 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     if constexpr (!kFits) {
       return 0;
     } else if constexpr ((detail::trace::kIsTraced<Arguments> || ...)) {
-      return detail::trace::call(pass_.program, std::forward<Arguments>(arguments)...);
+      return detail::trace::call(program_, std::forward<Arguments>(arguments)...);
     } else {
       const std::tuple<Arguments&..., Executor> all(arguments..., Executor{});
-      return evaluate(std::get<kInputs>(all), detail::stored(std::get<kIn>(all))...);
+      if constexpr (detail::are_small<detail::Bare<std::tuple_element_t<kIn, decltype(all)>>...>()) {
+        return detail::evaluate_small<Y, kOutputs, X...>(forward_pass(), std::get<kIn>(all)...);
+      } else {
+        return evaluate(std::get<kInputs>(all), detail::stored(std::get<kIn>(all))...);
+      }
     }
   }
 
+  /// For Eigen's binaryExpr.
+  template <class... Packets>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto packetOp(
+      const Packets&... x) const {  // NOLINT(readability-identifier-naming)
+    return detail::evaluate_packets<Y>(forward_pass(), x...);
+  }
+
  private:
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto forward_pass() const {
+    return detail::TracedPass<Program, kInputs, detail::trace::Goal::kValues>{{}, program_};
+  }
+
+  // A call that wants nothing is still checked, as one that skips its first gradient at run time.
+  template <unsigned kWanted>
+  ACTMATH_FORCE_INLINE void derive(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
+                                   const GradientOf<X>&... dx, Executor executor = {}) const {
+    constexpr unsigned kComputed = kWanted != 0 ? kWanted : 1;
+    const detail::TracedPass<Program, kInputs, detail::trace::Goal::kGradients, kComputed> pass{
+        {}, program_, (detail::is_plain_dy(dy) && ...)};
+    launch_backward(pass, decltype(detail::wanted_inputs<kComputed>()){}, x..., dy..., std::tie(dx...), executor);
+  }
+
+  template <class Pass, int... kWanted, class Gradients>
+  static ACTMATH_FORCE_INLINE void launch_backward(const Pass& pass, detail::Indices<kWanted...> /*unused*/,
+                                                   const View<const X>&... x,
+                                                   const detail::Repeat<View<const Y>, kOut>&... dy,
+                                                   const Gradients& dx, Executor executor) {
+    using namespace detail;
+    launch<Types<X..., Repeat<Y, kOut>...>, Types<DataOf<Bare<std::tuple_element_t<kWanted, Gradients>>>...>>(
+        "formula", pass, broadcasting<true>(), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+        operand(dy_name(kOut, kOutputs), dy, Role::kSeed)...,
+        gradient(dx_name(kWanted), std::get<kWanted>(dx), kWanted)...);
+  }
+
   template <class First, class... Rest>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto evaluate(Executor executor, const First& first, const Rest&... rest) const {
     std::tuple outputs{(static_cast<void>(kOut), detail::plain_like<Y>(first))...};
@@ -139,7 +192,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     }
   }
 
-  detail::TracedBackward<Program> pass_;
+  Program program_;
 };
 
 ACTMATH_END
@@ -174,7 +227,7 @@ ACTMATH_END_DETAIL
 
 ACTMATH_BEGIN
 
-/// An op from a generic callable of one to eight inputs, which returns one value or a std::tuple of up to four.
+/// An op from a generic callable of one to twelve inputs, which returns one value or a std::tuple of up to four.
 /// `formula<T>(f)` has the type T throughout. `formula<Y, X...>(f)` names the type of the outputs and then each
 /// input's, and computes in the widest of their computing types. An input may also be a mask, of bool or std::uint8_t.
 ///
@@ -193,7 +246,7 @@ template <class Y, class... X, class F>
     return detail::FailedFormula{};
   } else if constexpr (kNamed == 0) {
     constexpr int kInputs = detail::trace::InputCount<T, F, T>::value;
-    static_assert(kInputs > 0, "actmath: a formula is a callable of one to eight `auto` inputs");
+    static_assert(kInputs > 0, "actmath: a formula is a callable of one to twelve `auto` inputs");
     if constexpr (kInputs > 0)
       return detail::make_uniform_formula<T, Y>(f, detail::MakeIndices<kInputs>{});
     else
@@ -202,7 +255,7 @@ template <class Y, class... X, class F>
     return detail::make_formula<T, Y, X...>(f);
   } else {
     static_assert(detail::kNever<Y>,
-                  "actmath: a formula has one to eight `auto` inputs, one for each input type that is named");
+                  "actmath: a formula has one to twelve `auto` inputs, one for each input type that is named");
     return detail::FailedFormula{};
   }
 }
@@ -211,4 +264,8 @@ ACTMATH_END
 
 template <class Program, class T>
 struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::ActivationOf<Program, T>>
-    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits {};
+    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<> {};
+
+template <class Program, class Y, class... X>
+struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::Formula<Program, Y, ACTMATH_NAMESPACE::detail::Types<X...>>>
+    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<Program::kOutputs == 1 && (std::is_same_v<X, Y> && ...)> {};

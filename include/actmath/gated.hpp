@@ -35,11 +35,22 @@ class Gated {
                                         operand("dgate", dgate), operand("dup", dup));
   }
 
-  /// y for any Eigen expressions, as a plain object of gate's kind.
+  /// y for two numbers, or for any Eigen expressions, as a plain object of gate's kind.
   template <class Expression, class Up = View<const T>>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& gate, const Up& up,
                                                      Executor executor = {}) const {
-    return detail::forward_to_plain<T>(*this, gate, executor, up);
+    if constexpr (detail::are_small<Expression, Up>() && detail::kIsNumber<Expression> == detail::kIsNumber<Up>) {
+      return detail::evaluate_small<T, 1, T, T>(op_.template pass<detail::GatedForward>(), gate, up);
+    } else {
+      return detail::forward_to_plain<T>(*this, gate, executor, up);
+    }
+  }
+
+  /// For Eigen's binaryExpr.
+  template <class Packet>
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& gate,
+                                                     const Packet& up) const {  // NOLINT(readability-identifier-naming)
+    return detail::evaluate_packets<T>(op_.template pass<detail::GatedForward>(), gate, up);
   }
 
  private:
@@ -47,3 +58,5 @@ class Gated {
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(Gated);

@@ -4,8 +4,8 @@
 #include "axis.hpp"
 #include "bounds.hpp"
 #include "detail/call/launch_broadcast.hpp"
-#include "detail/expressions.hpp"
 #include "detail/formulas/pow_scalar.hpp"
+#include "detail/small.hpp"
 
 ACTMATH_BEGIN
 
@@ -37,7 +37,7 @@ class Pow {
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<const E>& e, const View<T>& y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, E>, Types<T>>("Pow", PowForward{}, alignment(x, e), executor, operand("x", x, Role::kBroadcast),
+    launch<Types<T, E>, Types<T>>("Pow", PowForward{}, rule<false>(x, e), executor, operand("x", x, Role::kBroadcast),
                                   operand("e", e, Role::kBroadcast), operand("y", y));
   }
 
@@ -47,7 +47,7 @@ class Pow {
     using namespace detail;
     const PowBackward pass{{}, dx.mode() != GradMode::kSkip, de.mode() != GradMode::kSkip};
     const auto run = [&](auto outputs, const auto&... gradients) ACTMATH_ALWAYS_INLINE {
-      launch<Types<T, E, T>, decltype(outputs)>("Pow", pass, alignment(x, e), executor,
+      launch<Types<T, E, T>, decltype(outputs)>("Pow", pass, rule<true>(x, e), executor,
                                                 operand("x", x, Role::kBroadcast), operand("e", e, Role::kBroadcast),
                                                 operand("dy", dy, Role::kSeed), gradient("dx", dx, 0), gradients...);
     };
@@ -88,24 +88,42 @@ class Pow {
     backward_by(detail::PowerLaw::derivative_from_output(e), "y", y, dy, dx, executor);
   }
 
-  /// y for any Eigen expression x, as a plain object of its kind and shape. e is a number, or broadcasts to x.
+  /// y for a number or any Eigen expression x, as a plain object of its kind and shape. e is a number, or broadcasts to
+  /// x. Two numbers of the op's types have the bits of a tensor's elements.
   template <class Expression, class Exponent = View<const E>>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, const Exponent& e,
                                                      Executor executor = {}) const {
-    if constexpr (std::is_arithmetic_v<Exponent>) {
-      return detail::forward_to_plain<T>(*this, x, executor, static_cast<double>(e));
+    using namespace detail;
+    constexpr bool kAreElements = kIsNumber<Expression> ? std::is_same_v<Exponent, E> : !kIsNumber<Exponent>;
+    if constexpr (kAreElements && kIsReal<E> && are_small<Expression, Exponent>()) {
+      if (axis_ != -1) static_cast<void>(rule<false>(stored(x), stored(e)));
+      return evaluate_small<T, 1, T, E>(PowForward{}, x, e);
+    } else if constexpr (kIsNumber<Expression>) {
+      T y{};
+      forward(x, e, y);
+      return y;
+    } else if constexpr (std::is_arithmetic_v<Exponent>) {
+      return forward_to_plain<T>(*this, x, executor, static_cast<double>(e));
     } else {
-      return detail::forward_to_plain<T>(*this, x, executor, e);
+      return forward_to_plain<T>(*this, x, executor, e);
     }
   }
 
+  /// For Eigen's binaryExpr.
+  template <class Packet>
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x,
+                                                     const Packet& e) const {  // NOLINT(readability-identifier-naming)
+    return detail::evaluate_packets<T>(detail::PowForward{}, x, e);
+  }
+
  private:
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment alignment(const View<const T>& x, const View<const E>& e) const {
+  template <bool kSums>
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::ShapeRule rule(const View<const T>& x, const View<const E>& e) const {
     if (axis_ < -1 || axis_ > detail::larger(x.rank() - e.rank(), -1)) {
       detail::refuse("Pow", "Axis{", axis_, "} does not place e of shape ", e.shape(), " within x of shape ",
                      x.shape());
     }
-    return detail::BroadcastLauncher::rule(static_cast<int>(axis_), has_axis_);
+    return detail::broadcasting<kSums>(static_cast<int>(axis_), has_axis_);
   }
 
   static ACTMATH_FORCE_INLINE void backward_by(const detail::PowerLaw& derivative, const char* saved_name,
@@ -121,3 +139,5 @@ class Pow {
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(Pow);

@@ -3,8 +3,8 @@
 
 #include "bounds.hpp"
 #include "detail/call/launch_broadcast.hpp"
-#include "detail/expressions.hpp"
 #include "detail/formulas/prelu.hpp"
+#include "detail/small.hpp"
 
 ACTMATH_BEGIN
 
@@ -33,7 +33,7 @@ class PRelu {
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<const W>& slope, const View<T>& y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, W>, Types<T>>("PRelu", PReluForward{}, alignment(x, slope), executor, operand("x", x),
+    launch<Types<T, W>, Types<T>>("PRelu", PReluForward{}, rule<false>(x, slope), executor, operand("x", x),
                                   operand("slope", slope, Role::kParameter), operand("y", y));
   }
 
@@ -41,27 +41,40 @@ class PRelu {
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const W>& slope, const View<const T>& dy,
                                      const Grad<T>& dx, const Grad<W>& dslope, Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, W, T>, Types<T, W>>("PRelu", PReluBackward{}, alignment(x, slope), executor, operand("x", x),
+    launch<Types<T, W, T>, Types<T, W>>("PRelu", PReluBackward{}, rule<true>(x, slope), executor, operand("x", x),
                                         operand("slope", slope, Role::kParameter), operand("dy", dy, Role::kSeed),
                                         operand("dx", dx), gradient("dslope", dslope, 1));
   }
 
-  /// y for any Eigen expressions, as a plain object of x's kind.
+  /// y for two numbers, or for any Eigen expressions, as a plain object of x's kind.
   template <class Expression, class Slope = View<const W>>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, const Slope& slope,
                                                      Executor executor = {}) const {
-    return detail::forward_to_plain<T>(*this, x, executor, slope);
+    if constexpr (detail::are_small<Expression, Slope>()) {
+      return detail::evaluate_small<T, 1, T, W>(detail::PReluForward{}, x, slope);
+    } else {
+      return detail::forward_to_plain<T>(*this, x, executor, slope);
+    }
+  }
+
+  /// For Eigen's binaryExpr.
+  template <class Packet>
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet
+  packetOp(const Packet& x, const Packet& slope) const {  // NOLINT(readability-identifier-naming)
+    return detail::evaluate_packets<T>(detail::PReluForward{}, x, slope);
   }
 
  private:
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment alignment(const View<const T>& x,
-                                                                 const View<const W>& slope) const {
+  template <bool kSums>
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::ShapeRule rule(const View<const T>& x, const View<const W>& slope) const {
     const bool channels_first = layout_ == Layout::NCHW;
-    return detail::BroadcastLauncher::rule(channels_first && slope.rank() == 1 && x.rank() > 1 ? 1 : -1, false,
-                                           channels_first ? "NCHW" : "NHWC");
+    return detail::broadcasting<kSums>(channels_first && slope.rank() == 1 && x.rank() > 1 ? 1 : -1, false,
+                                       channels_first ? "NCHW" : "NHWC");
   }
 
   Layout layout_ = Layout::NCHW;
 };
 
 ACTMATH_END
+
+ACTMATH_VECTORISES(PRelu);

@@ -40,8 +40,10 @@ void misuse(Eigen::MatrixXf& f, [[maybe_unused]] Eigen::MatrixXd& d, [[maybe_unu
   f = actmath::formula<float>([](auto x) { return actmath::Relu<double>{}(x); })(f);
 #elif CASE == 9   // a formula may use
   f = actmath::formula<float>([](auto x) { return x > 0 ? x : x; })(f);
-#elif CASE == 10  // one to eight
-  actmath::formula<float>([](auto a, auto, auto, auto, auto, auto, auto, auto, auto) { return a; }).forward(f, f);
+#elif CASE == 10  // one to twelve
+  actmath::formula<float>([](auto a, auto, auto, auto, auto, auto, auto, auto, auto, auto, auto, auto, auto) {
+    return a;
+  }).forward(f, f);
 #elif CASE == 11  // float and the 16-bit types
   static_cast<void>(actmath::fast::Gelu<double>{});
 #elif CASE == 12  // ViewTraits

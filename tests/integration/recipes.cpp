@@ -55,6 +55,16 @@ void check_logistic_loss() {
   }
 }
 
+// The first step moves a weight by the rate, however small or large its gradient is, and by nothing for a gradient of
+// 0.
+void check_adamw() {
+  for (const float g : {0.0F, 1e-10F, -3.0F, 1e18F}) {
+    float w = 2, first = 0, second = 0;
+    adamw.forward(w, g, first, second, 0.5, 0.25, 0.5, 0.75, 2, 4, 1e-20, w, first, second);
+    EXPECT(w, 1.75 - (g == 0 ? 0 : std::copysign(0.5, g))), EXPECT(first, g / 2.0), EXPECT(second, double{g} * g / 4);
+  }
+}
+
 void check_quantise() {
   for (const float v : {2.4F, -0.5F, 1e10F, kInf, -kInf})
     EXPECT(quantise(v), std::clamp(std::rint(v), -128.0F, 127.0F)), EXPECT(quantise.derivative(v), 1);
@@ -63,6 +73,6 @@ void check_quantise() {
 }  // namespace
 
 int main() {
-  check_cell(), check_snake(), check_dyt(), check_logistic_loss(), check_quantise();
+  check_cell(), check_snake(), check_dyt(), check_logistic_loss(), check_adamw(), check_quantise();
   return failures == 0 ? 0 : 1;
 }

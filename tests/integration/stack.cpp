@@ -36,6 +36,15 @@ bool fits(const char* name, Call call) {
   return used > 0 && used <= 65536;
 }
 
+template <int kTimes, class Value>
+auto repeated(const Value& y) {
+  if constexpr (kTimes == 0) {
+    return y;
+  } else {
+    return repeated<kTimes - 1>(y + 0.1 * sqrt(y));
+  }
+}
+
 }  // namespace
 
 int main() {
@@ -50,7 +59,18 @@ int main() {
     const auto next = sigmoid(f) * c + sigmoid(i) * tanh(g);
     return std::tuple{sigmoid(o) * tanh(next), next};
   });
+  const auto longest = actmath::formula<float>([](auto v) { return -repeated<32>(v); });
+  const auto widest = actmath::formula<float>(
+      [](auto a, auto b, auto c, auto d, auto e, auto f, auto g, auto h, auto i, auto j, auto k, auto l) {
+        return std::tuple{repeated<29>(a * b) + c, d * e * f, g * h * i, j * k * l};
+      });
   const bool results[] = {
+      fits("twelve inputs",
+           [&] {
+             widest.backward(x, bias, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, x, 1, 1, 1, y, dbias, loss[0], loss[1], loss[2],
+                             loss[3], loss[4], loss[5], loss[6], loss[7], loss[8], loss[9]);
+           }),
+      fits("99 steps backward", [&] { longest.backward(x.row(0), x.row(1), y.row(0)); }),
       fits("Softmax of ten", [&] { softmax.forward(bias.head(10), dbias.head(10)); }),
       fits("Softmax backward", [&] { softmax.backward(x, actmath::Causal{3}, x, actmath::add_to(y)); }),
       fits("CrossEntropy", [&] { actmath::CrossEntropy<float>{}.forward_and_backward(x, targets, 1, loss, y); }),

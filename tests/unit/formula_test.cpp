@@ -190,9 +190,9 @@ TEST(Formula, ComputesASharedValueOnce) {
   const auto op = formula<double>([](auto x) { return grown<25>(x); });
   EXPECT_EQ(op.derivative(2), std::pow(1.5, 25));
   // So many steps get the narrowest blocks, in which the end of a row must still not meet what has been written.
-  std::vector<double> x(101, 2);
+  std::vector<double> x(201, 2);
   op.forward(x, x);
-  EXPECT_EQ(x, std::vector<double>(101, 2 * std::pow(1.5, 25)));
+  EXPECT_EQ(x, std::vector<double>(201, 2 * std::pow(1.5, 25)));
 }
 
 TEST(Formula, OfOneInputIsAnActivation) {
@@ -207,14 +207,30 @@ TEST(Formula, OfOneInputIsAnActivation) {
   EXPECT_FLOAT_EQ(dup[1], 4 * std::log(2.0F));
 }
 
-TEST(Formula, MendsZeroTimesInfinityAndLetsANaNThrough) {
-  const auto logistic = formula<float>([](auto v) { return 1 / (1 + exp(-v)); });
-  Floats x(70, 1), dx(70);
-  x[3] = -200, x[40] = static_cast<float>(kNaN);
-  logistic.backward(x, Floats(70, 1), dx);
-  EXPECT_EQ(dx[3], 0);
-  EXPECT_TRUE(std::isnan(dx[40]));
-  EXPECT_EQ(dx[4], dx[69]);  // the rare path keeps the bits of its neighbours
+TEST(Formula, TakesZeroTimesInfinityForZeroAndLetsANaNThrough) {
+  const auto logistic = formula<float>([](auto v, auto gain) { return gain / (1 + exp(-v)); });
+  for (const Index count : {70, 270}) {
+    Floats x(count, 1), dx(count);
+    x[3] = -200, x[40] = static_cast<float>(kNaN);
+    logistic.backward(x, 1, Floats(count, 1), dx, skip);
+    EXPECT_EQ(dx[3], 0);
+    EXPECT_TRUE(std::isnan(dx[40]));
+    EXPECT_EQ(dx[4], dx.back());  // the rare path keeps the bits of its neighbours
+  }
+}
+
+TEST(Formula, TakesTwelveInputs) {
+  const auto op = formula<float>([](auto a, auto b, auto c, auto d, auto e, auto f, auto g, auto h, auto i, auto j,
+                                    auto k, auto l) { return a * b + c * d + e * f + g * h + i * j + k * l; });
+  const Floats ones(300, 1);
+  Floats y(300), d(11);
+  op.forward(ones, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, y);
+  EXPECT_EQ(y, Floats(300, 322));
+  op.backward(ones, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 1, y, d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7], d[8],
+              d[9], d[10]);
+  EXPECT_EQ(y, Floats(300, 2));
+  EXPECT_EQ(d, (Floats{300, 1200, 900, 1800, 1500, 2400, 2100, 3000, 2700, 3600, 3300}));
+  EXPECT_TRUE(refuses([&] { op.forward(ones, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, d, y); }, {"x11 of shape [11]"}));
 }
 
 TEST(Formula, ComputesInTheWidestTypeAndRoundsOnce) {
@@ -248,6 +264,24 @@ TEST(Formula, ReadsAnyTrueByteOfABoolAsOne) {
     op.forward(Floats(100, 3), kept, y);
     EXPECT_EQ(y, Floats(100, 3));
   }
+}
+
+TEST(Formula, LooksForZeroTimesInfinityWhereverDyCanMeetIt) {
+  const auto product = formula<float>([](auto a, auto b) { return a * b; });
+  const auto cancelling = formula<float>([](auto a, auto b) {
+    const auto shared = a * b;
+    return -shared + shared;
+  });
+  const Floats zeros(200), infinite(200, static_cast<float>(kInf));
+  Floats da(200, 7), db(200, 7);
+  product.backward(zeros, infinite, 0, da, db);
+  EXPECT_EQ(da, zeros);
+  product.backward(zeros, infinite, kInf, da, db);
+  EXPECT_EQ(db, zeros);
+  product.backward(zeros, infinite, 1, da, db);
+  EXPECT_EQ(da, infinite);
+  cancelling.backward(zeros, infinite, 1, da, db);
+  EXPECT_EQ(da, zeros);
 }
 
 }  // namespace test

@@ -41,8 +41,8 @@ TYPED_TEST_SUITE(Property, AllTypes, );
 
 TYPED_TEST(Property, BitsDoNotDependOnLengthOrOffset) {
   using T = TypeParam;
-  this->for_each_op(200, [](const Op<T>& op, const Sample<T>& s) {
-    for (Index length = 0; length <= 146; ++length) {
+  this->for_each_op(250, [](const Op<T>& op, const Sample<T>& s) {
+    for (Index length = 0; length <= 210; ++length) {
       const Index first = length % 33;
       const auto size = static_cast<std::size_t>(length);
       std::vector<T> y(size), dx(size), dw(size, T(0));
@@ -123,7 +123,7 @@ TYPED_TEST(Property, SmallWorkStaysOnTheCallingThread) {
 
 TYPED_TEST(Property, OutputsMayBeInputs) {
   using T = TypeParam;
-  for (const Index count : {5, 17, 65, 79, 131}) {
+  for (const Index count : {5, 17, 65, 129, 143, 195}) {
     this->for_each_op(count, [](const Op<T>& op, const Sample<T>& s) {
       auto y = s.x, dx = s.dy, dw = s.w;
       op.forward(y, s.w, y, {});
@@ -139,10 +139,10 @@ TYPED_TEST(Property, OutputsMayBeInputs) {
 TYPED_TEST(Property, NothingIsTouchedBeyondTheOperands) {
   if (!GuardedPage::kFaults) GTEST_SKIP() << "this platform protects no pages";
   using T = TypeParam;
-  this->for_each_op(100, [](const Op<T>& op, const Sample<T>& s) {
+  this->for_each_op(200, [](const Op<T>& op, const Sample<T>& s) {
     GuardedPage pages[6];
-    const std::vector<T> zeros(100, T(0));
-    for (const Index count : {1, 3, 15, 16, 17, 31, 33, 63, 65, 81}) {
+    const std::vector<T> zeros(200, T(0));
+    for (const Index count : {1, 3, 6, 15, 16, 17, 31, 33, 129, 159, 191, 193}) {
       for (const bool at_end : {false, true}) {
         const View<T> x = pages[0].hold(s.x, count, at_end), w = pages[1].hold(s.w, count, at_end);
         const View<T> y = pages[2].hold(zeros, count, at_end), dx = pages[3].hold(zeros, count, at_end);

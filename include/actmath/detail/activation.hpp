@@ -3,9 +3,8 @@
 
 #include "../bounds.hpp"
 #include "call/launch.hpp"
-#include "engine/few.hpp"
-#include "expressions.hpp"
 #include "formulas/activation.hpp"
+#include "small.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -26,12 +25,6 @@ using TracedTest = typename Bare<S>::TracedScalar;
 template <class T, class S>
 using IfExpression =
     std::enable_if_t<!std::is_arithmetic_v<S> && !std::is_same_v<S, T> && !kDetected<TracedTest, S>, int>;
-
-// The most elements of a fixed-size object that run inline.
-inline constexpr int kMostInline = 128;
-
-template <class S>
-using FewTest = std::enable_if_t<(S::SizeAtCompileTime > 0 && S::SizeAtCompileTime <= kMostInline)>;
 
 // A pass of one input, as forward_to_plain wants it.
 template <class T, class Pass>
@@ -74,14 +67,8 @@ class Activation {
   }
 
   /// f(x) and f'(x) for a number.
-  [[nodiscard]] ACTMATH_FORCE_INLINE T operator()(T x) const {
-    run_few<1>(pass<Forward>(), &x);
-    return x;
-  }
-  [[nodiscard]] ACTMATH_FORCE_INLINE T derivative(T x) const {
-    run_few<1>(pass<Derivative>(), &x);
-    return x;
-  }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T operator()(T x) const { return evaluate(pass<Forward>(), x, {}); }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T derivative(T x) const { return evaluate(pass<Derivative>(), x, {}); }
 
   /// The same for any Eigen expression, as a plain object of the same kind.
   template <class Expression, IfExpression<T, Expression> = 0>
@@ -96,21 +83,17 @@ class Activation {
   /// The same for a value inside a formula.
   template <class Value, class = TracedTest<Value>>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(Value&& v) const {
-    return Bare<Value>::template through<ComputeOf<T>>(pass<Forward>(), std::forward<Value>(v));
+    return Bare<Value>::template through<ComputeOf<T>>(kept_pass<Forward>(), std::forward<Value>(v));
   }
   template <class Value, class = TracedTest<Value>>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto derivative(Value&& v) const {
-    return Bare<Value>::template through<ComputeOf<T>>(pass<Derivative>(), std::forward<Value>(v));
+    return Bare<Value>::template through<ComputeOf<T>>(kept_pass<Derivative>(), std::forward<Value>(v));
   }
 
   /// For Eigen's unaryExpr.
   template <class Packet>
   [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x) const {  // NOLINT(readability-identifier-naming)
-    constexpr int kCount = Eigen::internal::unpacket_traits<Packet>::size;
-    T values[kCount];
-    Eigen::internal::pstoreu(values, x);
-    run_few<kCount>(pass<Forward>(), values);
-    return Eigen::internal::ploadu<Packet>(values);
+    return evaluate_packets<T>(pass<Forward>(), x);
   }
 
  protected:
@@ -128,15 +111,17 @@ class Activation {
   char not_empty_ = 0;  // as in PassDefaults
 
  private:
+  // A pass may refer to its op, unless a formula keeps it.
+  template <template <class> class Pass>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto kept_pass() const {
+    const Op& op = static_cast<const Op&>(*this);
+    return Pass<decltype(op.formula().kept())>{{{}, op.formula().kept()}};
+  }
+
   template <class Pass, class Expression>
   static ACTMATH_FORCE_INLINE auto evaluate(const Pass& pass, const Expression& x, Executor executor) {
-    if constexpr (kDetected<FewTest, Expression>) {
-      static_assert(std::is_same_v<typename Expression::Scalar, T>,
-                    "actmath: the operand's scalar type is not the op's");
-      auto y = evaluated(x);
-      if constexpr (std::is_same_v<typename Expression::Scalar, T>)
-        run_few<Expression::SizeAtCompileTime>(pass, y.data());
-      return y;
+    if constexpr (are_small<Expression>()) {
+      return evaluate_small<T, 1, T>(pass, x);
     } else {
       return forward_to_plain<T>(OneInputCall<T, Pass>{Op::kName, pass}, x, executor);
     }
@@ -156,16 +141,6 @@ class InvertibleActivation : public Activation<Op, T> {
   }
 };
 
-// What Eigen asks of a functor.
-struct EigenFunctorTraits {
-  enum { Cost = 20, PacketAccess = 1, IsRepeatable = 1 };
-};
-
 }  // namespace detail
 
 ACTMATH_END
-
-// Lets unaryExpr use the packetOp of the activation template `Op`. It stands outside every namespace.
-#define ACTMATH_VECTORISES(Op) \
-  template <class T>           \
-  struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::Op<T>> : ACTMATH_NAMESPACE::detail::EigenFunctorTraits {}

@@ -26,7 +26,7 @@
 #define ACTMATH_COLD __attribute__((cold, noinline)) inline
 #define ACTMATH_NOINLINE __attribute__((noinline))
 #define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
-#define ACTMATH_UNROLL _Pragma("GCC unroll 16")
+#define ACTMATH_UNROLL _Pragma("GCC unroll 32")
 #define ACTMATH_RESTRICT __restrict
 #define ACTMATH_FLATTEN __attribute__((flatten, noinline))
 #if defined(__x86_64__)
@@ -99,6 +99,13 @@
 #else
 #define ACTMATH_INLINE inline
 #define ACTMATH_INLINE_LAMBDA
+#endif
+
+// For the front end of a call. Without optimisation, all its locals would add to the caller's frame.
+#ifdef __OPTIMIZE__
+#define ACTMATH_CALL_INLINE ACTMATH_FORCE_INLINE
+#else
+#define ACTMATH_CALL_INLINE inline
 #endif
 
 // ACTMATH_BIT(M) is 1 where the macro M is defined as 1, and 0 where it is not defined.

@@ -1,4 +1,4 @@
-// An alignment rule lays the operands of a call against each other, and refuses shapes that do not fit. The one here is
+// A shape rule lays the operands of a call against each other, and refuses shapes that do not fit. The one here is
 // for operands that all have one shape. The others build on it, and only the ops that name them compile them.
 #pragma once
 
@@ -32,11 +32,12 @@ ACTMATH_FORCE_INLINE void match_result(const char* op, const Operand& a, const S
   if (!fit_alike(a.shape, result) && (a.shape.rank() > 0 || a.role != Role::kSeed)) refuse_shape(op, a, model, result);
 }
 
-struct Alignment;
+struct ShapeRule;
 struct DenseCall;
+struct Job;
 
 // The rule for operands of one shape.
-inline const Shape& align_alike(const Call& call, const Alignment& /*unused*/, Shape& /*unused*/) {
+inline const Shape& align_alike(const Call& call, const ShapeRule& /*unused*/, Shape& /*unused*/) {
   for (const Operand& a : call) {
     if (a.skipped()) continue;
     if (a.is_marked()) check_marks(call.op, a, call[0].shape.rank(), false);
@@ -46,11 +47,14 @@ inline const Shape& align_alike(const Call& call, const Alignment& /*unused*/, S
 }
 
 // An op's rule, and what the op tells it.
-struct Alignment {
+struct ShapeRule {
   // Sets the place of each operand. Returns the result's shape, which is the first operand's or is put into `storage`.
-  const Shape& (*align)(const Call& call, const Alignment& rule, Shape& storage) = &align_alike;
+  const Shape& (*align)(const Call& call, const ShapeRule& rule, Shape& storage) = &align_alike;
   // For an element-wise op that broadcasts: whether an aligned call is one tile.
   bool (*cut_into_rows)(DenseCall& dense, const Routine& routine) = nullptr;
+  // For one whose outputs may be sums: runs such a tile, or any other call, where `sums` has a bit for each sum.
+  void (*sum_one_tile)(const DenseCall& call, const Routine& routine, Port* ports) = nullptr;
+  void (*sum_by_plan)(const Job& job, unsigned sums, Executor executor) = nullptr;
 
   // For a rule that broadcasts: the axis of operand 0 where operand 1 starts, or -1 to align their last axes. Messages
   // say whether the user chose it with an Axis, or else name the Layout that did.
@@ -62,7 +66,7 @@ struct Alignment {
 };
 
 // Aligns and checks the operands of an op whose result has the shape of the first.
-ACTMATH_NOINLINE inline void prepare(const Call& call, const Alignment& rule) {
+ACTMATH_NOINLINE inline void prepare(const Call& call, const ShapeRule& rule) {
   Shape unused{0};
   check_operands(call, rule.align(call, rule, unused));
 }

@@ -29,6 +29,8 @@ ACTMATH_FORCE_INLINE Index dense_count(const Shape& shape, const Strides& stride
   // Factors below 2^28 cannot overflow, and more elements than that can afford the full checks.
   constexpr std::uint64_t kLimit = 1U << 28;
   const int rank = shape.rank();
+  if (rank == 1)
+    return static_cast<std::uint64_t>(shape[0]) < kLimit && (strides[0] == 1 || shape[0] == 1) ? shape[0] : 0;
   const int direction = rank > 1 && strides[0] == 1 && shape[0] > 1 ? 1 : -1;
   Index count = 1;
   for (int left = rank, axis = direction > 0 ? 0 : rank - 1; left > 0; --left, axis += direction) {
@@ -42,9 +44,13 @@ ACTMATH_FORCE_INLINE Index dense_count(const Shape& shape, const Strides& stride
 // Whether two operands have one shape, and their elements in the same order and at the same distances.
 ACTMATH_FORCE_INLINE bool lie_alike(const Shape& a, const Strides& a_strides, const Shape& b,
                                     const Strides& b_strides) {
-  if (a.rank() != b.rank()) return false;
-  for (int axis = 0; axis < a.rank(); ++axis) {
-    if (a[axis] != b[axis] || (a_strides[axis] != b_strides[axis] && a[axis] != 1)) return false;
+  const auto differs = [&](int axis) ACTMATH_ALWAYS_INLINE {
+    return a[axis] != b[axis] || (a_strides[axis] != b_strides[axis] && b[axis] != 1);
+  };
+  // The first two extents and strides are 0 where the rank is lower.
+  if (a.rank() != b.rank() || differs(0) || differs(1)) return false;
+  for (int axis = 2; !ACTMATH_LIKELY(axis >= b.rank()); ++axis) {
+    if (differs(axis)) return false;
   }
   return true;
 }
@@ -174,8 +180,10 @@ ACTMATH_FORCE_INLINE void check_operand(const Call& call, int i, Index dense, co
   ranges[i] = range;
   if (!a.written()) return;
   for (int j = 0; j < i; ++j) {
-    if (range.meets(ranges[j]))
-      check_pair(call.op, a, call[j], static_cast<std::intptr_t>(ranges[j].low - range.low), result);
+    if (!range.meets(ranges[j])) continue;
+    const bool is_in_place = call.is_alike(i) && call.is_alike(j) && a.data == call[j].data && a.size == call[j].size &&
+                             !call[j].written() && &result == &call[0].shape;
+    if (!is_in_place) check_pair(call.op, a, call[j], static_cast<std::intptr_t>(ranges[j].low - range.low), result);
   }
 }
 

@@ -12,8 +12,7 @@ struct DenseCall : Call {
 
   Index size, rows = 1, cols;  // the size is 0 where the first operand is not dense
   Span spans[kMaxOperands];
-  bool are_all_alike = true;  // whether every operand lies as the first does
-  bool is_one_row = true;     // whether each one that does not is an input of rank 0
+  bool is_one_row = true;  // whether each operand that does not lie as the first does is an input of rank 0
 
   // launch_broadcast.hpp sets these.
   unsigned sums = 0;      // a bit for each output that is a sum
@@ -21,19 +20,21 @@ struct DenseCall : Call {
 
   ACTMATH_FORCE_INLINE explicit DenseCall(const Call& call)
       : Call(call), size(dense_count(call[0].shape, call[0].strides)), cols(size) {
+    const Shape &shape = call[0].shape, &strides = call[0].strides;
     for (int i = 0; i < call.count; ++i) {
       const Operand& a = call[i];
-      const bool matches = !a.is_marked() &&
-                           (i == 0 || lie_alike(a.shape, a.strides, call[0].shape, call[0].strides)) &&
+      const bool matches = !a.is_marked() && lie_alike(a.shape, a.strides, shape, strides) &&
                            (a.role != Role::kGradient || is_alike(a.input));
       spans[i] = matches && !a.skipped() ? kAll : kNumber;
       if (matches || a.skipped()) {
         alike |= 1U << i;
       } else {
-        are_all_alike = false, is_one_row = is_one_row && a.shape.rank() == 0 && !a.written();
+        is_one_row = is_one_row && a.shape.rank() == 0 && !a.written();
       }
     }
   }
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool are_all_alike() const { return alike == (1U << count) - 1; }
 
   // Checks the operands' memory, and makes the ports. Returns whether there is anything to write.
   ACTMATH_FORCE_INLINE bool check(Port* ports) const {

@@ -8,14 +8,8 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct BroadcastLauncher {
-  // Its arguments are those of Alignment.
-  static ACTMATH_FORCE_INLINE Alignment rule(int start = -1, bool by_user = false, const char* layout = nullptr) {
-    return {&Broadcaster::align, &cut_into_rows, start, by_user, layout};
-  }
-  static ACTMATH_FORCE_INLINE SumRunners sum_runners() { return {&run_dense_sums, &run_with_sums}; }
-
- private:
+// A call that broadcasts, and yet is one tile as it lies.
+struct BroadcastTile {
   static Index totals_of(const DenseCall& dense) {
     return dense.summed == DenseCall::kRow ? dense.cols : dense.summed == DenseCall::kColumn ? dense.rows : 1;
   }
@@ -56,7 +50,7 @@ struct BroadcastLauncher {
   }
 
   // A sum of everything is first added up like the other sums.
-  static void run_dense_sums(const DenseCall& dense, const Routine& routine, Port* ports) {
+  static void sum(const DenseCall& dense, const Routine& routine, Port* ports) {
     alignas(64) Byte scratch[kScratchBytes];
     const SumLayout layout = layout_of(dense, routine);
     Byte* memory = scratch;
@@ -80,5 +74,12 @@ struct BroadcastLauncher {
     }
   }
 };
+
+template <bool kSums>
+ACTMATH_FORCE_INLINE ShapeRule broadcasting(int start, bool by_user, const char* layout) {
+  ShapeRule rule{&Broadcaster::align, &BroadcastTile::cut_into_rows, nullptr, nullptr, start, by_user, layout};
+  if constexpr (kSums) rule.sum_one_tile = &BroadcastTile::sum, rule.sum_by_plan = &run_with_sums;
+  return rule;
+}
 
 ACTMATH_END_DETAIL

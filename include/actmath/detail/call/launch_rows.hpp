@@ -6,7 +6,7 @@
 #include "../engine/one_row.hpp"
 #include "../loop/rows.hpp"
 #include "broadcast.hpp"
-#include "short.hpp"
+#include "plain.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -27,8 +27,8 @@ ACTMATH_FORCE_INLINE void run_row_program(const RowJob<T>& job, const typename P
   run_rows(job, program, &parameters, executor);
 }
 
-// The alignment rule of an op whose operands may have one value for each row.
-inline const Shape& align_rows(const Call& call, const Alignment& rule, Shape& /*unused*/) {
+// The shape rule of an op whose operands may have one value for each row.
+inline const Shape& align_rows(const Call& call, const ShapeRule& rule, Shape& /*unused*/) {
   const Operand& x = call[0];
   Shape with_one = x.shape, without;
   with_one[rule.row_axis] = 1;
@@ -52,7 +52,7 @@ inline const Shape& align_rows(const Call& call, const Alignment& rule, Shape& /
 }
 
 // Checks the operands, and returns the axis as counted from the first.
-ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, Alignment rule) {
+ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, ShapeRule rule) {
   rule.row_axis = checked_axis(call.op, axis, call[0]);
   prepare(call, rule);
   if (count_of(call[0].shape) > 0) return rule.row_axis;
@@ -64,7 +64,7 @@ ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, Alignment
 
 // The job of a checked call that computes in T. There is a converter for each operand, up to the last that needs one.
 template <class T, std::size_t kCount, class... Converters>
-ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, Index axis, const Alignment& rule, Operand (&operands)[kCount],
+ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, Index axis, const ShapeRule& rule, Operand (&operands)[kCount],
                                        Converters... converters) {
   return {operands, kCount, prepare_rows({op, operands, kCount}, axis, rule), {converters...}};
 }
@@ -74,8 +74,10 @@ template <class Program, class S>
 ACTMATH_FORCE_INLINE bool ran_few_rows(const typename Program::Parameters& parameters, Index axis,
                                        const View<const S>& a, const View<const S>& b, const View<S>& out) {
   if constexpr (std::is_floating_point_v<S>) {
+    const Few few = plain_call<2>({operand("", a), operand("", b), operand("", out)});
     const Index count =
-        &a == &b ? count_if_short(kMaxFewRowElements, out, a) : count_if_short(kMaxFewRowElements, out, a, b);
+        few.added == 0 && out.data() != nullptr && few.count <= kMaxFewRowElements && has_short_backend() ? few.count
+                                                                                                          : 0;
     const Index own = axis < 0 ? axis + out.rank() : axis;
     if (count == 0 || own < 0 || own >= out.rank() || out.strides()[static_cast<int>(own)] != 1) return false;
     const Index length = out.shape()[static_cast<int>(own)];
@@ -113,7 +115,7 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
                  const View<const S>& first, const Dy&... dy) {
   using T = ComputeOf<S>;
   constexpr int kInputs = 1 + sizeof...(dy);
-  const auto run = [&](Converter<T> reader, Converter<T> writer, const Alignment& rule,
+  const auto run = [&](Converter<T> reader, Converter<T> writer, const ShapeRule& rule,
                        const auto&... extra) ACTMATH_ALWAYS_INLINE {
     Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., extra..., operand(out_name, out)};
     RowJob<T> job = row_job<T>(op, axis, rule, operands, reader, reader);

@@ -33,7 +33,7 @@ struct AnyPattern {};
 struct PassDefaults {
   static constexpr Cost kCost = Cost::kExp;
   static constexpr bool kSums = false;  // whether an output may be a sum
-  // Whether it has a member `apply_on_demand(read)` in place of `apply`, and reads each input where it needs it.
+  // Whether it has a member `apply_on_demand<V>(read)` in place of `apply`, and reads each input where it needs it.
   static constexpr bool kReadsOnDemand = false;
   static constexpr bool kFitsArmv7 = false;
   // Whether a block of four registers runs with few spills on a CPU that has only sixteen.
@@ -48,6 +48,12 @@ struct PassDefaults {
   // On AArch64, GCC prints a note about its ABI wherever floats with an empty base are passed by value.
   char not_empty = 0;
 };
+
+// The form of a pass that a short call runs. A pass may have one with the same results and less code.
+template <class Pass>
+ACTMATH_FORCE_INLINE const Pass& for_short_calls(const Pass& pass) {
+  return pass;
+}
 
 template <class V, unsigned kCount>
 struct Results {

@@ -75,7 +75,7 @@ enum class Access : unsigned char {
 inline constexpr bool kOptimised = ACTMATH_BIT(__OPTIMIZE__) == 1;
 
 // The largest call is a backward pass: the inputs, a dy for each output, and a gradient for each input.
-inline constexpr int kMaxInputs = 8;
+inline constexpr int kMaxInputs = 12;
 inline constexpr int kMaxOutputs = 4;
 inline constexpr int kMaxOperands = 2 * kMaxInputs + kMaxOutputs;
 

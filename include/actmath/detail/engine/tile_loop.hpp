@@ -143,7 +143,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   [[nodiscard]] ACTMATH_INLINE auto compute(const Block<V>& block) const {
     if constexpr (Pass::kReadsOnDemand) {
-      return pass_.template apply_on_demand<V, kInputs>([&](auto which) ACTMATH_INLINE_LAMBDA {
+      return pass_.template apply_on_demand<V>([&](auto which) ACTMATH_INLINE_LAMBDA {
         constexpr int kWhich = only_index(decltype(which){});
         return read<TypeAt<kWhich, Types<In...>>>(rows_[kWhich], (bits_.constant >> kWhich & 1U) != 0, block);
       });

@@ -23,6 +23,9 @@ struct ActivationFormula : PassDefaults {
   // Refuses parameters under which y does not tell the derivative.
   static ACTMATH_INLINE void check_invertible(const char* /*op*/) {}
 
+  // A copy that refers to nothing else.
+  [[nodiscard]] ACTMATH_INLINE F kept() const { return self(); }
+
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
     return self().point(x).value;

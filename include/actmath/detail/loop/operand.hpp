@@ -30,7 +30,7 @@ struct Operand {
   bool is_bfloat16;     // tells the two types of two bytes apart
   unsigned char input;  // of a gradient: the position of its input
 
-  // Alignment sets these.
+  // The shape rule sets these.
   int first_axis = 0;           // the axis of the result that its axis 0 lies along
   int missing_axis = kMaxRank;  // an axis of the result that it leaves out, between its own
 
@@ -46,7 +46,7 @@ struct Operand {
 };
 
 template <class T>
-ACTMATH_FORCE_INLINE Operand operand(const char* name, const View<T>& view, Role role = Role::kFull, int input = 0) {
+ACTMATH_CALL_INLINE Operand operand(const char* name, const View<T>& view, Role role = Role::kFull, int input = 0) {
   const Marks& marks = ViewAccess::marks(view);
   const Access access = std::is_const_v<T>                   ? Access::kRead
                         : marks.mode == GradMode::kOverwrite ? Access::kWrite
@@ -67,7 +67,7 @@ ACTMATH_FORCE_INLINE Operand operand(const char* name, const View<T>& view, Role
 
 // The gradient of the operand at position `input`.
 template <class T>
-ACTMATH_FORCE_INLINE Operand gradient(const char* name, const View<T>& view, int input) {
+ACTMATH_CALL_INLINE Operand gradient(const char* name, const View<T>& view, int input) {
   return operand(name, view, Role::kGradient, input);
 }
 

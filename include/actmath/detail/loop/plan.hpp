@@ -17,7 +17,7 @@ struct Job {
 };
 
 // The stack that one task has for buffers and totals.
-inline constexpr Index kScratchBytes = 22528;
+inline constexpr Index kScratchBytes = 18560;
 
 // The widest block of any kernel. Rows that are a multiple of it waste no lanes.
 inline constexpr Index kBlockCols = 64;

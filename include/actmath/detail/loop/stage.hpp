@@ -7,28 +7,27 @@
 ACTMATH_BEGIN_DETAIL
 
 // Runs each row at the end of a buffer of kMinCols. The lanes before it repeat its first element, so that they raise no
-// floating-point flag of their own.
-ACTMATH_NOINLINE inline void run_short_rows(const Job& job, const Port* ports) {
+// floating-point flag of their own. The ports lose their tiles.
+ACTMATH_NOINLINE inline void run_short_rows(const Job& job, Port* ports) {
   alignas(64) Byte buffers[kMaxOperands][kMinCols * sizeof(double)];
-  Port padded[kMaxOperands];
-  const Index cols = ports[0].tile.cols();
-  for (Index row = 0; row < ports[0].tile.rows(); ++row) {
+  Byte* starts[kMaxOperands];
+  const Index rows = ports[0].tile.rows(), cols = ports[0].tile.cols();
+  for (int i = 0; i < job.count; ++i) starts[i] = address(ports[i].tile);
+  for (Index row = 0; row < rows; ++row) {
     for (int i = 0; i < job.count; ++i) {
-      const Index size = ports[i].tile.innerStride();
-      const Byte* const data = address(ports[i].tile, row);
-      padded[i].set(make_tile(size > 0 ? buffers[i] + (kMinCols - cols) * size : data, 1, cols, 0, size),
-                    ports[i].access);
-      if (ports[i].access > Access::kAdd)
-        padded[i].low_parts = ports[i].low_parts, padded[i].partial_sums = ports[i].partial_sums;
+      const Index size = ports[i].tile.innerStride(), row_stride = ports[i].tile.outerStride();
+      const Byte* const data = starts[i] + row * row_stride;
+      ports[i].set(make_tile(size > 0 ? buffers[i] + (kMinCols - cols) * size : data, 1, cols, row_stride, size),
+                   ports[i].access);
       if (size == 0 || ports[i].access == Access::kWrite) continue;
       job.operands[i].copy(make_tile(buffers[i], 1, kMinCols, 0, size), make_tile(data, 1, kMinCols, 0, 0));
-      std::memcpy(address(padded[i].tile), data, static_cast<std::size_t>(cols * size));
+      std::memcpy(address(ports[i].tile), data, static_cast<std::size_t>(cols * size));
     }
-    job.routine.kernel(job.routine.pass, padded);
+    job.routine.kernel(job.routine.pass, ports);
     for (int i = 0; i < job.count; ++i) {
       const auto bytes = static_cast<std::size_t>(cols * ports[i].tile.innerStride());
       if (bytes > 0 && ports[i].access != Access::kRead)
-        std::memcpy(address(ports[i].tile, row), padded[i].tile.data(), bytes);
+        std::memcpy(starts[i] + row * ports[i].tile.outerStride(), ports[i].tile.data(), bytes);
     }
   }
 }

@@ -270,41 +270,52 @@ struct Pack<T, Indices<K...>> {
   static ACTMATH_VEC_OP Pack load(const T* p) { return {Tag{}, S::load(p + K * S::kLanes, p)...}; }
   ACTMATH_VEC_OP void store(T* p) const { (S::store(p + K * S::kLanes, r[K], p), ...); }
 
-  // One register from fewer elements than it has lanes, which repeat to fill it, and back.
-  template <int kUsed, int... kLane>
-  static ACTMATH_VEC_OP Pack load_few(const T* p, Indices<kLane...> /*unused*/) {
-    if constexpr (kUsed == 1) {
-      return *p;
-    } else if constexpr (kUsed == S::kGroupLanes) {
-      return {Tag{}, S::load_groups(p, 0)};
-    } else {
-      return {Tag{}, Reg{p[kLane % kUsed]...}};
-    }
+  // One register from `count` elements, or from the first ones if they are more than it holds, and back. Fewer elements
+  // repeat to fill it: as two groups that overlap, or as the first, the middle and the last one. A register of more
+  // than two groups must be filled.
+  template <class Stored>
+  static ACTMATH_VEC_OP Pack load_whole(const Stored* p) {
+    return {Tag{}, load_register<T>(p)};
   }
-  template <int kUsed>
-  ACTMATH_VEC_OP void store_few(T* p) const {
-    if constexpr (kUsed == 1) {
-      *p = first_lane();
-    } else {
-      std::memcpy(p, r, kUsed * sizeof(T));
+  template <class Stored>
+  static ACTMATH_VEC_OP Pack load_part(const Stored* p, Index count) {
+    if constexpr (kHasParts) {
+      if (!ACTMATH_LIKELY(count >= kLanes)) return load_fewer(p, count, MakeIndices<kLanes>{});
     }
+    return load_whole(p);
+  }
+  template <class Stored>
+  ACTMATH_VEC_OP void store_part(Stored* p, Index count) const {
+    if constexpr (kHasParts) {
+      if (!ACTMATH_LIKELY(count >= kLanes)) return store_fewer(p, count);
+    }
+    store_register<T>(p, r[0]);
   }
 
-  // One register from `count` elements, or from the first ones if they are more than it holds, and back. Fewer elements
-  // repeat to fill it: as two groups that overlap, or as the first, the middle and the last one.
-  static ACTMATH_VEC_OP Pack load_part(const T* p, Index count) { return load_part(p, count, MakeIndices<kLanes>{}); }
-  template <int... kLane>
-  static ACTMATH_VEC_OP Pack load_part(const T* p, Index count, Indices<kLane...> /*unused*/) {
-    static_assert(kLanes <= 2 * S::kGroupLanes);
-    if (ACTMATH_LIKELY(count >= kLanes)) return load(p);
-    if (count >= S::kGroupLanes) return {Tag{}, S::load_groups(p, count - S::kGroupLanes)};
-    return {Tag{}, Reg{p[kLane == 0 ? 0 : kLane == 1 ? count >> 1 : count - 1]...}};
+  static constexpr bool kHasParts = kLanes > 1 && kLanes <= 2 * S::kGroupLanes;
+
+  template <class Stored, int... kLane>
+  static ACTMATH_VEC_OP Pack load_fewer(const Stored* p, Index count, Indices<kLane...> lanes) {
+    if constexpr (std::is_same_v<Stored, T>) {
+      if (count >= S::kGroupLanes) return {Tag{}, S::load_groups(p, count - S::kGroupLanes)};
+      return {Tag{}, Reg{p[kLane % 4 == 0 ? 0 : kLane % 4 == 1 ? count >> 1 : count - 1]...}};
+    } else {
+      T wide[kLanes] = {};
+      for (Index i = 0; i < smaller<Index>(count, kLanes); ++i) wide[i] = load_scalar<Stored>(p + i);
+      return load_fewer(wide, count, lanes);
+    }
   }
-  ACTMATH_VEC_OP void store_part(T* p, Index count) const {
-    if (ACTMATH_LIKELY(count >= kLanes)) return store(p);
-    if (count >= S::kGroupLanes) return S::store_groups(p, count - S::kGroupLanes, r[0]);
-    if constexpr (S::kGroupLanes == 4) p[count >> 1] = r[0][1], p[count - 1] = r[0][2];
-    *p = first_lane();
+  template <class Stored>
+  ACTMATH_VEC_OP void store_fewer(Stored* p, Index count) const {
+    if constexpr (std::is_same_v<Stored, T>) {
+      if (count >= S::kGroupLanes) return S::store_groups(p, count - S::kGroupLanes, r[0]);
+      if constexpr (S::kGroupLanes == 4) p[count >> 1] = r[0][1], p[count - 1] = r[0][2];
+      *p = first_lane();
+    } else {
+      T wide[kLanes] = {};
+      store_fewer(wide, count);
+      for (Index i = 0; i < smaller<Index>(count, kLanes); ++i) store_rounded<Stored>(p + i, wide[i]);
+    }
   }
 
   [[nodiscard]] ACTMATH_VEC_OP T first_lane() const {

@@ -42,8 +42,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   using T = typename Program::Lane;
   using V = RegistersOf<Backend, T, 1>;
   static constexpr int kOutputs = Program::kOutputs;
-  static constexpr int kSlots = 128;
-  static_assert(kSlots >= kMaxInputs + kMaxSteps);
+  static constexpr int kSlots = kMaxInputs + kMaxSteps;
 
  public:
   // `numbers` holds the inputs, each dy and then a Run, as vectors of `lanes`. Each step takes as many registers as
@@ -77,7 +76,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
            [&](int k, int r, T* p) ACTMATH_INLINE_LAMBDA { output(k, r).value.store(p); });
 
       constexpr int kDerivatives = kInputs + 2 * kOutputs;
-      if constexpr (kGoal == Goal::kGradients) {
+      if constexpr (has_gradients(kGoal)) {
         each(kOutputs, kInputs, [&](int k, int r, const T* p) ACTMATH_INLINE_LAMBDA {
           output(k, r).gradient = output(k, r).gradient + V::load(p), output(k, r).lanes = V(0) < 1;
         });

@@ -1,139 +1,159 @@
 // A user's formula as the engine takes it.
 #pragma once
 
+#include "../../view.hpp"
+#include "../engine/few.hpp"
 #include "interpreter.hpp"
 #include "unrolled.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
 template <class Program>
-struct TracedPass : PassDefaults {
+struct TracedDefaults : PassDefaults {
   static constexpr Cost kCost = Program::kFacts.cost;
   static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
   static constexpr bool kFewLiveValues = true;
   static constexpr bool kSums = true;
 };
 
-// Runs the graph again, with zero times infinity as zero. Every other lane keeps its bits. `numbers` is as the
-// interpreter takes it.
-template <class Backend, class Program, int kInputs>
-struct Mending {
-  using T = typename Program::Lane;
-  using V = RegistersOf<Backend, T, 1>;
-  static constexpr int kOutputs = Program::kOutputs;
+// The inputs that have a bit in kWanted.
+template <unsigned kWanted, int kFirst = 0, int... kFound>
+auto wanted_inputs() {
+  if constexpr (kWanted >> kFirst == 0) {
+    return Indices<kFound...>{};
+  } else if constexpr ((kWanted >> kFirst & 1U) != 0) {
+    return wanted_inputs<kWanted, kFirst + 1, kFound..., kFirst>();
+  } else {
+    return wanted_inputs<kWanted, kFirst + 1, kFound...>();
+  }
+}
 
-  static ACTMATH_INLINE void run(const Program* program, T* numbers, int lanes) {
-    for (T* at = numbers; at != numbers + lanes; at += V::kLanes) {
-      trace::Run<V, kInputs, kOutputs> run;
-      const auto operand = [&](auto k) ACTMATH_INLINE_LAMBDA { return V::load(at + only_index(k) * lanes); };
-      trace::Unrolled<Program, V, MakeIndices<kInputs>>::template run<trace::Goal::kGradients, true>(*program, operand,
-                                                                                                     run);
-      for (int k = 0; k < kOutputs; ++k) run.values[k].store(at + (kInputs + kOutputs + k) * lanes);
-      for (int k = 0; k < kInputs; ++k) run.derivatives[k].store(at + (kInputs + 2 * kOutputs + k) * lanes);
+// Its operands are the inputs, and then for gradients a dy for each output. Its results are the values, the wanted
+// gradients, or both.
+//
+// Gradients first run with plain products. Zero times infinity then shows as a NaN, and such a block runs again in the
+// form with kZeroAbsorbs, which leaves every other lane its bits. Short calls run that form at once.
+template <class Program, int kInputs, trace::Goal kGoal, unsigned kWanted = 0, bool kZeroAbsorbs = false,
+          class Operands = MakeIndices<kInputs + (trace::has_gradients(kGoal) ? Program::kOutputs : 0)>,
+          class Values = MakeIndices<trace::has_values(kGoal) ? Program::kOutputs : 0>,
+          class Wanted = decltype(wanted_inputs<kWanted>())>
+struct TracedPass;
+
+template <class Program, int kInputs, trace::Goal kGoal, unsigned kWanted, bool kZeroAbsorbs, int... k, int... kValue,
+          int... kInput>
+struct TracedPass<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k...>, Indices<kValue...>, Indices<kInput...>>
+    : TracedDefaults<Program> {
+  using T = typename Program::Lane;
+  using ShortForm = TracedPass<Program, kInputs, kGoal, kWanted, true>;
+  template <class V>
+  using Outputs = Results<V, sizeof...(kValue) + sizeof...(kInput)>;
+  static constexpr bool kReadsOnDemand = true;
+
+  const Program& program;
+  bool has_plain_dy = false;  // whether each dy is one number, and far from both 0 and infinity
+
+  friend ACTMATH_FORCE_INLINE ShortForm for_short_calls(const TracedPass& pass) { return {{}, pass.program}; }
+
+  template <class V, class Read>
+  [[nodiscard]] ACTMATH_INLINE Outputs<V> apply_on_demand(const Read& operand) const {
+    constexpr bool kGuesses = Program::kFacts.guesses;
+    constexpr bool kMayRerun = trace::has_gradients(kGoal) && !kZeroAbsorbs && Code<V>::kMayNeedMending;
+    if constexpr (!kOptimised && Program::Steps::kSize + sizeof...(k) > 32 && V::kCount > 1) {
+      return by_registers<V>(operand);
+    } else {
+      trace::Run<V, kInputs, kOutputs> numbers;
+      const bool is_straight = !kGuesses || program.guessed_right;
+      if (ACTMATH_LIKELY(is_straight)) Code<V>::template run<kGoal, kZeroAbsorbs>(program, operand, numbers);
+      if constexpr (kGuesses || kMayRerun) {
+        constexpr bool kMultipliesOnlyDy = trace::Derivation<Program, kWanted>::kFacts.multiplies_only_dy;
+        const bool tests = kMayRerun && !(kMultipliesOnlyDy && has_plain_dy);
+        if (!ACTMATH_LIKELY(is_straight && !(tests && Code<V>::needs_mending(numbers)))) return run_apart<V>(operand);
+      }
+      return {{numbers.values[kValue]..., numbers.derivatives[kInput]...}};
     }
+  }
+
+ private:
+  static constexpr int kOutputs = Program::kOutputs;
+  template <class V>
+  using Code = trace::Unrolled<Program, trace::Derivation<Program, kWanted>, V, MakeIndices<kInputs>>;
+
+  // Without optimisation, every step keeps its registers on the stack, so a long formula takes one at a time.
+  template <class V, class Read>
+  [[nodiscard]] Outputs<V> by_registers(const Read& operand) const {
+    using One = RegistersOf<typename V::Backend, T, 1>;
+    Outputs<V> all;
+    for (int r = 0; r < V::kCount; ++r) {
+      const auto part = ShortForm{{}, program}.template apply_on_demand<One>(
+          [&](auto which) { return One::slice(operand(which), r); });
+      for (std::size_t i = 0; i < std::extent_v<decltype(all.of)>; ++i) all.of[i].r[r] = part.of[i].r[0];
+    }
+    return all;
+  }
+
+  // The operands go through memory to a kernel of their own, which keeps rare code out of the loop. It is compiled once
+  // for all back ends that have the same bits.
+  template <class V, class Read>
+  [[nodiscard]] ACTMATH_INLINE Outputs<V> run_apart(const Read& operand) const {
+    using Rare = std::conditional_t<kFuses<V>, ShortBackend, typename V::Backend>;
+    constexpr int kValues = kInputs + kOutputs, kDerivatives = kValues + kOutputs;
+    T memory[2 * kValues][V::kLanes];
+    (operand(Indices<k>{}).store(memory[k]), ...);
+    if constexpr (Program::kFacts.guesses) {
+      Rare::template kernel<trace::Interpreter<Rare, Program, kInputs, kGoal>>(&program, &memory[0][0], +V::kLanes);
+    } else {
+      FewLoop<Rare, ShortForm, Types<Repeat<T, k>...>, Types<Repeat<T, kValue>..., Repeat<T, kInput>...>>::call(
+          {{}, program}, Few{V::kLanes}, memory[k]..., memory[kValues + kValue]..., memory[kDerivatives + kInput]...);
+    }
+    return {{V::load(memory[kValues + kValue])..., V::load(memory[kDerivatives + kInput])...}};
   }
 };
 
-// Hands the operands k... to a kernel of their own through memory. That keeps rare code out of the loop.
-template <class Backend, class Body, class Program, class Read, class V, int kInputs, int kOutputs, int... k>
-ACTMATH_INLINE void run_apart(const Program& program, const Read& operand, trace::Run<V, kInputs, kOutputs>& numbers,
-                              Indices<k...> /*unused*/) {
-  constexpr int kValues = kInputs + kOutputs;
-  typename V::Lane memory[2 * kValues][V::kLanes];
-  (operand(Indices<k>{}).store(memory[k]), ...);
-  Backend::template kernel<Body>(&program, &memory[0][0], +V::kLanes);
-  ACTMATH_UNROLL
-  for (int i = 0; i < kOutputs; ++i) numbers.values[i] = V::load(memory[kValues + i]);
-  ACTMATH_UNROLL
-  for (int i = 0; i < (sizeof...(k) > kInputs ? kInputs : 0); ++i)
-    numbers.derivatives[i] = V::load(memory[kValues + kOutputs + i]);
+template <class Y>
+ACTMATH_FORCE_INLINE bool is_plain_dy(const View<const Y>& dy) {
+  if (dy.rank() > 0 || dy.data() == nullptr) return false;
+  const double size = std::fabs(double{load_scalar<StorageOf<Y>>(dy.data())});
+  return is_finite(size) && size > 0x1p-24 && size < 0x1p24;
 }
 
-template <trace::Goal kGoal, class Program, class Read, class V, int kInputs, int kOutputs>
-ACTMATH_INLINE void run_program(const Program& program, const Read& operand,
-                                trace::Run<V, kInputs, kOutputs>& numbers) {
-  using Code = trace::Unrolled<Program, V, MakeIndices<kInputs>>;
-  // The rare kernels are compiled once for all back ends that have the same bits.
-  using Rare = std::conditional_t<kFuses<V>, ShortBackend, typename V::Backend>;
-  constexpr MakeIndices<kInputs + (kGoal == trace::Goal::kValues ? 0 : kOutputs)> kOperands;
-  constexpr bool kGuesses = Program::kFacts.guesses;
-  constexpr bool kMayMend = kGoal == trace::Goal::kGradients && Code::kMayNeedMending;
-  if (!kGuesses || ACTMATH_LIKELY(program.guessed_right)) {
-    Code::template run<kGoal, false>(program, operand, numbers);
-    if (!kMayMend || ACTMATH_LIKELY(!Code::needs_mending(numbers))) return;
-  }
-  // The interpreter mends too.
-  if constexpr (kGuesses) {
-    run_apart<Rare, trace::Interpreter<Rare, Program, kInputs, kGoal>>(program, operand, numbers, kOperands);
-  } else if constexpr (kMayMend) {
-    run_apart<Rare, Mending<Rare, Program, kInputs>>(program, operand, numbers, kOperands);
-  }
-}
-
-// With one input and one output, it is an activation.
-template <class Program>
-struct TracedFormula : TracedPass<Program> {
+// With one input and one output, it is an activation. A call refers to the program, and another formula keeps a copy.
+template <class Program, class Held = const Program&>
+struct TracedFormula : TracedDefaults<Program> {
   static constexpr bool kHasFlats = true;  // it may have, and inside Gated or another formula only a 0 tells of them
-  Program program;
+  Held program;
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE TracedFormula<Program, Program> kept() const { return {{}, program}; }
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
-    return run<trace::Goal::kValues>(x, x).value;
+    return run<trace::Goal::kValues>(x, x).of[0];
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V gradient(const V& x, const V& dy) const {
-    return run<trace::Goal::kGradients>(x, dy).derivative;
+    return run<trace::Goal::kGradients>(x, dy).of[0];
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
-    return run<trace::Goal::kGradients>(x, V(1));
+    auto results = run<trace::Goal::kPoint>(x, V(1));
+    return {results.of[0], results.of[1]};
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {
-    return point(x).derivative;
+    return gradient(x, V(1));
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V second_derivative(const V& x) const {
-    return run<trace::Goal::kSecondDerivative>(x, x).derivative;
+    return run<trace::Goal::kSecondDerivative>(x, x).of[0];
   }
 
  private:
   template <trace::Goal kGoal, class V>
-  [[nodiscard]] ACTMATH_INLINE Point<V> run(const V& x, const V& dy) const {
-    trace::Run<V, 1, 1> numbers{{x}, {x}};
-    run_program<kGoal>(
-        program, [&](auto k) ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; }, numbers);
-    return {numbers.values[0], numbers.derivatives[0]};
-  }
-};
-
-template <class V, int... k>
-ACTMATH_INLINE Results<V, sizeof...(k)> results_of(const V* values, Indices<k...> /*unused*/) {
-  return {{values[k]...}};
-}
-
-template <class Program>
-struct TracedForward : TracedPass<Program> {
-  static constexpr bool kReadsOnDemand = true;
-  Program program;
-
-  template <class V, int kOperands, class Read>
-  [[nodiscard]] ACTMATH_INLINE auto apply_on_demand(const Read& operand) const {
-    trace::Run<V, kOperands, Program::kOutputs> numbers;
-    run_program<trace::Goal::kValues>(program, operand, numbers);
-    return results_of(numbers.values, MakeIndices<Program::kOutputs>{});
-  }
-};
-
-// The operands are the inputs, then a dy for each output.
-template <class Program>
-struct TracedBackward : TracedForward<Program> {
-  template <class V, int kOperands, class Read>
-  [[nodiscard]] ACTMATH_INLINE auto apply_on_demand(const Read& operand) const {
-    constexpr int kInputs = kOperands - Program::kOutputs;
-    trace::Run<V, kInputs, Program::kOutputs> numbers;
-    run_program<trace::Goal::kGradients>(this->program, operand, numbers);
-    return results_of(numbers.derivatives, MakeIndices<kInputs>{});
+  [[nodiscard]] ACTMATH_INLINE auto run(const V& x, const V& dy) const {
+    return TracedPass < Program, 1, kGoal,
+           kGoal == trace::Goal::kValues
+               ? 0
+               : 1 > {{}, program}.template apply_on_demand<V>(
+                         [&](auto k) ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; });
   }
 };
 

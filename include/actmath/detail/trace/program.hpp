@@ -6,33 +6,37 @@
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
-// What the compiler can tell of a graph, whose outputs lie in the given slots.
+inline constexpr unsigned kAllInputs = (1U << kMaxInputs) - 1;
+
+// What the compiler can tell of a graph, whose outputs lie in the given slots. `wanted` has a bit for each input whose
+// gradient is asked for.
 template <int kSize>
 struct Analysis {
   static constexpr int kSlots = kMaxInputs + kSize;
 
   Step steps[kSize + 1] = {};
   bool has_parameters[kSlots] = {};
-  bool moves[kSlots] = {};                       // whether the value has a derivative by some input
+  bool moves[kSlots] = {};                       // whether the value has a derivative by a wanted input
   int uses[kSlots] = {};                         // by the outputs, and by steps that pass a gradient on to it
   bool always_live[kSlots] = {};                 // whether its gradient counts in every lane
   bool multiplied[kSlots] = {};                  // whether its gradient has been through a product
   bool is_first[kSize + 1][kMaxArguments] = {};  // whether an argument has had no gradient before this step's
 
+  bool multiplies_only_dy = true;        // whether one factor of each product of the chain rule is a dy
   bool guesses = false;                  // whether it shares a step on the strength of its name
   int most_entries = 0, most_bytes = 0;  // that its tape can need
   Cost cost = Cost::kCopy;
   int max_block_bytes = kSize <= 24 ? 256 : kSize <= 48 ? 128 : 64;
 
   template <class... Rules, std::uint64_t... kCodes, int... kOutput>
-  constexpr Analysis(Graph<Types<Rules...>, kCodes...> /*unused*/, Indices<kOutput...> /*unused*/)
+  constexpr Analysis(Graph<Types<Rules...>, kCodes...> /*unused*/, Indices<kOutput...> /*unused*/, unsigned wanted)
       : steps{Step::of(kCodes)...} {
     constexpr int kBytes[] = {(Rules::kHasParameters ? (static_cast<int>(sizeof(Rules)) + 7) & -8 : 0)..., 0};
     constexpr bool kIsFlat[] = {Rules::kIsFlat..., false};
     constexpr bool kBlocks[] = {Rules::kBlocks..., false};
-    constexpr bool kMultiplies[] = {Rules::kMultiplies..., false};
+    constexpr int kProducts[] = {Rules::kProducts..., 0};
     ((cost = larger(cost, Rules::kCost), max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
-    for (int input = 0; input < kMaxInputs; ++input) moves[input] = true;
+    for (int input = 0; input < kMaxInputs; ++input) moves[input] = (wanted >> input & 1U) != 0;
     for (int i = 0, slot = kMaxInputs; i < kSize; ++i, ++slot) {
       has_parameters[slot] = kBytes[steps[i].rule] > 0;
       for (const int argument : steps[i].arguments) {
@@ -43,6 +47,7 @@ struct Analysis {
     }
     int paths[kSlots] = {};  // from the outputs, each of which may end in an entry of its own
     ((++paths[kOutput], ++uses[kOutput], always_live[kOutput] = true), ...);
+    bool added[kSlots] = {};  // whether a gradient has been through a sum
     int least_bytes = 0;
     for (int i = kSize - 1, slot = kSlots - 1; i >= 0; --i, --slot) {
       const int rule = steps[i].rule;
@@ -55,7 +60,11 @@ struct Analysis {
         if (uses[slot] == 0 || !moves[slot] || !moves[argument]) continue;
         is_first[i][k] = uses[argument]++ == 0;
         always_live[argument] = always_live[argument] || (always_live[slot] && !kBlocks[rule]);
-        multiplied[argument] = multiplied[argument] || multiplied[slot] || kMultiplies[rule];
+        multiplied[argument] = multiplied[argument] || multiplied[slot] || kProducts[rule] > 0;
+        added[argument] = added[argument] || added[slot] || uses[slot] > 1;
+        multiplies_only_dy =
+            multiplies_only_dy &&
+            (kProducts[rule] == 0 || (kProducts[rule] == 1 && !multiplied[slot] && !added[slot] && uses[slot] == 1));
       }
     }
     most_entries = smaller(most_entries, kMaxSteps), most_bytes = smaller(most_bytes, least_bytes + 8192);
@@ -68,7 +77,7 @@ struct ProgramOf {
   using Steps = ItsGraph;
   using Outputs = Indices<kOutput...>;
   static constexpr int kOutputs = sizeof...(kOutput);
-  static constexpr Analysis<ItsGraph::kSize> kFacts{ItsGraph{}, Outputs{}};
+  static constexpr Analysis<ItsGraph::kSize> kFacts{ItsGraph{}, Outputs{}, kAllInputs};
 
   // Takes the entries that the outputs need. `results` has the slot of each on the tape.
   ProgramOf(const Tape<T>& traced, const int* results) {
@@ -98,6 +107,13 @@ struct ProgramOf {
   int outputs[sizeof...(kOutput)] = {};         // their slots on the tape
   int size;
   bool guessed_right;  // whether the graph computes what the tape does
+};
+
+// The facts of a program's backward pass for some of its inputs.
+template <class Program, unsigned kWanted>
+struct Derivation {
+  static constexpr Analysis<Program::Steps::kSize> kFacts{typename Program::Steps{}, typename Program::Outputs{},
+                                                          kWanted};
 };
 
 }  // namespace trace

@@ -49,7 +49,7 @@ struct Rule {
   static constexpr bool kIsCondition = false;
   static constexpr bool kIsFlat = false;  // whether it passes no gradient on
   static constexpr bool kBlocks = false;
-  static constexpr bool kMultiplies = false;  // whether chain() uses `times`
+  static constexpr int kProducts = 0;  // how often chain() uses `times` in a row
   static constexpr bool kIsCurved = false;
   static constexpr bool kHasPoint = false;
   static constexpr bool kHasParameters = false;
@@ -64,7 +64,7 @@ struct Rule {
 
 template <int kArgumentCount, Cost kItsCost>
 struct Curved : Rule<kArgumentCount> {
-  static constexpr bool kMultiplies = true;
+  static constexpr int kProducts = 1;
   static constexpr bool kIsCurved = true;
   static constexpr Cost kCost = kItsCost;
 };
@@ -126,6 +126,8 @@ struct Multiply : Curved<kArgumentCount, Cost::kCopy> {
 };
 
 struct Divide : Curved<2, Cost::kExp> {
+  static constexpr int kProducts = 2;
+
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a / b;

@@ -112,8 +112,11 @@ ACTMATH_INLINE void start_twice_derived(Slot<V>& input) {
   input.gradient = 1, input.derivative = 0, input.lanes = V(0) < 1;
 }
 
-// What a run of a formula is for. Each gives the values of the outputs too.
-enum class Goal { kValues, kGradients, kSecondDerivative };
+// What a run of a formula is for. kPoint is the value and the gradient of an activation.
+enum class Goal { kValues, kGradients, kPoint, kSecondDerivative };
+
+constexpr bool has_values(Goal goal) { return goal == Goal::kValues || goal == Goal::kPoint; }
+constexpr bool has_gradients(Goal goal) { return goal == Goal::kGradients || goal == Goal::kPoint; }
 
 // What one run gives. `derivatives` has one for each input.
 template <class V, int kInputs, int kOutputs>

@@ -9,16 +9,16 @@ namespace trace {
 
 // Step kStep of the graph, as steps.hpp describes a site. Each fact is a bit of a constant, for the argument it
 // concerns.
-template <class Program, int kStep, class V>
+template <class Program, class Facts, int kStep, class V>
 struct GraphSite {
   static constexpr int kSlot = kMaxInputs + kStep;
-  static constexpr int kFirst = Program::kFacts.steps[kStep].arguments[0];
-  static constexpr int kSecond = Program::kFacts.steps[kStep].arguments[1];
-  static constexpr int kThird = Program::kFacts.steps[kStep].arguments[2];
-  static constexpr bool kMoves = Program::kFacts.moves[kSlot];
-  static constexpr bool kHasGradient = kMoves && Program::kFacts.uses[kSlot] > 0;
-  static constexpr bool kAlwaysLive = Program::kFacts.always_live[kSlot];
-  using Rule = TypeAt<Program::kFacts.steps[kStep].rule, typename Program::Steps::Rules>;
+  static constexpr int kFirst = Facts::kFacts.steps[kStep].arguments[0];
+  static constexpr int kSecond = Facts::kFacts.steps[kStep].arguments[1];
+  static constexpr int kThird = Facts::kFacts.steps[kStep].arguments[2];
+  static constexpr bool kMoves = Facts::kFacts.moves[kSlot];
+  static constexpr bool kHasGradient = kMoves && Facts::kFacts.uses[kSlot] > 0;
+  static constexpr bool kAlwaysLive = Facts::kFacts.always_live[kSlot];
+  using Rule = TypeAt<Facts::kFacts.steps[kStep].rule, typename Program::Steps::Rules>;
 
   static constexpr unsigned of_arguments(const bool* facts) {
     return (kFirst >= 0 && facts[larger(kFirst, 0)] ? 1U : 0U) | (kSecond >= 0 && facts[larger(kSecond, 0)] ? 2U : 0U) |
@@ -26,7 +26,7 @@ struct GraphSite {
   }
 
   template <int k>
-  static constexpr bool kMayMove = (of_arguments(Program::kFacts.moves) >> k & 1U) != 0;
+  static constexpr bool kMayMove = (of_arguments(Facts::kFacts.moves) >> k & 1U) != 0;
 
   const Program& program;
   Slot<V>* frame;
@@ -41,30 +41,31 @@ struct GraphSite {
   static ACTMATH_INLINE bool moves(int /*k*/) { return true; }
   static ACTMATH_INLINE bool always_live() { return kAlwaysLive; }
   static ACTMATH_INLINE bool always_live(int k) {
-    constexpr unsigned kBits = of_arguments(Program::kFacts.always_live);
+    constexpr unsigned kBits = of_arguments(Facts::kFacts.always_live);
     return (kBits >> k & 1U) != 0;
   }
   static ACTMATH_INLINE bool is_first(int k) {
-    constexpr const bool* kIsFirst = Program::kFacts.is_first[kStep];
+    constexpr const bool* kIsFirst = Facts::kFacts.is_first[kStep];
     constexpr unsigned kBits = (kIsFirst[0] ? 1U : 0U) | (kIsFirst[1] ? 2U : 0U) | (kIsFirst[2] ? 4U : 0U);
     return (kBits >> k & 1U) != 0;
   }
 };
 
-template <class Program, class V, class Inputs, class Steps = MakeIndices<Program::Steps::kSize>,
+// `Facts` is a Derivation.
+template <class Program, class Facts, class V, class Inputs, class Steps = MakeIndices<Program::Steps::kSize>,
           class Outputs = typename Program::Outputs, class OutputNumbers = MakeIndices<Program::kOutputs>>
 struct Unrolled;
 
-template <class Program, class V, int... kInput, int... kStep, int... kOutput, int... kNumber>
-struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutput...>, Indices<kNumber...>> {
+template <class Program, class Facts, class V, int... kInput, int... kStep, int... kOutput, int... kNumber>
+struct Unrolled<Program, Facts, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutput...>, Indices<kNumber...>> {
   static constexpr int kInputs = sizeof...(kInput);
   using Numbers = Run<V, kInputs, sizeof...(kOutput)>;
   template <int kAt>
-  using Site = GraphSite<Program, kAt, V>;
+  using Site = GraphSite<Program, Facts, kAt, V>;
   template <int kSlot>
-  static constexpr bool kIsUsed = Program::kFacts.uses[kSlot] > 0 && Program::kFacts.moves[kSlot];
+  static constexpr bool kIsUsed = Facts::kFacts.uses[kSlot] > 0 && Facts::kFacts.moves[kSlot];
   template <int kSlot>
-  static constexpr bool kIsMultiplied = Program::kFacts.multiplied[kSlot];
+  static constexpr bool kIsMultiplied = Facts::kFacts.multiplied[kSlot];
 
   // `operand(Indices<k>{})` reads input k, or a dy from kInputs on. Each step reads its inputs anew, so that they take
   // no registers in between. With kMends, zero times infinity is zero.
@@ -74,12 +75,10 @@ struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutp
     (forward<kGoal, kStep>(program, operand, frame), ...);
     (fetch<kOutput>(operand, frame), ...);
     ((numbers.values[kNumber] = frame[kOutput].value), ...);
-    if constexpr (kGoal == Goal::kGradients) {
-      // Two outputs may be one value. The neutral element lets the compiler drop the first addition.
-      ((frame[kOutput].gradient = typename V::Lane(-0.0)), ...);
-      ((frame[kOutput].gradient = frame[kOutput].gradient + operand(Indices<kInputs + kNumber>{})), ...);
+    if constexpr (has_gradients(kGoal)) {
+      seed(operand, frame);
       (backward<kMends, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, operand, frame), ...);
-      ((numbers.derivatives[kInput] = kIsUsed<kInput> ? frame[kInput].gradient : V(0)), ...);
+      (take_gradient<kInput>(frame, numbers), ...);
     } else if constexpr (kGoal == Goal::kSecondDerivative) {
       start_twice_derived(frame[0]);
       (derive_twice<kStep>(program, frame), ...);
@@ -94,6 +93,18 @@ struct Unrolled<Program, V, Indices<kInput...>, Indices<kStep...>, Indices<kOutp
   }
 
  private:
+  // Two outputs may be one value. The neutral element lets the compiler drop the first addition.
+  template <class Read>
+  static ACTMATH_INLINE void seed(const Read& operand, Slot<V>* frame) {
+    ((frame[kOutput].gradient = typename V::Lane(-0.0)), ...);
+    ((frame[kOutput].gradient = frame[kOutput].gradient + operand(Indices<kInputs + kNumber>{})), ...);
+  }
+
+  template <int kAt>
+  static ACTMATH_INLINE void take_gradient(const Slot<V>* frame, Numbers& numbers) {
+    numbers.derivatives[kAt] = kIsUsed<kAt> ? frame[kAt].gradient : V(0);
+  }
+
   template <int kSlot, class Read>
   static ACTMATH_INLINE void fetch(const Read& operand, Slot<V>* frame) {
     if constexpr (kSlot >= 0 && kSlot < kInputs) frame[kSlot].value = operand(Indices<kSlot>{});
