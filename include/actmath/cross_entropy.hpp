@@ -5,7 +5,7 @@
 #include "bounds.hpp"
 #include "classes.hpp"
 #include "detail/call/launch_rows.hpp"
-#include "detail/formulas/cross_entropy.hpp"
+#include "detail/programs/cross_entropy.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -77,15 +77,13 @@ class CrossEntropy {
     operands[1].size = target.is_wide_ ? 8 : 4;
     const Index classes = x.shape()[checked_axis(kName, axis_, operands[0])];
     const auto share = static_cast<Compute>(smoothing_ / static_cast<double>(larger<Index>(classes, 1)));
-    const CrossEntropyParameters<Compute> parameters{{{}, share},
-                                                     static_cast<Compute>(smoothing_),
-                                                     static_cast<Compute>(1 - smoothing_),
-                                                     ignore_,
-                                                     {target.is_wide_, target.is_signed_}};
-    const auto job = row_job<Compute>(kName, axis_, {&align_rows}, operands, converter<T, Compute>(), nullptr, nullptr,
-                                      nullptr, converter<Compute, T>());
+    using Program = CrossEntropyProgram<StorageOf<T>>;
+    const typename Program::Parameters parameters{{{{}, share}, static_cast<Compute>(smoothing_), static_cast<Compute>(1 - smoothing_)},
+                                                  ignore_, {target.is_wide_, target.is_signed_}};
+    const Converter converters[] = {converter<T, Compute>(), nullptr, nullptr, nullptr, converter<Compute, T>()};
+    const auto job = row_job<Program, Compute>(kName, axis_, {&align_rows}, operands, converters);
     check_targets(operands[1], parameters.class_at, classes, ignore_);
-    run_row_program<CrossEntropyProgram<StorageOf<T>>>(job, parameters, executor);
+    run_row_program<Program>(job, parameters, executor);
   }
 
  private:

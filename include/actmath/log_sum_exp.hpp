@@ -4,7 +4,7 @@
 #include "axis.hpp"
 #include "bounds.hpp"
 #include "detail/call/launch_rows.hpp"
-#include "detail/formulas/log_sum_exp.hpp"
+#include "detail/programs/log_sum_exp.hpp"
 
 ACTMATH_BEGIN
 
@@ -29,11 +29,9 @@ class LogSumExp {
 
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
     using namespace detail;
-    const Grad<T> none = skip;
-    Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow), operand("", none)};
-    run_row_program<LogSumExpForward<Compute>>(
-        row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<Compute, T>()),
-        {1, false, true}, executor);
+    Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow)};
+    const Converter converters[] = {converter<T, Compute>(), converter<Compute, T>()};
+    launch_row_program<LogSumExpForward<Compute>>("LogSumExp", {1, false, true}, axis_, operands, converters, executor);
   }
 
   /// dx = dy * Softmax(x), and may be x. dy may be one number.
@@ -41,10 +39,8 @@ class LogSumExp {
                                      Executor executor = {}) const {
     using namespace detail;
     Operand operands[] = {operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx)};
-    run_row_program<LogSumExpBackward<Compute>>(
-        row_job<Compute>("LogSumExp", axis_, {&align_rows}, operands, converter<T, Compute>(), converter<T, Compute>(),
-                         converter<Compute, T>()),
-        {{1, false, true}}, executor);
+    const Converter converters[] = {converter<T, Compute>(), converter<T, Compute>(), converter<Compute, T>()};
+    launch_row_program<LogSumExpBackward<Compute>>("LogSumExp", {{1, false, true}}, axis_, operands, converters, executor);
   }
 
  private:

@@ -6,7 +6,7 @@
 #include "causal.hpp"
 #include "detail/call/launch_rows.hpp"
 #include "detail/expressions.hpp"
-#include "detail/formulas/softmax.hpp"
+#include "detail/programs/softmax.hpp"
 
 ACTMATH_BEGIN
 
@@ -35,42 +35,42 @@ class SoftmaxCalls {
 
   /// y has x's shape, and may be x. A row that holds NaN or +inf, or only -inf, gives NaN.
   ACTMATH_FORCE_INLINE void forward(In x, const View<T>& y, Executor executor = {}) const {
-    if (!ran_few_rows<Forward>(parameters(), axis_, x, x, y)) run<Forward>(NoMask{}, executor, y, x);
+    if (!ran_few_rows<Forward>(parameters(), axis_, x, x, y)) run<Forward>(nullptr, nullptr, executor, y, x);
   }
 
   /// All have one shape, and dx may be x or dy. The gradient includes the scale. A probability of 0 adds nothing to it,
   /// whatever dy holds there.
   ACTMATH_FORCE_INLINE void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const {
-    run<Backward>(NoMask{}, executor, dx, x, dy);
+    run<Backward>(nullptr, nullptr, executor, dx, x, dy);
   }
 
   /// The same from y, which is faster, and as accurate as y allows.
   ACTMATH_FORCE_INLINE void backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor = {}) const {
-    if (!ran_few_rows<FromOutput>(parameters(), axis_, y, dy, dx)) run<FromOutput>(NoMask{}, executor, dx, y, dy);
+    if (!ran_few_rows<FromOutput>(parameters(), axis_, y, dy, dx)) run<FromOutput>(nullptr, nullptr, executor, dx, y, dy);
   }
 
   /// The same three under a mask: `Causal`, or bools that broadcast to x and are true where an element is kept. What x,
   /// y and dy hold in a masked place does not matter. The result is that of -inf there, with the gradient +0. A row
   /// that keeps nothing gives zeros, or -inf for LogSoftmax, and a gradient of zeros.
   ACTMATH_FORCE_INLINE void forward(In x, Keep keep, const View<T>& y, Executor executor = {}) const {
-    run<Forward>(keep, executor, y, x);
+    run<Forward>(nullptr, &keep, executor, y, x);
   }
-  ACTMATH_FORCE_INLINE void forward(In x, Causal causal, const View<T>& y, Executor executor = {}) const {
-    run<Forward>(causal, executor, y, x);
+  ACTMATH_FORCE_INLINE void forward(In x, const Causal& causal, const View<T>& y, Executor executor = {}) const {
+    run<Forward>(&causal, nullptr, executor, y, x);
   }
   ACTMATH_FORCE_INLINE void backward(In x, Keep keep, In dy, const Grad<T>& dx, Executor executor = {}) const {
-    run<Backward>(keep, executor, dx, x, dy);
+    run<Backward>(nullptr, &keep, executor, dx, x, dy);
   }
-  ACTMATH_FORCE_INLINE void backward(In x, Causal causal, In dy, const Grad<T>& dx, Executor executor = {}) const {
-    run<Backward>(causal, executor, dx, x, dy);
+  ACTMATH_FORCE_INLINE void backward(In x, const Causal& causal, In dy, const Grad<T>& dx, Executor executor = {}) const {
+    run<Backward>(&causal, nullptr, executor, dx, x, dy);
   }
   ACTMATH_FORCE_INLINE void backward_from_output(In y, Keep keep, In dy, const Grad<T>& dx,
                                                  Executor executor = {}) const {
-    run<FromOutput>(keep, executor, dx, y, dy);
+    run<FromOutput>(nullptr, &keep, executor, dx, y, dy);
   }
-  ACTMATH_FORCE_INLINE void backward_from_output(In y, Causal causal, In dy, const Grad<T>& dx,
+  ACTMATH_FORCE_INLINE void backward_from_output(In y, const Causal& causal, In dy, const Grad<T>& dx,
                                                  Executor executor = {}) const {
-    run<FromOutput>(causal, executor, dx, y, dy);
+    run<FromOutput>(&causal, nullptr, executor, dx, y, dy);
   }
 
   /// y for any Eigen expression, as a plain object of the same kind.
@@ -89,12 +89,12 @@ class SoftmaxCalls {
     return {scale};
   }
 
-  template <class Program, class Mask, class... Dy>
-  ACTMATH_FORCE_INLINE void run(const Mask& mask, Executor executor, const View<T>& out, In saved,
+  template <class Program, class MaybeCausal, class MaybeKeep, class... Dy>
+  ACTMATH_FORCE_INLINE void run(MaybeCausal causal, MaybeKeep keep, Executor executor, const View<T>& out, In saved,
                                 const Dy&... dy) const {
     constexpr bool kFromOutput = std::is_same_v<Program, FromOutput>;
     const Compute masked = kFromOutput && !kLog ? 0 : -inf<Compute>();
-    launch_rows<Program>(kName, parameters(), axis_, mask, masked, executor, sizeof...(dy) > 0 ? "dx" : "y", out,
+    launch_rows<Program>(kName, parameters(), axis_, causal, keep, masked, executor, sizeof...(dy) > 0 ? "dx" : "y", out,
                          kFromOutput ? "y" : "x", saved, dy...);
   }
 

@@ -1,5 +1,5 @@
-// The front end of every op on rows. An op hands over its operands, as RowJob orders them, and a program: a type with
-// Parameters and with run(parameters, rows), which runs the op's sweeps.
+// The front end of every op on rows. An op hands over its operands, and a program: a type with Parameters, kNeeds and
+// run(parameters, rows), which runs the op's sweeps.
 #pragma once
 
 #include "../../causal.hpp"
@@ -17,14 +17,25 @@ inline int checked_axis(const char* op, Index axis, const Operand& x) {
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
+// Whether a checked call has any row, and anything to write.
+inline bool has_work(const Call& call, const Shape& result, int axis) {
+  for (int other = 0; other < result.rank(); ++other) {
+    if (other != axis && result[other] == 0) return false;
+  }
+  for (const Operand& a : call) {
+    if (a.written()) return true;
+  }
+  return false;
+}
+
 // Runs a checked job.
-template <class Program, bool kCausal = false, class T>
+template <class Program, bool kMasked = false, class T>
 ACTMATH_FORCE_INLINE void run_row_program(const RowJob<T>& job, const typename Program::Parameters& parameters,
                                           Executor executor) {
-  const RowProgram<T, kCausal> program = [](const void* erased, SweptRows<T, kCausal>& rows) {
+  const RowProgram<SweptRows<T, kMasked>> program = [](const void* erased, SweptRows<T, kMasked>& rows) {
     Program::run(*static_cast<const typename Program::Parameters*>(erased), rows);
   };
-  run_rows(job, program, &parameters, executor);
+  if (has_work({"", job.operands, job.count}, job.shape, job.axis)) run_rows(job, program, &parameters, executor);
 }
 
 // The shape rule of an op whose operands may have one value for each row.
@@ -62,11 +73,20 @@ ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, ShapeRule
   return rule.row_axis;
 }
 
-// The job of a checked call that computes in T. There is a converter for each operand, up to the last that needs one.
-template <class T, std::size_t kCount, class... Converters>
+// The job of a call that computes in T, once it has been checked.
+template <class Program, class T, std::size_t kCount>
 ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, Index axis, const ShapeRule& rule, Operand (&operands)[kCount],
-                                       Converters... converters) {
-  return {operands, kCount, prepare_rows({op, operands, kCount}, axis, rule), {converters...}};
+                                       const Converter (&converters)[kCount]) {
+  constexpr RowNeeds kNeeds = Program::kNeeds;
+  return {operands[0].shape, operands, kCount, prepare_rows({op, operands, kCount}, axis, rule), converters, kNeeds};
+}
+
+// A call whose operands have the shape of the first, or a value for each row.
+template <class Program, std::size_t kCount>
+ACTMATH_FORCE_INLINE void launch_row_program(const char* op, const typename Program::Parameters& parameters, Index axis,
+                                             Operand (&operands)[kCount], const Converter (&converters)[kCount], Executor executor) {
+  using T = decltype(parameters.scale);
+  run_row_program<Program>(row_job<Program, T>(op, axis, {&align_rows}, operands, converters), parameters, executor);
 }
 
 // Runs a call that is a few short, dense rows of the computing type, and returns whether it is one.
@@ -89,8 +109,8 @@ ACTMATH_FORCE_INLINE bool ran_few_rows(const typename Program::Parameters& param
   return false;
 }
 
-// Returns the number of elements that row 0 keeps, where a number below 0 or above the length is as good as any.
-inline Index checked_causal_length(const char* op, const Causal& causal, const Operand& x, int axis) {
+// Returns the end of what row 0 keeps, where a number far below 0 or above the length is as good as any.
+inline Index checked_causal_end(const char* op, const Causal& causal, const Operand& x, int axis) {
   const int rank = x.shape.rank();
   if (rank < 2) refuse(op, "Causal needs two axes, but ", x.name, " has shape ", x.shape);
   if (axis != rank - 1)
@@ -104,41 +124,44 @@ inline Index checked_causal_length(const char* op, const Causal& causal, const O
   return smaller(larger(causal.offset, -rows), cols) + 1;
 }
 
-struct NoMask {};
-
-// A call whose operands all have one shape: the first input, a dy or none, and the output. `mask` is NoMask, Causal or
-// a view of bools. Masked elements of the first input are read as `masked`. A dy makes the output a gradient, which is
-// +0 in their places.
-template <class Program, class Mask, class S, class... Dy>
-void launch_rows(const char* op, const typename Program::Parameters& parameters, Index axis, const Mask& mask,
-                 ComputeOf<S> masked, Executor executor, const char* out_name, const View<S>& out, const char* name,
-                 const View<const S>& first, const Dy&... dy) {
+// A call whose operands all have one shape: the first input, a dy or none, and the output. Each mask may be null.
+// Masked elements of the first input are read as `masked`.
+template <class Program, class MaybeCausal, class MaybeKeep, class S, class... Dy>
+void launch_rows(const char* op, const typename Program::Parameters& parameters, Index axis, [[maybe_unused]] MaybeCausal causal,
+                 [[maybe_unused]] MaybeKeep keep, ComputeOf<S> masked, Executor executor, const char* out_name, const View<S>& out,
+                 const char* name, const View<const S>& first, const Dy&... dy) {
   using T = ComputeOf<S>;
-  constexpr int kInputs = 1 + sizeof...(dy);
-  const auto run = [&](Converter<T> reader, Converter<T> writer, const ShapeRule& rule,
-                       const auto&... extra) ACTMATH_ALWAYS_INLINE {
-    Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., extra..., operand(out_name, out)};
-    RowJob<T> job = row_job<T>(op, axis, rule, operands, reader, reader);
-    job.converters[job.count - 1] = writer, job.masked_input = masked;
-    if constexpr (std::is_same_v<Mask, Causal>) {
-      job.row_index = kInputs, job.causal_length = checked_causal_length(op, mask, operands[0], job.axis);
-      operands[kInputs].access = Access::kRead, operands[kInputs].first_axis = job.axis - 1;
-    } else if constexpr (sizeof...(extra) > 0) {
-      job.mask = kInputs;
+  constexpr bool kIsCausal = !std::is_null_pointer_v<MaybeCausal>, kKeeps = !std::is_null_pointer_v<MaybeKeep>;
+  constexpr int kInputs = 1 + sizeof...(dy), kCount = kInputs + kIsCausal + kKeeps + 1;
+  const auto run = [&](const auto&... masks) ACTMATH_ALWAYS_INLINE {
+    Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., masks..., operand(out_name, out)};
+    Converter converters[kCount] = {converter<S, T>(), converter<S, T>()};
+    converters[kInputs] = nullptr, converters[kCount - 1] = converter<T, S>();
+    ShapeRule rule;
+    if constexpr (kKeeps) rule.align = &Broadcaster::align, converters[kInputs] = converter<std::uint8_t, std::conditional_t<kKeeps, T, S>>();
+    RowJob<T> job = row_job<Program, T>(op, axis, rule, operands, converters);
+    job.masked_input = masked, job.keep = kKeeps ? kInputs : -1;
+    if constexpr (kIsCausal) {
+      job.row_index = kCount - 2, job.end = checked_causal_end(op, *causal, operands[0], job.axis);
+      job.begin = -first.shape()[job.axis - 1];
+      operands[job.row_index].access = Access::kRead, operands[job.row_index].first_axis = job.axis - 1;
     }
-    run_row_program<Program, std::is_same_v<Mask, Causal>>(job, parameters, executor);
+    run_row_program<Program, kIsCausal || kKeeps>(job, parameters, executor);
   };
-  if constexpr (std::is_same_v<Mask, NoMask>) {
-    run(converter<S, T>(), converter<T, S>(), {});
-  } else if constexpr (std::is_same_v<Mask, Causal>) {
+  const auto with_keep = [&](const auto&... row_index) ACTMATH_ALWAYS_INLINE {
+    if constexpr (kKeeps) {
+      run(operand("keep", *keep, Role::kParameter), row_index...);
+    } else {
+      run(row_index...);
+    }
+  };
+  if constexpr (kIsCausal) {
     // The index of each row, which the checks skip.
     const Shape rows{first.shape()[larger(first.rank() - 2, 0)]};
     const Strides counting{1};
-    run(converter<S, T>(), converter<T, S>(), {},
-        Operand{"", nullptr, rows, counting, nullptr, {}, 1, Access::kSkip, Role::kParameter, false, 0});
+    with_keep(Operand{"", nullptr, rows, counting, nullptr, {}, 1, Access::kSkip, Role::kPerRow, false, 0});
   } else {
-    run(converter<S, T, bool>(), converter<T, S, std::conditional_t<true, bool, Dy>...>(), {&Broadcaster::align},
-        operand("keep", mask, Role::kParameter));
+    with_keep();
   }
 }
 

@@ -2,11 +2,11 @@
 // rows one after the other, so it adds in the same order as the loop along the rows.
 #pragma once
 
-#include "line.hpp"
+#include "lines.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-template <class V, class Sweep, bool kCausal>
+template <class V, class Sweep, bool kMasked>
 class SweepAcross {
   using T = typename V::Lane;
   using OfRows = Chains<Sweep, V>;
@@ -15,68 +15,71 @@ class SweepAcross {
 
  public:
   // Runs the rows of a piece from `first` on.
-  static ACTMATH_INLINE void run(const Piece<T>& piece, RowStatistics<T>& statistics, Index first, const Sweep& sweep) {
-    const SweepAcross rows(piece, first, sweep);
-    const Index row = piece.first_row + first;
-    T* const found = statistics.of[Sweep::kFirstStatistic] + row;
-    if constexpr (OfRows::kSums > 0) {
-      rows.sum(found, statistics.totals_of(row, kDoubles / kLanes * kTotals));
+  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first, const Sweep& sweep) {
+    const SweepAcross rows(piece, strips, first, sweep);
+    OfRows chains;
+    chains.for_each([&](auto at, int which, V& chain, auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
+      if (OfRows::template kIsMaximum<only_index(at)> && !piece.starts_rows) chain = V::load(piece.statistic(which, first));
+    });
+    if constexpr (OfRows::kHasSums) {
+      rows.sum(first, chains);
     } else {
-      OfRows chains;
-      if (Sweep::kFindsMaximum && !piece.starts_rows) chains.maximum = V::load(found);
-      for (Index j = 0; j < rows.most_; ++j) chains.add(rows.element(j));
-      if constexpr (Sweep::kFindsMaximum) chains.flush(), chains.maximum.store(found);
+      for (Index j = rows.start_; j < rows.stop_; ++j) chains.add(rows.element(j));
     }
-    if constexpr (kCausal && Sweep::kWritesMasked) {
-      for (Index j = rows.most_; j < piece.length; ++j)
-        masked_output<V>(sweep, rows.at_.masked_a).store(rows.at_.out + j * rows.out_stride_);
-    }
+    chains.for_each([&](auto at, int which, const V& chain, auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
+      if (OfRows::template kIsMaximum<only_index(at)>) chain.store(piece.statistic(which, first));
+    });
+    rows.lines_.fill(sweep, 0, rows.start_), rows.lines_.fill(sweep, rows.stop_, piece.length);
   }
 
  private:
-  ACTMATH_FORCE_INLINE SweepAcross(const Piece<T>& piece, Index first, const Sweep& sweep)
+  ACTMATH_INLINE SweepAcross(const Piece<T>& piece, const Strip<T>* const* strips, Index first, const Sweep& sweep)
       : piece_(piece),
         sweep_(sweep),
-        at_(line_of(piece, first)),
-        a_stride_(piece.a->tile.innerStride() / Index{sizeof(T)}),
-        b_stride_(piece.b->tile.innerStride() / Index{sizeof(T)}),
-        out_stride_(piece.out->tile.innerStride() / Index{sizeof(T)}),
-        diagonal_(piece.kept + first),
-        fewest_(kCausal ? piece.kept_of(first) : piece.length),
-        most_(kCausal ? piece.kept_of(first + kLanes - 1) : piece.length) {}
+        lines_(strips, piece.keep, first),
+        begin_(piece.begin + first * piece.step),
+        end_(piece.end + first * piece.step),
+        start_(kMasked ? piece.within(begin_) : 0),
+        stop_(kMasked ? piece.within(end_ + (kLanes - 1) * piece.step) : piece.length) {}
 
-  [[nodiscard]] ACTMATH_INLINE Swept<V> element(Index j) const {
-    Swept<V> result{0};
-    if constexpr (kCausal) {
-      const bool masks = !ACTMATH_LIKELY(j < fewest_);
-      V kept = 0;
-      if (masks) kept = static_cast<T>(j - diagonal_) - lane_numbers<V>();
-      result = apply_masked(sweep_, V::load(at_.a + j * a_stride_), V::load(at_.b + j * b_stride_), at_.masked_a, masks,
-                            kept);
-    } else {
-      result = sweep_(V::load(at_.a + j * a_stride_), V::load(at_.b + j * b_stride_));
-    }
-    if constexpr (Sweep::kWrites) result.out.store(at_.out + j * out_stride_);
-    return result;
+  [[nodiscard]] ACTMATH_INLINE auto element(Index j) const {
+    const bool in_range = j >= begin_ + (kLanes - 1) * piece_.step && j < end_;
+    auto results = lines_.visit(sweep_, j, !in_range || lines_.has_keep(), in_range, [&]() ACTMATH_INLINE_LAMBDA {
+      return (lane_numbers<V>() <= static_cast<T>(j - begin_)) & (lane_numbers<V>() > static_cast<T>(j - end_));
+    });
+    lines_.store(j, results);
+    return results;
   }
 
-  // A short row has one chain and one total. Those of longer rows wait in `held` until the last piece.
-  ACTMATH_INLINE void sum(T* found, double* held) const {
-    const bool is_short = piece_.starts_rows && piece_.length < kShortRow;
+  // A short row has one chain and one total. Longer rows have their totals in memory, where they wait for the last piece.
+  ACTMATH_INLINE void sum(Index first, OfRows& chains) const {
+    const bool is_whole = piece_.starts_rows && piece_.ends_rows, is_short = is_whole && piece_.length < kShortRow;
     const Index totals = is_short ? 1 : kTotals, count = is_short ? 1 : kLanes;
-    for (Index total = 0; total < totals; ++total) {
-      OfRows chains;
-      if (!piece_.starts_rows) chains.load_totals(held + total * kDoubles);
-      for (Index start = 0, chain = total; start < most_;) {
+    double memory[Sweep::kFound][kTotals * kDoubles];
+    const auto for_each_sum = [&](const auto& use) ACTMATH_INLINE_LAMBDA {
+      chains.for_each([&](auto at, int which, V& /*chain*/, auto& total) ACTMATH_INLINE_LAMBDA {
+        if constexpr (!OfRows::template kIsMaximum<only_index(at)>)
+          use(which, total, is_whole ? memory[only_index(at)] : piece_.totals_of(which, first));
+      });
+    };
+    for (Index k = 0; k < totals; ++k) {
+      for_each_sum([&](int /*which*/, auto& total, double* held) ACTMATH_INLINE_LAMBDA {
+        total.high = total.low = 0;
+        if (!piece_.starts_rows) total.load(held + k * kDoubles);
+      });
+      for (Index start = start_ & -(count * OfRows::kDepth), chain = k; start < stop_;) {
         add_run(chains, start, chain, count);
         chain += kTotals;
-        if (chain >= count) chain = total, start += count * OfRows::kDepth;
+        if (chain >= count) chain = k, start += count * OfRows::kDepth;
       }
-      if (piece_.ends_rows) chains.round_totals();
-      chains.store_totals(held + total * kDoubles);
+      for_each_sum([&](int /*which*/, auto& total, double* held) ACTMATH_INLINE_LAMBDA {
+        if (piece_.ends_rows) total.high = total.value();
+        total.store(held + k * kDoubles);
+      });
     }
-    for (int i = 0; piece_.ends_rows && i < OfRows::kSums; ++i)
-      add_by_halves(held + OfRows::place_of(i), totals, found + i * RowStatistics<T>::kMaxRows);
+    if (!piece_.ends_rows) return;
+    for_each_sum([&](int which, auto& /*total*/, double* held)
+                     ACTMATH_INLINE_LAMBDA { add_by_halves(held, totals, piece_.statistic(which, first)); });
   }
 
   // Adds the terms that one of `count` chains takes between two flushes, of the elements from `start` on.
@@ -85,10 +88,12 @@ class SweepAcross {
     // Along the row, this chain's lane of the last vector would hold this element. It counts if it is none of the whole
     // vectors.
     const Index last = piece_.length - count + chain;
-    const bool takes_last = last >= whole && last < most_;
-    const Index end =
-        smaller(start + count * OfRows::kDepth, takes_last ? piece_.length : smaller(whole, most_ - chain));
-    for (Index i = start; i < end; i += count) chains.add(element(smaller(i + chain, last)));
+    const bool takes_last = last >= whole && last < stop_;
+    const Index end = smaller(start + count * OfRows::kDepth, takes_last ? piece_.length : smaller(whole, stop_ - chain));
+    for (Index i = start; i < end; i += count) {
+      const Index j = smaller(i + chain, last);
+      if (!kMasked || j >= start_) chains.add(element(j));
+    }
     chains.flush();
   }
 
@@ -102,10 +107,9 @@ class SweepAcross {
 
   const Piece<T>& piece_;
   const Sweep& sweep_;
-  Line<T> at_;
-  Index a_stride_, b_stride_, out_stride_;
-  Index diagonal_;       // the first element that the first row does not keep, which may lie outside of the piece
-  Index fewest_, most_;  // every row keeps the elements before the former, and none those from the latter on
+  Lines<V, Sweep, kMasked, true> lines_;
+  Index begin_, end_;   // the range that the first row keeps, which may lie outside of the piece
+  Index start_, stop_;  // the range of the piece in which any row keeps an element
 };
 
 ACTMATH_END_DETAIL

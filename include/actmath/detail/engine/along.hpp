@@ -1,107 +1,97 @@
 // The register loop of a sweep whose vectors lie along the rows.
 #pragma once
 
-#include "line.hpp"
+#include "lines.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// Has all bits set in its first `count` lanes, and none in the others.
-template <class V, int... kLane>
-ACTMATH_HIDDEN ACTMATH_INLINE V first_lanes(Index count, Indices<kLane...> /*unused*/) {
-  using Word = typename V::Word;
-  static constexpr Word kOnesThenZeros[2 * V::kLanes] = {~Repeat<Word, kLane>{0}...};
-  return V::load(reinterpret_cast<const typename V::Lane*>(kOnesThenZeros + V::kLanes - count));
-}
-
-template <class V, class Sweep, bool kCausal>
+template <class V, class Sweep, bool kMasked>
 struct SweepAlong {
   using T = typename V::Lane;
   using OfRow = Chains<Sweep, V, VecOf<typename V::Backend, double, kTotalsOfRow<V>>>;
+  using Line = Lines<V, Sweep, kMasked, false>;
   static constexpr int kLanes = V::kLanes;
 
   // Runs the rows of a piece from `first` on, one for each lane of the constants.
   template <class Constants, int... k>
-  static ACTMATH_INLINE void run(const Piece<T>& piece, RowStatistics<T>& statistics, Index first,
+  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first,
                                  const typename Sweep::Parameters& parameters, const Constants& constants,
                                  Indices<k...> /*unused*/) {
-    constexpr Index kDoubles = OfRow::Total::kDoubles;
     T each[sizeof...(k)][kLanes];
     (constants.of[k].store(each[k]), ...);
-    Line<T> at = line_of(piece, first);
-    const Index a_stride = piece.a->tile.outerStride() / Index{sizeof(T)};
-    const Index b_stride = piece.b->tile.outerStride() / Index{sizeof(T)};
-    const Index out_stride = piece.out->tile.outerStride() / Index{sizeof(T)};
-    const Index end = smaller<Index>(piece.rows, first + kLanes);
-    for (Index row = first;; at.a += a_stride, at.b += b_stride, at.out += out_stride) {
+    Line line(strips, piece.keep, first);
+    for (Index row = first, end = smaller<Index>(piece.rows, first + kLanes); row < end; ++row, line.move_to_next_row()) {
       OfRow chains;
       if (!ACTMATH_LIKELY(piece.starts_rows)) {
-        chains.maximum = statistics.of[Sweep::kFirstStatistic][row];
-        chains.load_totals(statistics.totals_of(row, kDoubles));
+        chains.for_each([&](auto at, int which, V& chain, auto& totals) ACTMATH_INLINE_LAMBDA {
+          if (OfRow::template kIsMaximum<only_index(at)>) return void(chain = *piece.statistic(which, row));
+          totals.load(piece.totals_of(which, row));
+        });
       }
-      run_row(Sweep(parameters, Constants{{V(each[k][row - first])...}}), at, piece.length,
-              kCausal ? piece.kept_of(row) : piece.length, chains);
-      if constexpr (Sweep::kFindsMaximum) statistics.of[Sweep::kFirstStatistic][row] = chains.maximum.largest();
-      chains.store_totals(statistics.totals_of(row, kDoubles));
-      if (++row == end) break;
-    }
-    // In a loop of their own, the long chains of operations that add up each row's totals overlap.
-    for (Index row = first; OfRow::kSums > 0 && piece.ends_rows && row < end; ++row) {
-      OfRow chains;
-      chains.load_totals(statistics.totals_of(row, kDoubles));
-      if constexpr (OfRow::kSums > 0)
-        statistics.of[Sweep::kFirstStatistic][row] = static_cast<T>(chains.first_total.value().total());
-      if constexpr (OfRow::kSums > 1)
-        statistics.of[Sweep::kFirstStatistic + 1][row] = static_cast<T>(chains.second_total.value().total());
+      run_row(Sweep(parameters, Constants{{V(each[k][row - first])...}}), line, piece.length,
+              piece.within(piece.begin + row * piece.step), piece.within(piece.end + row * piece.step), chains);
+      chains.for_each([&](auto at, int which, const V& chain, const auto& totals) ACTMATH_INLINE_LAMBDA {
+        if constexpr (OfRow::template kIsMaximum<only_index(at)>) {
+          *piece.statistic(which, row) = chain.largest();
+        } else if (ACTMATH_LIKELY(piece.ends_rows)) {
+          *piece.statistic(which, row) = static_cast<T>(totals.value().total());
+        } else {
+          totals.store(piece.totals_of(which, row));
+        }
+      });
     }
   }
 
-  // Runs one row of at least a vector, whose first `kept` elements count. What follows the whole vectors of those lies
-  // in a last one, which may overlap them. It is computed first, since they may overwrite its input.
-  static ACTMATH_INLINE void run_row(const Sweep& sweep, const Line<T>& at, Index length, Index kept, OfRow& chains) {
-    constexpr MakeIndices<kLanes> kEach;
-    const Index whole = kept & -kLanes;
-    const Index last_start = smaller(whole, length - kLanes);
+  // Runs one row of at least a vector, of which a mask keeps the elements from `begin` up to `end`. What follows the
+  // whole vectors lies in a last one, which overlaps them. It is computed first, since they may overwrite its input.
+  static ACTMATH_INLINE void run_row(const Sweep& sweep, const Line& line, Index length, Index begin, Index end,
+                                     OfRow& chains) {
+    const Index whole = length & -kLanes;
+    const Index start = kMasked ? smaller(begin & -kLanes, whole) : 0;
+    const Index stop = kMasked ? smaller((end + kLanes - 1) & -kLanes, whole) : whole;
+    // The vectors that start at so many places from `begin` on are within the range.
+    const auto inner = static_cast<std::uint64_t>(larger<Index>(end - begin - (kLanes - 1), 0));
+    const std::uint64_t unmasked = line.has_keep() ? 0 : inner;
+    const auto visit = [&](Index j) ACTMATH_INLINE_LAMBDA {
+      const auto place = static_cast<std::uint64_t>(j - begin);
+      return line.visit(sweep, j, place >= unmasked, place < inner, [&]() ACTMATH_INLINE_LAMBDA {
+        return (lane_numbers<V>() >= static_cast<T>(begin - j)) & (lane_numbers<V>() < static_cast<T>(end - j));
+      });
+    };
+
     const bool has_last = whole < length;
-    Swept<V> last{0};
-    if (has_last) {
-      if constexpr (kCausal) {
-        last = apply_masked(sweep, V::load(at.a + last_start), V::load(at.b + last_start), at.masked_a, kept < length,
-                            first_lanes<V>(kept - last_start, kEach));
-      } else {
-        last = sweep(V::load(at.a + last_start), V::load(at.b + last_start));
+    typename Line::Swept last{};
+    if (has_last) last = visit(length - kLanes), drop_terms(last, kLanes - (length - whole));
+    Index j = start;
+    const auto step = [&]() ACTMATH_INLINE_LAMBDA {
+      auto results = visit(j);
+      line.store(j, results), chains.add(results), j += kLanes;
+    };
+    constexpr Index kRun = OfRow::kDepth * kLanes;
+    for (Index flush_at = OfRow::kHasSums ? (start & -kRun) + kRun : length + 1;; flush_at += kRun) {
+      const Index run_end = smaller(flush_at, stop);
+      if constexpr (Sweep::kIsCheap && !kMasked) {
+        while (j + 4 * kLanes <= run_end) step(), step(), step(), step();
       }
-      if constexpr (OfRow::kSums > 0) {
-        auto own = bits(first_lanes<V>(whole - last_start, kEach)) ^ ~typename V::Word{0};
-        last.first = from_bits(bits(last.first) & own), last.second = from_bits(bits(last.second) & own);
-      }
-    }
-    Index i = 0;
-    // A maximum has no order to keep, so it need not wait for one chain.
-    if constexpr (Sweep::kFindsMaximum) {
-      const auto term = [&](Index k) ACTMATH_INLINE_LAMBDA { return sweep(V::load(at.a + i + k * kLanes), 0).first; };
-      for (; i + 4 * kLanes <= whole; i += 4 * kLanes)
-        chains.add({0, at_least(at_least(term(0), term(1)), at_least(term(2), term(3)))});
-    }
-    const Index run = OfRow::kSums > 0 ? OfRow::kDepth * kLanes : length + 1;
-    for (Index flush_at = run;; flush_at += run) {
-      for (const Index end = smaller(flush_at, whole); i < end; i += kLanes) {
-        Swept<V> result = sweep(V::load(at.a + i), V::load(at.b + i));
-        if constexpr (Sweep::kWrites) result.out.store(at.out + i);
-        chains.add(result);
-      }
-      if (i < flush_at && has_last) chains.add(last);
+      while (j < run_end) step();
+      if (j < flush_at || (j == stop && !has_last)) break;
       chains.flush();
-      if (i < flush_at || i == length) break;
     }
-    if (!Sweep::kWrites || !has_last) return;
-    if constexpr (kCausal && Sweep::kWritesMasked) {
-      if (whole + kLanes < length) {
-        V output = masked_output<V>(sweep, at.masked_a);
-        for (i = whole + kLanes; i < length - kLanes; i += kLanes) output.store(at.out + i);
-        output.store(at.out + length - kLanes);
-      }
+    // Where the row's last run starts beyond `stop`, the last vector is masked.
+    if (has_last) chains.add(last);
+    chains.flush();
+    line.fill(sweep, 0, start), line.fill(sweep, larger(start, stop), whole);
+    if (has_last) line.store(length - kLanes, last);
+  }
+
+ private:
+  // The first `count` lanes belong to another vector, so they add nothing to a sum.
+  static ACTMATH_INLINE void drop_terms(typename Line::Swept& results, Index count) {
+    ACTMATH_UNROLL
+    for (int k = 0; k < Sweep::kFound; ++k) {
+      V& term = results.of[Sweep::kOutputs + k];
+      if ((Sweep::kMaxima >> k & 1U) == 0) term = zero_where(lane_numbers<V>() < static_cast<T>(count), term);
     }
-    last.out.store(at.out + last_start);
   }
 };
 

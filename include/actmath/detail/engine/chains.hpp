@@ -14,55 +14,57 @@ using ChainsOfRow = VecOf<Backend, T, Backend::kFuses ? kChains<T> : 2 * Backend
 template <class V>
 inline constexpr int kTotalsOfRow = smaller(V::kLanes, 8);
 
-// A chain of a sweep's terms in each lane of V, and the totals that they join, or their maximum.
-template <class Sweep, class V, class D = Doubles<V>>
-class Chains {
+// For each statistic of a sweep: a chain of terms in each lane of V, and the totals that it joins. The chain of a
+// maximum joins none.
+template <class Sweep, class V, class D = Doubles<V>, class Found = typename Sweep::Found,
+          class Positions = MakeIndices<Sweep::kFound>>
+class Chains;
+
+template <class Sweep, class V, class D, int... kStatistic, int... k>
+class Chains<Sweep, V, D, Indices<kStatistic...>, Indices<k...>> {
   using T = typename V::Lane;
 
  public:
   using Total = TotalInLanes<T, D>;
-  static constexpr int kSums = Sweep::kFindsMaximum ? 0 : Sweep::kStatistics;
-  // The terms that a chain takes before it is flushed.
-  static constexpr int kDepth = Sweep::kHasSlack ? 8 : Format<T>::kSingle ? 4 : 2;
+  template <int kAt>
+  static constexpr bool kIsMaximum = (Sweep::kMaxima >> kAt & 1U) != 0;
+  static constexpr bool kHasSums = (!kIsMaximum<k> || ...);
+  static constexpr int kDepth = Format<T>::kSingle ? Sweep::kChainDepth : Sweep::kChainDepthOfDoubles;
 
-  V maximum = neutral();
-  Total first_total, second_total;
+  ACTMATH_INLINE Chains() { ((chains_[k] = kIsMaximum<k> ? -inf<T>() : T(0)), ...); }
 
-  ACTMATH_INLINE void add(const Swept<V>& terms) {
-    first_ = Sweep::kFindsMaximum ? at_least(first_, terms.first) : first_ + terms.first;
-    if constexpr (kSums > 1) second_ = second_ + terms.second;
+  // Takes what the sweep has made of some elements.
+  template <class Swept>
+  ACTMATH_INLINE void add([[maybe_unused]] const Swept& results) {
+    (add_term<k>(results.of[Sweep::kOutputs + k]), ...);
   }
 
-  ACTMATH_INLINE void flush() {
-    if constexpr (Sweep::kFindsMaximum) maximum = at_least(maximum, first_);
-    if constexpr (kSums > 0) first_total.add(first_);
-    if constexpr (kSums > 1) second_total.add(second_);
-    first_ = second_ = neutral();
-  }
+  ACTMATH_INLINE void flush() { (flush_chain<k>(), ...); }
 
-  // Where the totals of sum i lie, counted from RowStatistics::totals_of.
-  static ACTMATH_FORCE_INLINE constexpr Index place_of(int i) {
-    return (Sweep::kFirstStatistic + i) % 2 * RowStatistics<T>::kTotalsApart;
-  }
-
-  ACTMATH_INLINE void load_totals(const double* held) {
-    if constexpr (kSums > 0) first_total.load(held + place_of(0));
-    if constexpr (kSums > 1) second_total.load(held + place_of(1));
-  }
-  ACTMATH_INLINE void store_totals(double* held) const {
-    if constexpr (kSums > 0) first_total.store(held + place_of(0));
-    if constexpr (kSums > 1) second_total.store(held + place_of(1));
-  }
-
-  // Adds the low parts of the totals to their high ones.
-  ACTMATH_INLINE void round_totals() {
-    if constexpr (Total::kHasLow) first_total.high = first_total.value(), second_total.high = second_total.value();
+  // Calls use(position, statistic, chain, totals) for each statistic, where the position is a type.
+  template <class Use>
+  ACTMATH_INLINE void for_each([[maybe_unused]] const Use& use) {
+    (use(Indices<k>{}, kStatistic, chains_[k], totals_[k]), ...);
   }
 
  private:
-  static ACTMATH_INLINE V neutral() { return Sweep::kFindsMaximum ? -inf<T>() : T(0); }
+  // A row that holds a NaN may get any maximum.
+  template <int kAt>
+  ACTMATH_INLINE void add_term(const V& term) {
+    if constexpr (kIsMaximum<kAt>) {
+      chains_[kAt] = at_least(chains_[kAt], term);
+    } else {
+      chains_[kAt] = chains_[kAt] + term;
+    }
+  }
 
-  V first_ = neutral(), second_ = neutral();
+  template <int kAt>
+  ACTMATH_INLINE void flush_chain() {
+    if constexpr (!kIsMaximum<kAt>) totals_[kAt].add(chains_[kAt]), chains_[kAt] = 0;
+  }
+
+  V chains_[larger<int>(sizeof...(k), 1)];
+  Total totals_[larger<int>(sizeof...(k), 1)];
 };
 
 ACTMATH_END_DETAIL

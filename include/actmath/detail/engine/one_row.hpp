@@ -34,7 +34,8 @@ class OneRow {
   static constexpr bool is_masked() { return false; }
   static constexpr bool keeps_nothing(Index /*row*/) { return false; }
   static constexpr bool keeps_scratch() { return true; }
-  static constexpr void finish_piece() {}
+  static constexpr void deliver(int /*i*/) {}
+  static constexpr int last() { return 0; }
 
   template <class Visit>
   static ACTMATH_INLINE void for_each_piece(const Visit& visit) {
@@ -42,58 +43,58 @@ class OneRow {
   }
 
   [[nodiscard]] ACTMATH_INLINE const T* input(int i) const { return i == 0 ? a_ : b_; }
-  [[nodiscard]] ACTMATH_INLINE T* output() const { return out_; }
+  [[nodiscard]] ACTMATH_INLINE T* output(int /*i*/) const { return out_; }
   [[nodiscard]] ACTMATH_INLINE T* scratch() const { return out_; }
   ACTMATH_INLINE T* statistic(int which) { return statistics_ + which; }
 
   // The terms of a sum are laid out in memory, and are added up from there.
-  template <template <class> class SweepOf>
-  ACTMATH_INLINE void sweep(const typename SweepOf<V>::Parameters& parameters, const T* a, const T* b,
-                            T* out = nullptr) {
+  template <template <class> class SweepOf, class... Pointers>
+  ACTMATH_INLINE void sweep(const typename SweepOf<V>::Parameters& parameters, Pointers... pointers) {
     using Sweep = SweepOf<V>;
-    constexpr int kSums = Sweep::kFindsMaximum ? 0 : Sweep::kStatistics;
-    const Sweep of_row(parameters, Sweep::constants(parameters, RowsInLanes<V>{statistics_, 1, 1}));
-    V maximum = -inf<T>();
-    for (Index i = 0, count = length_; count > 0; i += V::kLanes, count -= V::kLanes) {
-      Swept<V> result = of_row(V::load_part(a + i, count), Sweep::kInputs > 1 ? V::load_part(b + i, count) : V(0));
-      if constexpr (Sweep::kWrites) result.out.store_part(out + i, count);
-      if constexpr (Sweep::kFindsMaximum) maximum = at_least(maximum, result.first);
-      if constexpr (kSums > 0) result.first.store_part(memory_[0] + i, count);
-      if constexpr (kSums > 1) result.second.store_part(memory_[1] + i, count);
-    }
-    if constexpr (Sweep::kFindsMaximum) statistics_[Sweep::kFirstStatistic] = maximum.largest();
-    ACTMATH_UNROLL
-    for (int i = 0; i < kSums; ++i) statistics_[Sweep::kFirstStatistic + i] = sum_of<Sweep::kHasSlack>(memory_[i]);
+    const T* const operands[] = {pointers...};
+    run<Sweep>(parameters, operands, MakeIndices<Sweep::kInputs>{}, typename Sweep::Found{});
   }
 
  private:
   ACTMATH_INLINE OneRow(const T* a, const T* b, T* out, Index length, T (*memory)[kMaxFewRowElements])
       : a_(a), b_(b), out_(out), length_(length), memory_(memory) {}
 
-  template <bool kSlack>
-  struct Sum {
-    template <class W>
-    struct Of : SweepDefaults<1, false, 1> {
-      using Parameters = T;
-      static constexpr bool kHasSlack = kSlack;
-      ACTMATH_INLINE Swept<W> operator()(const W& term, const W& /*unused*/) const { return {0, term}; }
-    };
-  };
+  template <class Sweep, int... kIn, int... kStatistic>
+  ACTMATH_INLINE void run(const typename Sweep::Parameters& parameters, const T* const* operands, Indices<kIn...> /*unused*/,
+                          Indices<kStatistic...> /*unused*/) {
+    constexpr int kSums = Sweep::kMaxima != 0 ? 0 : Sweep::kFound;
+    const Sweep of_row(parameters, Sweep::constants(parameters, RowsInLanes<V>{statistics_, 1, 1}));
+    V maximum = -inf<T>();
+    for (Index i = 0, count = length_; count > 0; i += V::kLanes, count -= V::kLanes) {
+      V inputs[] = {V::load_part(operands[kIn] + i, count)...};
+      auto results = of_row(inputs);
+      if constexpr (Sweep::kOutputs > 0) results.of[0].store_part(out_ + i, count);
+      if constexpr (Sweep::kMaxima != 0) maximum = at_least(maximum, results.of[0]);
+      if constexpr (kSums > 0) results.of[Sweep::kOutputs].store_part(memory_[0] + i, count);
+      if constexpr (kSums > 1) results.of[Sweep::kOutputs + 1].store_part(memory_[1] + i, count);
+    }
+    [[maybe_unused]] int k = 0;
+    ((statistics_[kStatistic] = kSums > 0 ? sum_of<Chains<Sweep, V>::kDepth>(memory_[k++]) : maximum.largest()), ...);
+  }
 
-  template <bool kSlack>
-  ACTMATH_INLINE T sum_of(const T* terms) const {
+  template <int kDepth>
+  ACTMATH_INLINE T sum_of(T* terms) const {
     using W = ChainsOfRow<Backend, T>;
-    using Loop = SweepAlong<W, typename Sum<kSlack>::template Of<W>, false>;
+    using Loop = SweepAlong<W, SumOfRow<W, kDepth>, false>;
+    T sum = 0;
     if (length_ >= kShortRow) {
+      const Strip<T> strip{terms, 0, 1, false, 0}, *const strips = &strip;
       typename Loop::OfRow chains;
-      Loop::run_row({}, {terms, terms, nullptr, 0}, length_, length_, chains);
-      return static_cast<T>(chains.first_total.value().total());
+      Loop::run_row({0, {{0}}}, {&strips, nullptr, 0}, length_, 0, length_, chains);
+      chains.for_each([&](auto, int, const W&, const auto& totals) ACTMATH_INLINE_LAMBDA { sum = static_cast<T>(totals.value().total()); });
+      return sum;
     }
-    Chains<typename Sum<kSlack>::template Of<V>, V> chain;
+    Chains<SumOfRow<V, kDepth>, V> chain;
     for (Index i = 0; i < length_; chain.flush()) {
-      for (const Index end = smaller(i + chain.kDepth, length_); i < end; ++i) chain.add({0, terms[i]});
+      for (const Index end = smaller<Index>(i + kDepth, length_); i < end; ++i) chain.add(Results<V, 1>{{terms[i]}});
     }
-    return static_cast<T>(chain.first_total.value().first_lane());
+    chain.for_each([&](auto, int, const V&, const auto& totals) ACTMATH_INLINE_LAMBDA { sum = static_cast<T>(totals.value().first_lane()); });
+    return sum;
   }
 
   const T* a_;
@@ -101,7 +102,7 @@ class OneRow {
   T* out_;
   Index length_;
   T (*memory_)[kMaxFewRowElements];
-  T statistics_[RowStatistics<T>::kCount] = {};
+  T statistics_[3] = {};
 };
 
 ACTMATH_END_DETAIL

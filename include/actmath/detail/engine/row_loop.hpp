@@ -7,39 +7,43 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// The causal mask is a template argument, so that other calls neither compile it nor test for it in each row.
-template <class V, template <class> class SweepOf, bool kCausal>
+// Whether there is a mask is a template argument, so that other calls neither compile it nor test for it.
+template <class V, template <class> class SweepOf, bool kMasked>
 struct RowLoop {
   using T = typename V::Lane;
   using Sweep = SweepOf<V>;
 
-  static ACTMATH_INLINE void run(const void* pass, const Piece<T>* given, RowStatistics<T>* statistics) {
-    const auto& parameters = *static_cast<const typename Sweep::Parameters*>(pass);
+  static ACTMATH_INLINE void run(const typename Sweep::Parameters* parameters, const Piece<T>* given,
+                                 [[maybe_unused]] const Strip<T>* const* strips) {
     const Piece<T> piece = *given;  // a store could alias the original
     for (Index first = 0; first < piece.rows; first += V::kLanes) {
-      const Index row = piece.first_row + first;
       const Index count = piece.across ? V::kLanes : piece.rows - first;
-      auto constants =
-          Sweep::constants(parameters, RowsInLanes<V>{statistics->of[0] + row, statistics->kMaxRows, count});
-      if constexpr (Sweep::kInputs == 0) {
-        for (int k = 0; k < Sweep::kStatistics; ++k)
-          constants.of[k].store(statistics->of[Sweep::kFirstStatistic + k] + row);
+      auto constants = Sweep::constants(*parameters, RowsInLanes<V>{piece.statistics + first, piece.stride, count});
+      constexpr MakeIndices<sizeof constants / sizeof(V)> kEach;
+      if constexpr (Sweep::kIsPerRow) {
+        store(piece, first, constants, typename Sweep::Found{}, kEach);
       } else if (piece.across) {
-        SweepAcross<V, Sweep, kCausal>::run(piece, *statistics, first, Sweep(parameters, constants));
+        SweepAcross<V, Sweep, kMasked>::run(piece, strips, first, Sweep(*parameters, constants));
       } else {
-        SweepAlong<V, Sweep, kCausal>::run(piece, *statistics, first, parameters, constants,
-                                           MakeIndices<sizeof constants / sizeof(V)>{});
+        SweepAlong<V, Sweep, kMasked>::run(piece, strips, first, *parameters, constants, kEach);
       }
     }
   }
+
+  template <class Constants, int... kStatistic, int... k>
+  static ACTMATH_INLINE void store(const Piece<T>& piece, Index first, const Constants& constants,
+                                   Indices<kStatistic...> /*unused*/, Indices<k...> /*unused*/) {
+    (constants.of[k].store(piece.statistic(kStatistic, first)), ...);
+  }
 };
 
-// Runs a sweep over a piece, on the active back end.
-template <class T, template <class> class Sweep, bool kCausal>
-void run_sweep(const void* parameters, const Piece<T>& piece, RowStatistics<T>& statistics) {
+// Runs a sweep over a piece, on the active back end. `strips` are its inputs, then its outputs.
+template <template <class> class Sweep, bool kMasked, class T>
+ACTMATH_FORCE_INLINE void run_sweep(const typename Sweep<RegistersOf<portable::Backend, T, 1>>::Parameters& parameters,
+                                    const Piece<T>& piece, const Strip<T>* const* strips) {
   dispatch([&](auto backend) {
     using Backend = decltype(backend);
-    Backend::template kernel<RowLoop<ChainsOfRow<Backend, T>, Sweep, kCausal>>(parameters, &piece, &statistics);
+    Backend::template kernel<RowLoop<ChainsOfRow<Backend, T>, Sweep, kMasked>>(&parameters, &piece, strips);
   });
 }
 

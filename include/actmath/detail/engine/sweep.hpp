@@ -1,5 +1,5 @@
-// A sweep is the pass of an op on rows: it visits each element of a row, may write an output, and may find out
-// something about the row, such as its maximum or a sum.
+// A sweep is the pass of an op on rows: it visits each element of a row, may write outputs, and may find statistics of
+// the row, such as its maximum or a sum.
 //
 // The order of a row's sums follows from its length alone. Element j goes to chain j % kChains, and those that are left
 // at the end go to the last chains. After a few terms, chain c joins total c % 8, and in the end the totals are added
@@ -13,54 +13,34 @@ ACTMATH_BEGIN_DETAIL
 // Rows below this length are short.
 inline constexpr Index kShortRow = 32;
 
-// The elements of a row that a piece holds, where vectors lie across the rows. Every chain is flushed after so many.
-inline constexpr Index kPieceLength = 128;
-
-// What a sweep makes of an element: its output, and its terms for up to two statistics.
-template <class V>
-struct Swept {
-  V out, first = 0, second = 0;
-};
+// Every chain has been flushed after a multiple of this many elements, so a row may be cut into pieces there.
+template <class T>
+inline constexpr Index kRunLength = 8 * kChains<T>;
 
 // The base of a sweep, which is a template over Vec with
 //   Parameters, the type of the op's parameters;
 //   static constants(parameters, row), which makes Results from the statistics of all the rows that fill a vector;
 //   a constructor from the parameters and those constants, as they apply to its lanes;
-//   operator()(a, b), which returns Swept.
-// Its terms are added up into kFound statistics from number kFirst on. A sweep without inputs has only constants, which
-// become those statistics.
-template <int kInputCount, bool kHasOutput, int kFound = 0, int kFirst = 0>
+//   operator()(inputs), which returns Results: its outputs, and then a term for each statistic that it finds.
+template <int kInputCount, int kOutputCount, int... kStatistic>
 struct SweepDefaults {
-  static constexpr int kInputs = kInputCount;
-  static constexpr bool kWrites = kHasOutput;
-  static constexpr int kStatistics = kFound;
-  static constexpr int kFirstStatistic = kFirst;
-  static constexpr bool kFindsMaximum = false;  // whether it takes the largest term, rather than their sum
-  static constexpr bool kHasSlack = false;      // whether its bound has room for a few more roundings in a sum
-  // Under a causal mask, an output must be whole unless only other sweeps read it. Its masked elements are then +0, or
-  // else what the sweep makes of masked inputs.
-  static constexpr bool kWritesMasked = kHasOutput;
+  static constexpr int kInputs = kInputCount, kOutputs = kOutputCount;
+  using Found = Indices<kStatistic...>;
+  static constexpr int kFound = sizeof...(kStatistic);
+  // A bit for each statistic, in the order of Found, that is the largest term rather than the sum.
+  static constexpr std::uint64_t kMaxima = 0;
+  // The terms that a chain of floats, or of doubles, takes before it joins a total. It divides 8.
+  static constexpr int kChainDepth = 4, kChainDepthOfDoubles = 2;
+  // Whether it visits no element, and its constants become those statistics.
+  static constexpr bool kIsPerRow = false;
+  // Whether an input may have one value for all the rows of a vector.
+  static constexpr bool kBroadcasts = false;
+  // Whether it has so little to do for an element that the loop around it counts.
+  static constexpr bool kIsCheap = false;
+  // Under a mask, an output must be whole unless only other sweeps read it. Its masked elements are then +0, or else
+  // what the sweep makes of masked inputs.
+  static constexpr bool kWritesMasked = kOutputCount > 0;
   static constexpr bool kMaskedIsZero = false;
-};
-
-// The numbers that an op keeps for each row of a group. The op says what each means.
-template <class T>
-struct RowStatistics {
-  static constexpr int kCount = 8;
-  static constexpr Index kMaxRows = (kOptimised ? 512 : 128) / sizeof(T);
-
-  // The most rows of a group that takes several pieces.
-  static constexpr Index kMaxLongRows = smaller<Index>(kMaxRows, 4 * kChains<T>);
-
-  alignas(64) T of[kCount][kMaxRows];
-  // Between pieces, the totals of each row for an even statistic, and then for an odd one. Two sweeps may thus take
-  // turns. The totals of doubles have two parts.
-  static constexpr Index kTotalsApart = kMaxLongRows * 2 * sizeof(T);
-  alignas(64) double totals[2 * kTotalsApart];
-
-  ACTMATH_FORCE_INLINE double* totals_of(Index row, Index doubles_per_row) {
-    return totals + (row & (kMaxLongRows - 1)) * doubles_per_row;
-  }
 };
 
 template <class V>
@@ -81,13 +61,47 @@ struct RowsInLanes {
     if (count == 1) return *values;
     return select(lane_numbers<V>() < static_cast<typename V::Lane>(count), V::load(values), *values);
   }
+
+  // The same, numbered from this statistic on.
+  [[nodiscard]] ACTMATH_INLINE RowsInLanes from(int statistic) const { return {first + statistic * stride, stride, count}; }
 };
 
-// One operand of a sweep, with a row of the op in each row of the tile. Its masked elements are read as `masked`.
-template <class T>
-struct RowPort : Port {
-  T masked = 0;
+// The base of a sweep that reads its constants as they are.
+template <class V, unsigned kCount, class Defaults, class Own>
+struct PlainSweep : Defaults {
+  using Parameters = Own;
+  Parameters parameters;
+  Results<V, kCount> row;
+
+  ACTMATH_INLINE PlainSweep(const Parameters& given, const Results<V, kCount>& constants)
+      : parameters(given), row(constants) {}
+
+  static ACTMATH_INLINE Results<V, 1> constants(const Parameters& /*unused*/, const RowsInLanes<V>& /*unused*/) {
+    return {{0}};
+  }
 };
+
+// Adds up its input into statistic 0.
+template <class V, int kDepth>
+struct SumOfRow : PlainSweep<V, 1, SweepDefaults<1, 0, 0>, char> {
+  static constexpr int kChainDepth = kDepth, kChainDepthOfDoubles = kDepth;
+  static constexpr bool kBroadcasts = true;
+  using SumOfRow::PlainSweep::PlainSweep;
+  ACTMATH_INLINE Results<V, 1> operator()(const V* term) const { return {{*term}}; }
+};
+
+// One operand of a sweep, within a piece. Its strides count elements.
+template <class T>
+struct Strip {
+  T* data;
+  Index row_stride, element_stride;
+  bool adds;  // whether an output is added to
+  T masked;   // what a masked element of an input is read as
+};
+
+// The doubles that one sum of a row keeps between pieces: eight totals, which for doubles have two parts.
+template <class T>
+inline constexpr Index kHeldDoubles = 2 * sizeof(T);
 
 // The part of a group of rows that one run of a sweep covers. Vectors lie along the rows, whose elements are then
 // neighbours, or across them. Then the rows are neighbours, and are padded to whole vectors.
@@ -95,12 +109,22 @@ template <class T>
 struct Piece {
   bool across;
   bool starts_rows, ends_rows;
-  Index first_row, rows, length;
-  Index kept, kept_step;  // a causal mask keeps this many elements of the first row, and 0 or 1 more of each next one
-  const RowPort<T>*a, *b, *out;
+  Index rows, length;
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE Index kept_of(Index row) const {
-    return smaller(larger<Index>(kept + row * kept_step, 0), length);
+  // These hold a statistic, or its totals, for each row, and have the next one so many rows further on.
+  T* statistics;
+  double* totals;
+  Index stride, totals_stride;
+
+  // A mask keeps the elements from `begin` up to `end` of the first row, which may lie outside of the piece. They move
+  // on by `step`, 0 or 1, with each row. Where there is a `keep`, it must also be above 0.
+  Index begin, end, step;
+  const Strip<T>* keep;
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index within(Index j) const { return smaller(larger<Index>(j, 0), length); }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T* statistic(int which, Index row) const { return statistics + which * stride + row; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE double* totals_of(int which, Index row) const {
+    return totals + (which * totals_stride + row) * kHeldDoubles<T>;
   }
 };
 

@@ -17,30 +17,19 @@ inline constexpr int kDot = 2;          // in a backward pass: the sum of p dy, 
 template <class T>
 struct SoftmaxParameters {
   T scale = 1;
-  bool mends_zeros = false;   // whether the gradient looks out for 0 times infinity
+  bool zero_absorbs = false;  // whether the gradient takes 0 times infinity for 0
   bool takes_limits = false;  // whether an infinite maximum has the term 1, and not NaN
 };
 
-// The base of a sweep that reads its constants as they are.
-template <class V, unsigned kCount, class Defaults, class Own = SoftmaxParameters<typename V::Lane>>
-struct PlainSweep : Defaults {
-  using Parameters = Own;
-  Parameters parameters;
-  Results<V, kCount> row;
-
-  ACTMATH_INLINE PlainSweep(const Parameters& given, const Results<V, kCount>& constants)
-      : parameters(given), row(constants) {}
-
-  static ACTMATH_INLINE Results<V, 1> constants(const Parameters& /*unused*/, const RowsInLanes<V>& /*unused*/) {
-    return {{0}};
-  }
-};
+template <class V, unsigned kCount, class Defaults>
+using SoftmaxSweep = PlainSweep<V, kCount, Defaults, SoftmaxParameters<typename V::Lane>>;
 
 template <class V>
-struct FindMaximum : PlainSweep<V, 1, SweepDefaults<1, false, 1, kMaximum>> {
-  static constexpr bool kFindsMaximum = true;
+struct FindMaximum : SoftmaxSweep<V, 1, SweepDefaults<1, 0, kMaximum>> {
+  static constexpr std::uint64_t kMaxima = 1;
+  static constexpr bool kIsCheap = true;
   using FindMaximum::PlainSweep::PlainSweep;
-  ACTMATH_INLINE Swept<V> operator()(const V& x, const V& /*unused*/) const { return {0, x}; }
+  ACTMATH_INLINE Results<V, 1> operator()(const V* x) const { return {{*x}}; }
 };
 
 // e^(s - m), times a factor that the whole row shares.
@@ -136,14 +125,18 @@ class RowExponential {
 template <bool kWritten, int kSums>
 struct Terms {
   template <class V>
-  struct Sweep : SweepDefaults<1, kWritten, kSums, kAllTerms>, RowExponential<V> {
+  struct Sweep : std::conditional_t<kSums == 2, SweepDefaults<1, kWritten, kAllTerms, kLesserTerms>, SweepDefaults<1, kWritten, kAllTerms>>,
+                 RowExponential<V> {
     static constexpr bool kWritesMasked = false;
     using RowExponential<V>::RowExponential;
 
-    ACTMATH_INLINE Swept<V> operator()(const V& x, const V& /*unused*/) const {
-      V s = x;
-      const V term = this->of(x, s);
-      return {term, term, kSums == 2 ? zero_where(s == this->m(), term) : V(0)};
+    ACTMATH_INLINE Results<V, kWritten + kSums> operator()(const V* x) const {
+      V s = *x;
+      V term = this->of(*x, s);
+      Results<V, kWritten + kSums> results;
+      results.of[0] = results.of[kWritten] = term;
+      if constexpr (kSums == 2) results.of[kWritten + 1] = zero_where(s == this->m(), term);
+      return results;
     }
   };
 };
@@ -151,7 +144,8 @@ struct Terms {
 // From terms to probabilities. Where the reciprocal falls short, its remainder is added, so that a term which is the
 // whole sum gives exactly 1. The sum is 0 only in a row that keeps nothing.
 template <class V>
-struct Probabilities : PlainSweep<V, 2, SweepDefaults<1, true>> {
+struct Probabilities : SoftmaxSweep<V, 2, SweepDefaults<1, 1>> {
+  static constexpr bool kIsCheap = true;
   using Probabilities::PlainSweep::PlainSweep;
 
   static ACTMATH_INLINE Results<V, 2> constants(const SoftmaxParameters<typename V::Lane>& /*unused*/,
@@ -165,13 +159,13 @@ struct Probabilities : PlainSweep<V, 2, SweepDefaults<1, true>> {
     return fma(p, remainder, p);
   }
 
-  ACTMATH_INLINE Swept<V> operator()(const V& term, const V& /*unused*/) const {
-    return {of(term, this->row.of[0], this->row.of[1])};
+  ACTMATH_INLINE Results<V, 1> operator()(const V* term) const {
+    return {{of(*term, this->row.of[0], this->row.of[1])}};
   }
 };
 
 template <class V>
-struct LogProbabilities : PlainSweep<V, 3, SweepDefaults<1, true>> {
+struct LogProbabilities : SoftmaxSweep<V, 3, SweepDefaults<1, 1>> {
   using LogProbabilities::PlainSweep::PlainSweep;
 
   static ACTMATH_INLINE Results<V, 3> constants(const SoftmaxParameters<typename V::Lane>& parameters,
@@ -180,10 +174,10 @@ struct LogProbabilities : PlainSweep<V, 3, SweepDefaults<1, true>> {
     return {{exponential.origin(), exponential.m(), log_one_plus(exponential.others_over_largest(row))}};
   }
 
-  ACTMATH_INLINE Swept<V> operator()(const V& x, const V& /*unused*/) const {
+  ACTMATH_INLINE Results<V, 1> operator()(const V* x) const {
     const auto scale = this->parameters.scale;
-    const V s = ACTMATH_LIKELY(scale == 1) ? x : (x - this->row.of[0]) * scale;
-    return {(s - this->row.of[1]) - this->row.of[2]};
+    const V s = ACTMATH_LIKELY(scale == 1) ? *x : (*x - this->row.of[0]) * scale;
+    return {{(s - this->row.of[1]) - this->row.of[2]}};
   }
 };
 
@@ -191,24 +185,27 @@ struct LogProbabilities : PlainSweep<V, 3, SweepDefaults<1, true>> {
 // adds nothing, even beside an infinity.
 template <bool kLog>
 struct SoftmaxGradient {
+  // Its inputs are p and dy, or for LogSoftmax dy alone.
   template <class V>
-  static ACTMATH_INLINE V mended(const V& result, const V& p, const V& instead) {
-    return select((p == 0) & !is_number(result), instead, result);
-  }
-
-  template <class V>
-  struct Dot : PlainSweep<V, 1, SweepDefaults<2, false, 1, kDot>> {
-    static constexpr bool kHasSlack = true;
+  struct Dot : SoftmaxSweep<V, 1, SweepDefaults<kLog ? 1 : 2, 0, kDot>> {
+    static constexpr int kChainDepth = 8, kChainDepthOfDoubles = 8;
+    static constexpr bool kIsCheap = true;
     using Dot::PlainSweep::PlainSweep;
 
-    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const {
-      if (kLog || ACTMATH_LIKELY(!this->parameters.mends_zeros)) return {0, kLog ? dy : p * dy};
-      return {0, zero_where(p == 0, p * dy)};
+    ACTMATH_INLINE Results<V, 1> operator()(const V* inputs) const {
+      if constexpr (kLog) {
+        return {{inputs[0]}};
+      } else {
+        V product = inputs[0] * inputs[1];
+        if (!ACTMATH_LIKELY(!this->parameters.zero_absorbs)) product = zero_where(inputs[0] == 0, product);
+        return {{product}};
+      }
     }
   };
 
+  // Its inputs are p and dy.
   template <class V>
-  struct FromProbabilities : PlainSweep<V, 1, SweepDefaults<2, true>> {
+  struct FromProbabilities : SoftmaxSweep<V, 1, SweepDefaults<2, 1>> {
     static constexpr bool kMaskedIsZero = true;
     using FromProbabilities::PlainSweep::PlainSweep;
 
@@ -217,13 +214,13 @@ struct SoftmaxGradient {
       return {{row[kDot]}};
     }
 
-    ACTMATH_INLINE Swept<V> operator()(const V& p, const V& dy) const {
-      const V& dot = this->row.of[0];
+    ACTMATH_INLINE Results<V, 1> operator()(const V* inputs) const {
+      const V &p = inputs[0], &dy = inputs[1], &dot = this->row.of[0];
       V dx = kLog ? fma(-p, dot, dy) : p * (dy - dot);
-      if (!ACTMATH_LIKELY(!this->parameters.mends_zeros)) dx = mended(dx, p, kLog ? dy : V(0));
+      if (!ACTMATH_LIKELY(!this->parameters.zero_absorbs)) dx = select((p == 0) & !is_number(dx), kLog ? dy : V(0), dx);
       // From logarithms, the chain of operations is so long that a product with 1 would show.
       if (!kLog || !ACTMATH_LIKELY(this->parameters.scale == 1)) dx = dx * this->parameters.scale;
-      return {dx};
+      return {{dx}};
     }
   };
 
@@ -233,124 +230,11 @@ struct SoftmaxGradient {
     RowExponential<V> exponential{{}, RowExponential<V>::constants_for(0, {})};
     using FromProbabilities<V>::FromProbabilities;
 
-    ACTMATH_INLINE Swept<V> operator()(const V& y, const V& dy) const {
-      return FromProbabilities<V>::operator()(exponential.of_reduced(at_most(y, 0)) * RowExponential<V>::kUnlift, dy);
+    ACTMATH_INLINE Results<V, 1> operator()(const V* inputs) const {
+      V p_and_dy[] = {exponential.of_reduced(at_most(inputs[0], 0)) * RowExponential<V>::kUnlift, inputs[1]};
+      return FromProbabilities<V>::operator()(p_and_dy);
     }
   };
-};
-
-// The programs. `Rows` is a SweptRows or a OneRow.
-
-// A row that keeps nothing gets the maximum 0, which makes all its terms 0.
-template <class T, class Rows>
-ACTMATH_INLINE void find_maxima(const SoftmaxParameters<T>& parameters, Rows& rows) {
-  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-    const auto& x = rows.input(0);
-    rows.template sweep<FindMaximum>(parameters, x, x);
-  });
-  T* const maxima = rows.statistic(kMaximum);
-  for (Index row = 0; rows.is_masked() && row < rows.count(); ++row) {
-    if (maxima[row] < -Format<T>::kMax && rows.keeps_nothing(row)) maxima[row] = 0;
-  }
-}
-
-// Sums the terms of all pieces, and leaves them in the scratch if kWritten.
-template <bool kWritten, int kSums, class T, class Rows>
-ACTMATH_INLINE void sum_terms(const SoftmaxParameters<T>& parameters, Rows& rows) {
-  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-    const auto& x = rows.input(0);
-    rows.template sweep<Terms<kWritten, kSums>::template Sweep>(parameters, x, x, rows.scratch());
-  });
-}
-
-// The terms of a piece, which are computed again if the scratch has not kept them. So are their sums, which come
-// out as before.
-template <int kSums, class T, class Rows>
-ACTMATH_INLINE decltype(auto) terms_of_piece(const SoftmaxParameters<T>& parameters, Rows& rows) {
-  if (!rows.keeps_scratch()) {
-    const auto& x = rows.input(0);
-    rows.template sweep<Terms<true, kSums>::template Sweep>(parameters, x, x, rows.scratch());
-  }
-  return rows.scratch();
-}
-
-// `saved(first)` gives what the sweep `Gradient` takes beside dy, where `first` says that no sweep has taken it yet.
-// Only a row whose dot is huge or NaN can meet 0 times infinity, and then the dots are taken again.
-template <bool kLog, template <class> class Gradient, class T, class Rows, class Saved>
-ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, const Saved& saved) {
-  constexpr auto kHuge = Format<T>::kMax / Format<T>::kIntegers / 8;
-  for (bool first = true;; first = false) {
-    rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-      const auto& dy = rows.input(1);
-      rows.template sweep<SoftmaxGradient<kLog>::template Dot>(parameters, kLog ? dy : saved(first), dy);
-    });
-    using Word = typename Format<T>::Word;
-    const T* const dots = rows.statistic(kDot);
-    Word carries = 0;  // into the sign bit, from a magnitude above kHuge
-    for (Index row = 0, count = rows.count(); row < count; ++row)
-      carries |= (bit_cast<Word>(dots[row]) & ~Format<T>::kSign) + (Format<T>::kSign - 1 - bit_cast<Word>(kHuge));
-    parameters.mends_zeros |= carries >= Format<T>::kSign;
-    if (kLog || !first || !parameters.mends_zeros) break;
-  }
-  rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-    rows.template sweep<Gradient>(parameters, saved(kLog), rows.input(1), rows.output());
-    rows.finish_piece();
-  });
-}
-
-template <class T, bool kLog>
-struct SoftmaxForward {
-  using Parameters = SoftmaxParameters<T>;
-
-  template <class Rows>
-  static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
-    find_maxima(parameters, rows);
-    sum_terms<!kLog, kLog ? 2 : 1>(parameters, rows);
-    rows.for_each_piece([&]() ACTMATH_INLINE_LAMBDA {
-      if constexpr (kLog) {
-        const auto& x = rows.input(0);
-        rows.template sweep<LogProbabilities>(parameters, x, x, rows.output());
-      } else {
-        const auto& terms = terms_of_piece<1>(parameters, rows);
-        rows.template sweep<Probabilities>(parameters, terms, terms, rows.output());
-      }
-      rows.finish_piece();
-    });
-  }
-};
-
-template <class T, bool kLog>
-struct SoftmaxBackward {
-  using Parameters = SoftmaxParameters<T>;
-
-  template <class Rows>
-  static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
-    find_maxima(parameters, rows);
-    sum_terms<true, 1>(parameters, rows);
-    write_gradient<kLog, SoftmaxGradient<kLog>::template FromProbabilities>(
-        parameters, rows, [&](bool first) ACTMATH_INLINE_LAMBDA -> decltype(auto) {
-          if (first || !rows.keeps_scratch()) {
-            const auto& terms = terms_of_piece<1>(parameters, rows);
-            rows.template sweep<Probabilities>(parameters, terms, terms, terms);
-          }
-          return rows.scratch();
-        });
-  }
-};
-
-template <class T, bool kLog>
-struct SoftmaxBackwardFromOutput {
-  using Parameters = SoftmaxParameters<T>;
-
-  template <class Rows>
-  static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
-    const auto y = [&](bool /*first*/) ACTMATH_INLINE_LAMBDA -> decltype(auto) { return rows.input(0); };
-    if constexpr (kLog) {
-      write_gradient<kLog, SoftmaxGradient<kLog>::template FromLogarithms>(parameters, rows, y);
-    } else {
-      write_gradient<kLog, SoftmaxGradient<kLog>::template FromProbabilities>(parameters, rows, y);
-    }
-  }
 };
 
 ACTMATH_END_DETAIL

@@ -16,12 +16,12 @@ struct LoopAxes {
   int rank = 0;
   LoopAxis at[kMaxRank];
 
-  LoopAxes(const Shape& shape, const Operand* operands, int count) {
+  LoopAxes(const Shape& shape, const Operand* operands, int count, int left_out = -1) {
     Index keys[kMaxRank];
     int order[kMaxRank];
     int sorted = 0;
     for (int along = shape.rank() - 1; along >= 0; --along) {
-      if (shape[along] == 1) continue;
+      if (shape[along] == 1 || along == left_out) continue;
       Index key = 0;
       for (int i = 0; i < count; ++i) key += magnitude(operands[i].stride_along(along));
       int place = sorted++;

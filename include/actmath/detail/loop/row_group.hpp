@@ -1,263 +1,221 @@
-// Cuts a group of rows into pieces, and stages those that a sweep cannot take as they lie.
+// One task's group of rows, as a program sees it: statistics, and for each piece the strips that sweeps take.
 #pragma once
 
-#include "../engine/sweep.hpp"
-#include "transfer.hpp"
+#include <cassert>
+
+#include "../engine/row_loop.hpp"
+#include "row_plan.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-inline constexpr int kMaxRowOperands = 6;
-
-// An op on rows that computes in T. Its operands have been checked. The first one or two are the inputs with the call's
-// shape, and the last is the output with that shape, which may be skipped. Those between are a mask, or have a value
-// for each row.
-template <class T>
-struct RowJob {
-  const Operand* operands;
-  int count;
-  int axis;
-  Converter<T> converters[kMaxRowOperands] = {};  // for each operand of another type, or under a mask
-
-  T masked_input = 0;  // what a masked element of the first input is read as; one of the second is 0
-  int mask = -1;       // the operand that says which elements are kept, if any
-  // Under a causal mask, an operand without memory whose offset is a row's index, and what to add for its kept length.
-  int row_index = -1;
-  Index causal_length = 0;
-};
-
-// One task's buffers, and the rows that it is working on.
 template <class T>
 class RowGroup {
-  static constexpr Index kLanes = kChains<T>;
-  static constexpr Index kSize = sizeof(T);
-  static constexpr Index kMaxRows = RowStatistics<T>::kMaxRows;
-  // The elements of a piece. The last piece of a row may be longer by less than a vector.
-  static constexpr Index kPieceElements = (kOptimised ? 2 : 1) * kPieceLength * kLanes;
+  static constexpr Index kLanes = kChains<T>, kSize = sizeof(T);
 
  public:
   using Lane = T;
 
-  // The groups take their rows from `rows`.
-  RowGroup(const RowJob<T>& job, const LoopAxis& rows)
-      : job_(job), row_axis_(rows), output_(job.count - 1), length_(job.operands[0].shape[job.axis]) {
-    Index along = 0;
-    Index across = 0;
-    Index streams = 0;
-    bool any_side_by_side = false;
-    for (int i = 0; i < job.count; ++i) {
-      const Operand& a = job.operands[i];
-      element_stride_[i] = length_ > 1 ? a.stride_along(job.axis) * a.size : a.size;
-      if (a.role != Role::kFull && a.role != Role::kSeed) continue;
-      const Index row_distance = magnitude(rows.stride[i]), element_distance = magnitude(element_stride_[i]);
-      along += element_distance, across += row_distance, streams += a.skipped() ? 0 : 1;
-      any_side_by_side = any_side_by_side || (row_distance > 0 && row_distance < element_distance);
-    }
-    const Index fitting = smaller(kPieceElements / larger<Index>(length_, 1), kMaxRows);
-    // The operands share a first-level cache of two pieces.
-    rows_along_ = larger<Index>(fitting * 2 / larger<Index>(streams, 2), 1);
-    for (int i = 0; i < job.count; ++i) rows_along_ = smaller(rows_along_, max_tile_extent(rows.stride[i]));
-    // One long row at a time would use only one element of each cache line where rows lie side by side.
-    lies_across_ = length_ < kShortRow || across < along || (any_side_by_side && fitting < kLanes);
-    piece_rows_across_ = larger(fitting & -kLanes, kLanes);
-    piece_.kept_step = job.row_index >= 0 ? rows.stride[job.row_index] : 0;
-    inputs_[0].masked = job.masked_input;
-    if (length_ == 0) std::memset(statistics_.of, 0, sizeof statistics_.of);
+  RowGroup(const RowPlan<T>& plan, Byte* scratch, Index scratch_bytes)
+      : plan_(plan), job_(plan.job()), length_(job_.length()), scratch_(scratch), scratch_bytes_(scratch_bytes) {
+    for (int i = 0; i < job_.count; ++i) bases_[i] = job_.operands[i].data;
+    piece_.step = job_.row_index >= 0 ? plan.row_stride(job_.row_index) : 0;
+    piece_.keep = job_.keep >= 0 ? &strips_[job_.keep] : nullptr;
   }
 
   // Moves to the rows that start at these offsets in bytes, and returns how many of `count` it takes.
   Index take(const Index* offsets, Index count) {
-    piece_.across = length_ < kShortRow || (lies_across_ && count >= kLanes);
-    // Rows that lie side by side are taken several cache lines wide, unless that keeps the terms from staying in a
-    // buffer.
-    const bool wide = length_ >= kPieceLength + kLanes ||
-                      (length_ >= kShortRow && row_axis_.stride[output_] == kSize && is_plain(output_));
-    count_ = smaller(count, !piece_.across ? rows_along_
-                            : wide         ? larger(piece_rows_across_, RowStatistics<T>::kMaxLongRows)
-                                           : piece_rows_across_);
-    if (piece_.across && count_ >= kLanes && (length_ >= kShortRow || row_axis_.stride[0] == kSize)) count_ &= -kLanes;
-    for (int i = 0; i < job_.count; ++i) {
-      offsets_[i] = offsets[i];
-      const bool fits = piece_.across ? row_axis_.stride[i] == kSize && count_ % kLanes == 0 &&
-                                            max_tile_extent(element_stride_[i]) >= kPieceLength + kLanes
-                                      : element_stride_[i] == kSize;
-      direct_[i] = fits && is_plain(i);
-    }
-    if (piece_.across && count_ % kLanes != 0) {  // rows of zeros fill the last vector
-      for (T* const values : statistics_.of) std::memset(values + (count_ & -kLanes), 0, kLanes * kSize);
-    }
-    scratch_is_output_ = direct_[output_] && (output_ == 1 || operand(1).data != operand(output_).data);
-    held_[0] = held_[1] = -1, is_one_piece_ = false;
+    const int whole_vectors = plan_.takes_whole_vectors(count) ? 1 : 0;
+    if (whole_vectors != cut_for_) lay_out(whole_vectors);
+    offsets_ = offsets, count_ = smaller(count, cut_.rows);
+    if (cut_.across && count_ >= kLanes) count_ &= -kLanes;
+    if (cut_.across && count_ < kLanes) std::memset(scratch_, 0, static_cast<std::size_t>(plan_.statistics_bytes(cut_)));
+    is_one_piece_ = !has_pieces_ && count_ <= cut_.piece_rows;
+    fresh_ = 0;
+    if (is_one_piece_) enter_piece(0, 0);
     return count_;
   }
 
   [[nodiscard]] Index count() const { return count_; }
   [[nodiscard]] Index length() const { return length_; }
-  T* statistic(int which) { return statistics_.of[which]; }
+  [[nodiscard]] T* statistic(int which) const { return reinterpret_cast<T*>(scratch_) + which * piece_.stride; }
 
+  [[nodiscard]] int last() const { return job_.count - 1; }
   [[nodiscard]] const Operand& operand(int i) const { return job_.operands[i]; }
   // The strides of operand i in bytes, and the address of element j of a row.
-  [[nodiscard]] Index row_stride(int i) const { return row_axis_.stride[i]; }
-  [[nodiscard]] Index element_stride(int i) const { return element_stride_[i]; }
+  [[nodiscard]] Index row_stride(int i) const { return plan_.row_stride(i); }
+  [[nodiscard]] Index element_stride(int i) const { return plan_.element_stride(i); }
   [[nodiscard]] Byte* element(int i, Index row, Index j = 0) const {
-    return operand(i).data + (offsets_[i] + row * row_axis_.stride[i] + j * element_stride_[i]);
+    return bases_[i] + (offsets_[i] + row * row_stride(i) + j * element_stride(i));
   }
 
-  [[nodiscard]] bool is_masked() const { return job_.mask >= 0 || job_.row_index >= 0; }
   [[nodiscard]] bool keeps_nothing(Index row) const {
-    if (job_.row_index >= 0) return causal_length(row) <= 0;
-    Index j = 0;
-    while (j < length_ && element(job_.mask, row, j)->bytes[0] == 0) ++j;
-    return j == length_;
+    const Index index = row_index() + row * piece_.step, end = smaller(index + job_.end, length_);
+    Index j = larger<Index>(index + job_.begin, 0);
+    while (job_.keep >= 0 && j < end && element(job_.keep, row, j)->bytes[0] == 0) ++j;
+    return j >= end;
   }
 
-  // Each of these moves an operand with a value for each row to or from a statistic.
-  void read_rows(int i, int which) { move(i, element(i, 0), {1, count_}, 0, row_axis_.stride[i], statistic(which), 0); }
-  void write_rows(int i, int which) {
-    if (!operand(i).skipped()) read_rows(i, which);
+  // Moves an operand with a value for each row to or from a statistic.
+  void move_rows(int i, int which) const {
+    move_matrix(operand(i), job_.converters[i], {element(i, 0), 1, count_, 0, row_stride(i)}, statistic(which), 0);
   }
 
-  // The functions from here on concern the piece that `visit` is called for.
+  // Runs a sweep that visits no element, outside of for_each_piece.
+  template <template <class> class Sweep, class Parameters>
+  void derive(const Parameters& parameters) const {
+    Piece<T> all = piece_;
+    all.across = false, all.rows = count_, all.statistics = statistic(0);
+    run_sweep<Sweep, false, T>(parameters, all, nullptr);
+  }
+
+  // The functions from here on concern the piece that `visit` is called for. Empty rows are one piece too.
   template <class Visit>
-  void for_each_piece(const Visit& visit) {
-    for (piece_number_ = 0; is_one_piece_ ? piece_number_ == 0 : enter_piece(); ++piece_number_) visit();
+  ACTMATH_CALL_INLINE void for_each_piece(const Visit& visit) {
+    if (!is_one_piece_) enter_piece(0, 0);
+    do visit();
+    while (!is_one_piece_ && enter_next_piece());
   }
 
-  const RowPort<T>& input(int i) {
-    if (!direct_[i] && held_[i] != piece_number_) move_piece(i, buffers_[i]), held_[i] = piece_number_;
-    return inputs_[i];
+  const Strip<T>& input(int i) {
+    if (((cut_.staged & ~fresh_) >> i & 1U) != 0) stage(i);
+    return strips_[i];
   }
+  [[nodiscard]] const Strip<T>& output(int i) const { return strips_[i]; }
 
-  // Both may lie where input(0) does.
-  [[nodiscard]] const RowPort<T>& output() const { return direct_[output_] ? in_output_ : in_buffer_; }
-  [[nodiscard]] const RowPort<T>& scratch() const { return scratch_is_output_ ? in_output_ : in_buffer_; }
+  // It may lie where input(0) does. It keeps what a sweep has written for the next one, unless it serves many pieces.
+  [[nodiscard]] const Strip<T>& scratch() const { return strips_[last()]; }
+  [[nodiscard]] bool keeps_scratch() const { return is_one_piece_ || !is_staged(last()); }
 
-  // Whether what a sweep wrote to the scratch is still there for the next.
-  [[nodiscard]] bool keeps_scratch() const { return scratch_is_output_ || is_one_piece_; }
-
-  // Puts a statistic into the output, at the element `columns[row]` of each row for which that lies in the piece.
-  void scatter(int which, const Index* columns) {
-    const Tile tile = output().tile;  // NOLINT(performance-unnecessary-copy-initialization): a store could alias it
-    const T* const values = statistic(which) + piece_.first_row;
-    columns += piece_.first_row;
-    for (Index row = 0, start = start_; row < tile.rows(); ++row) {
+  // Puts a statistic into output i, at the element `columns[row]` of each row for which that lies in the piece.
+  void scatter(int i, int which, const Index* columns) const {
+    const Strip<T> strip = strips_[i];
+    const T* const values = statistic(which) + first_row_;
+    columns += first_row_;
+    for (Index row = 0, start = start_, rows = piece_.rows, length = piece_.length; row < rows; ++row) {
       const Index j = columns[row] - start;
-      if (j >= 0 && j < tile.cols()) store_scalar<T>(address(tile, row, j), values[row]);
+      if (j >= 0 && j < length) strip.data[row * strip.row_stride + j * strip.element_stride] = values[row];
     }
   }
 
-  // Delivers output().
-  void finish_piece() {
-    if (!direct_[output_]) move_piece(output_, buffers_[0]);
+  // Empties the buffer of an output, if it has one.
+  void deliver(int i) {
+    if (is_staged(i)) move_piece(i);
   }
 
  protected:
+  [[nodiscard]] bool is_staged(int i) const { return (cut_.staged >> i & 1U) != 0; }
+
+  const RowPlan<T>& plan_;
   Piece<T> piece_;
-  RowStatistics<T> statistics_;
+  Index first_row_ = 0, start_ = 0;  // of the piece
+  Byte* bases_[kMaxOperands];
 
  private:
-  // Whether operand i holds just what a sweep reads or writes.
-  [[nodiscard]] bool is_plain(int i) const {
-    const Access access = operand(i).access;
-    return job_.converters[i] == nullptr && (access == Access::kRead || access == Access::kWrite);
-  }
+  [[nodiscard]] Index row_index() const { return job_.row_index >= 0 ? offsets_[job_.row_index] : 0; }
+  [[nodiscard]] bool is_single(int i) const { return (cut_.single >> i & 1U) != 0; }
 
-  [[nodiscard]] Index causal_length(Index row) const {
-    return offsets_[job_.row_index] + row * row_axis_.stride[job_.row_index] + job_.causal_length;
-  }
-
-  // Moves to the first piece or to the next one, and returns whether there is any.
-  ACTMATH_NOINLINE bool enter_piece() {
-    if (piece_number_ == 0) {
-      if (length_ == 0) return false;
-      start_ = piece_.first_row = 0;
-    } else if (piece_.first_row + piece_.rows < count_) {
-      piece_.first_row += piece_.rows;
-    } else if (piece_.ends_rows) {
-      return false;
-    } else {
-      start_ += piece_.length, piece_.first_row = 0;
+  // The scratch holds the statistics, their totals and the buffers.
+  ACTMATH_NOINLINE void lay_out(int whole_vectors) {
+    cut_for_ = whole_vectors, cut_ = plan_.cut(whole_vectors != 0, scratch_bytes_), has_pieces_ = plan_.has_pieces(cut_);
+    assert(cut_.rows > 0 && plan_.bytes_of(cut_) <= scratch_bytes_);
+    piece_.across = cut_.across, piece_.stride = plan_.padded(cut_.rows), piece_.totals_stride = cut_.rows;
+    totals_ = reinterpret_cast<double*>(scratch_ + plan_.statistics_bytes(cut_));
+    T* buffer = reinterpret_cast<T*>(scratch_ + plan_.statistics_bytes(cut_) + plan_.totals_bytes(cut_));
+    T* const first_buffer = buffer;
+    for (int i = 0; i < job_.count; ++i) {
+      const Access access = operand(i).access;
+      strips_[i] = {job_.needs.has_scratch && i == last() ? first_buffer : buffer,
+                    is_single(i) ? 0 : row_stride(i) / kSize, element_stride(i) / kSize,
+                    !is_staged(i) && access >= Access::kAdd, i == 0 ? job_.masked_input : 0};
+      held_[i] = nullptr;
+      if (cut_.staged != 0) buffer += plan_.buffer_elements(cut_, i);
     }
-    const Index longest = piece_.across ? kPieceLength : kPieceElements;
-    piece_.starts_rows = start_ == 0;
-    piece_.ends_rows = length_ - start_ < longest + kLanes;
-    piece_.length = piece_.ends_rows ? length_ - start_ : longest;
-    piece_.rows = piece_.across ? smaller(piece_rows_across_, count_ - piece_.first_row) : count_;
-    is_one_piece_ = piece_.starts_rows && piece_.ends_rows && piece_.rows == count_;
-    piece_.kept = job_.row_index >= 0 ? causal_length(piece_.first_row) - start_ : piece_.length;
-    for (int i = 0; i < 2; ++i) inputs_[i].set(direct_[i] ? in_place(i) : in_buffer(i), Access::kRead);
-    if (direct_[output_]) in_output_.set(in_place(output_), Access::kWrite);
-    if (!scratch_is_output_) in_buffer_.set(in_buffer(0), Access::kWrite);
+  }
+
+  bool enter_next_piece() {
+    const bool has_more_rows = first_row_ + piece_.rows < count_;
+    if (!has_more_rows && piece_.ends_rows) return false;
+    enter_piece(has_more_rows ? first_row_ + piece_.rows : 0, has_more_rows ? start_ : start_ + piece_.length);
     return true;
   }
 
-  [[nodiscard]] Index padded_rows() const { return piece_.across ? (piece_.rows + kLanes - 1) & -kLanes : piece_.rows; }
-
-  [[nodiscard]] Tile in_place(int i) const {
-    return make_tile(element(i, piece_.first_row, start_), piece_.rows, piece_.length, row_axis_.stride[i],
-                     element_stride_[i]);
-  }
-
-  [[nodiscard]] Tile in_buffer(int i) const {
-    return make_tile(buffers_[i], piece_.rows, piece_.length, piece_.across ? kSize : piece_.length * kSize,
-                     piece_.across ? padded_rows() * kSize : kSize);
-  }
-
-  // Rows of zeros fill the last vector of a buffer.
-  ACTMATH_NOINLINE void move_piece(int i, T* buffer) {
-    Byte* const data = element(i, piece_.first_row, start_);
-    if (!piece_.across) {
-      return move(i, data, {piece_.rows, piece_.length}, row_axis_.stride[i], element_stride_[i], buffer,
-                  piece_.length);
+  ACTMATH_NOINLINE void enter_piece(Index first_row, Index start) {
+    first_row_ = first_row, start_ = start, fresh_ = 0;
+    piece_.starts_rows = start == 0, piece_.ends_rows = length_ - start < cut_.piece_length + kLanes;
+    piece_.length = piece_.ends_rows ? length_ - start : cut_.piece_length;
+    piece_.rows = smaller(cut_.piece_rows, count_ - first_row);
+    piece_.statistics = statistic(0) + first_row, piece_.totals = totals_ + (has_pieces_ ? first_row * kHeldDoubles<T> : 0);
+    const Index shift = row_index() + first_row * piece_.step - start;
+    piece_.begin = job_.begin + shift, piece_.end = job_.end + shift;
+    for (int i = 0; i < job_.count; ++i) {
+      Strip<T>& strip = strips_[i];
+      if (!is_staged(i)) {
+        strip.data = reinterpret_cast<T*>(element(i, first_row, start));
+      } else if (is_single(i)) {
+        strip.element_stride = 1;
+      } else {
+        strip.row_stride = cut_.across ? 1 : piece_.length, strip.element_stride = cut_.across ? plan_.padded(piece_.rows) : 1;
+      }
     }
-    if (i != output_ && piece_.rows < padded_rows())
-      std::memset(buffer, 0, static_cast<std::size_t>(padded_rows() * piece_.length * kSize));
-    move(i, data, {piece_.length, piece_.rows}, element_stride_[i], row_axis_.stride[i], buffer, padded_rows());
   }
 
-  // Moves a matrix from an input to a buffer, or from a buffer to an output.
-  ACTMATH_NOINLINE void move(int i, Byte* data, const Shape& shape, Index row_stride, Index col_stride, T* buffer,
-                             Index buffer_stride) {
-    const Operand& a = operand(i);
-    if (job_.converters[i] == nullptr) {
-      return for_each_tile(data, shape[0], shape[1], row_stride, col_stride, shape[1],
-                           [&](const Tile& outside, Index row, Index col) {
-                             const Tile inside = make_tile(buffer + row * buffer_stride + col, outside.rows(),
-                                                           outside.cols(), buffer_stride * kSize, kSize);
-                             if (a.access == Access::kAdd) return add_tile<T>(outside, inside);
-                             a.written() ? a.copy(outside, inside) : a.copy(inside, outside);
-                           });
+  // An input that is the same in every row is often the one that the buffer already holds.
+  ACTMATH_NOINLINE void stage(int i) {
+    fresh_ |= 1U << i;
+    const Byte* const source = element(i, first_row_, start_);
+    if (is_single(i) && source == held_[i] && (element_stride(i) != 0 || !has_pieces_)) return;
+    held_[i] = source;
+    move_piece(i);
+    // The first row fills the last vector, so that its other lanes raise no flag of their own.
+    const Strip<T>& strip = strips_[i];
+    for (Index row = piece_.rows; cut_.across && !is_single(i) && row < strip.element_stride; ++row) {
+      for (Index j = 0; j < piece_.length; ++j) strip.data[j * strip.element_stride + row] = strip.data[j * strip.element_stride];
     }
-    const Strides outer{row_stride / a.size, col_stride / a.size}, inner{buffer_stride, 1};
-    const Operand outside = restrided(a, data, shape, outer);
-    const View<T> view(buffer, shape, inner);
-    Operand inside = detail::operand("", view);
-    if (a.written()) inside.access = Access::kRead;
-    const int m = job_.mask >= 0 ? job_.mask : i;
-    const Strides of_mask{piece_.across ? element_stride_[m] : row_axis_.stride[m],
-                          piece_.across ? row_axis_.stride[m] : element_stride_[m]};
-    const Operand mask = restrided(operand(m), m != i ? element(m, piece_.first_row, start_) : data, shape, of_mask);
-    job_.converters[i](a.written() ? inside : outside, mask, a.written() ? outside : inside,
-                       i == 0 ? job_.masked_input : 0);
   }
 
-  alignas(64) T buffers_[2][larger(kPieceElements + kLanes, (kPieceLength + kLanes) * kLanes)];
+  ACTMATH_NOINLINE void move_piece(int i) const {
+    const Strip<T>& strip = strips_[i];
+    Byte* const data = element(i, first_row_, start_);
+    const Index rows = is_single(i) ? 1 : piece_.rows;
+    if (cut_.across && !is_single(i)) {
+      move_matrix(operand(i), job_.converters[i], {data, piece_.length, rows, element_stride(i), row_stride(i)}, strip.data, strip.element_stride);
+    } else {
+      move_matrix(operand(i), job_.converters[i], {data, rows, piece_.length, row_stride(i), element_stride(i)}, strip.data, strip.row_stride);
+    }
+  }
+
   const RowJob<T>& job_;
-  const LoopAxis& row_axis_;
-  int output_;
   Index length_;
-  Index element_stride_[kMaxRowOperands];  // in bytes, between the elements of a row
-  bool lies_across_;
-  Index rows_along_, piece_rows_across_;
+  Byte* scratch_;
+  Index scratch_bytes_;
 
+  RowCut cut_{};
+  int cut_for_ = -1;  // whether the cut is the one for whole vectors
+  bool has_pieces_ = false;
+  double* totals_ = nullptr;
+  Strip<T> strips_[kMaxOperands];
+  const Byte* held_[kMaxOperands];  // where each buffer was last filled from
+
+  const Index* offsets_ = nullptr;
   Index count_ = 0;
-  Index offsets_[kMaxRowOperands];
-  bool direct_[kMaxRowOperands];  // whether sweeps take the operand where it lies
-  bool scratch_is_output_ = false;
+  bool is_one_piece_ = false;
+  unsigned fresh_ = 0;  // a bit for each buffer that holds the piece
+};
 
-  RowPort<T> inputs_[2], in_output_, in_buffer_;
-  Index piece_number_ = 0, start_ = 0;
-  bool is_one_piece_ = false;  // known once the group has entered its first
-  Index held_[2];              // the piece that each buffer holds
+// A group, and the sweeps over its current piece.
+template <class T, bool kMasked>
+struct SweptRows : RowGroup<T> {
+  using RowGroup<T>::RowGroup;
+
+  static constexpr bool is_masked() { return kMasked; }
+
+  // The strips are the sweep's inputs, then its outputs.
+  template <template <class> class Sweep, class Parameters, class... Strips>
+  ACTMATH_CALL_INLINE void sweep(const Parameters& parameters, const Strips&... each) {
+    if (kMasked && this->piece_.keep != nullptr) this->input(this->plan_.job().keep);
+    const Strip<T>* const strips[] = {&each..., nullptr};
+    run_sweep<Sweep, kMasked, T>(parameters, this->piece_, strips);
+  }
 };
 
 ACTMATH_END_DETAIL

@@ -1,75 +1,77 @@
-// Cuts a call along an axis into groups of rows, and runs an op's program of sweeps for each.
+// Walks through the rows of a call along an axis, and runs an op's program of sweeps for each group of them.
 #pragma once
 
-#include "../engine/row_loop.hpp"
 #include "row_group.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// What a program works on: a group of rows, and the sweeps over its current piece.
-template <class T, bool kCausal>
-struct SweptRows : RowGroup<T> {
-  using RowGroup<T>::RowGroup;
+// The rows of a call, numbered along its other axes. A group takes neighbours on the first of those.
+class RowOrder {
+ public:
+  template <class T>
+  explicit RowOrder(const RowJob<T>& job) : RowOrder(job.shape, job.axis, job.operands, job.count, kChains<T>) {}
 
-  template <template <class> class Sweep, class Parameters>
-  void sweep(const Parameters& parameters, const RowPort<T>& a, const RowPort<T>& b, const RowPort<T>& out) {
-    this->piece_.a = &a, this->piece_.b = &b, this->piece_.out = &out;
-    const typename Sweep<RegistersOf<portable::Backend, T, 1>>::Parameters& its_own = parameters;
-    run_sweep<T, Sweep, kCausal>(&its_own, this->piece_, this->statistics_);
-  }
-  template <template <class> class Sweep, class Parameters>
-  void sweep(const Parameters& parameters, const RowPort<T>& a, const RowPort<T>& b) {
-    sweep<Sweep>(parameters, a, b, a);
+  [[nodiscard]] Index count() const { return count_; }
+  [[nodiscard]] const LoopAxis& inner() const { return axes_.at[0]; }
+
+  // The number of rows that has about `grain` elements, in whole cache lines where rows lie side by side.
+  [[nodiscard]] Index rows_per_task(Index grain) const { return ceil_div(grain, larger<Index>(length_, 1) * unit_) * unit_; }
+
+  // Calls visit(offsets, count) for the rows from `first` up to `last`. It returns how many it has taken of `count`
+  // neighbours, which start at these offsets in bytes.
+  template <class Visit>
+  void walk(Index first, Index last, const Visit& visit) const {
+    while (first < last) {
+      Index offsets[kMaxOperands];
+      for (int i = 0; i < operands_; ++i) offsets[i] = 0;
+      for (Index a = 0, index = first; index > 0; index /= axes_.at[a++].extent) {
+        const Index steps = index % axes_.at[a].extent;
+        for (int i = 0; i < operands_; ++i) offsets[i] += steps * axes_.at[a].stride[i];
+      }
+      const Index left = inner().extent - (first > 0 ? first % inner().extent : 0);
+      for (const Index end = smaller(last, first + left); first < end;) {
+        const Index taken = visit(offsets, end - first);
+        first += taken;
+        for (int i = 0; i < operands_; ++i) offsets[i] += taken * inner().stride[i];
+      }
+    }
   }
 
-  // Runs a sweep without inputs, outside of for_each_piece.
-  template <template <class> class Sweep, class Parameters>
-  void derive(const Parameters& parameters) {
-    run_sweep<T, Sweep, false>(&parameters, {false, true, true, 0, this->count(), 0, 0, 0, nullptr, nullptr, nullptr},
-                               this->statistics_);
+ private:
+  ACTMATH_NOINLINE RowOrder(const Shape& shape, int axis, const Operand* operands, int count, Index lanes)
+      : axes_(shape, operands, count, axis), operands_(count), length_(shape[axis]) {
+    for (int a = 0; a < axes_.rank; ++a) {
+      count_ *= axes_.at[a].extent;
+      if (inner().extent < lanes && axes_.at[a].extent > inner().extent) swap_values(axes_.at[0], axes_.at[a]);
+    }
+    unit_ = length_ < kShortRow || inner().stride[0] == operands[0].size ? 4 * lanes : 1;
   }
+
+  LoopAxes axes_;
+  int operands_;
+  Index length_, count_ = 1, unit_;
 };
 
-template <class T, bool kCausal>
-using RowProgram = void (*)(const void* parameters, SweptRows<T, kCausal>& rows);
+template <class Rows>
+using RowProgram = void (*)(const void* parameters, Rows& rows);
 
-// Runs a program for every group of rows.
-template <class T, bool kCausal>
-ACTMATH_NOINLINE void run_rows(const RowJob<T>& job, RowProgram<T, kCausal> program, const void* parameters,
+// Runs a program for every group of rows, of which there is at least one.
+template <class T, bool kMasked>
+ACTMATH_NOINLINE void run_rows(const RowJob<T>& job, RowProgram<SweptRows<T, kMasked>> program, const void* parameters,
                                Executor executor) {
-  Shape others = job.operands[0].shape;
-  const Index length = others[job.axis];
-  others[job.axis] = 1;
-  const Index rows = count_of(others);
-  bool writes = false;
-  for (int i = 0; i < job.count; ++i) writes = writes || job.operands[i].written();
-  if (rows == 0 || !writes) return;
-  LoopAxes axes(others, job.operands, job.count);
-  for (int a = 1; a < axes.rank && axes.at[0].extent < kChains<T>; ++a) {
-    if (axes.at[a].extent > axes.at[0].extent) swap_values(axes.at[0], axes.at[a]);
-  }
-  const LoopAxis& inner = axes.at[0];
+  const RowOrder order(job);
+  const RowPlan<T> plan(job, order.inner());
   constexpr Index kGrain = grain_of(Cost::kExp);
-  Index per_task = rows;
-  if (executor && rows * length >= 2 * kGrain) {
-    const bool side_by_side = length < kShortRow || inner.stride[0] == job.operands[0].size;
-    const Index unit = side_by_side ? 4 * kChains<T> : 1;
-    per_task = ceil_div(kGrain, length * unit) * unit;
-  }
-  executor(ceil_div(rows, per_task), Task([&](Index task) {
-             SweptRows<T, kCausal> group(job, inner);
-             for (Index first = task * per_task, last = smaller(rows, first + per_task); first < last;) {
-               Index offsets[kMaxRowOperands] = {};
-               for (Index a = 0, index = first; index > 0; index /= axes.at[a++].extent) {
-                 for (int i = 0; i < job.count; ++i) offsets[i] += index % axes.at[a].extent * axes.at[a].stride[i];
-               }
-               for (const Index end = smaller(last, first + inner.extent - first % inner.extent); first < end;) {
-                 const Index taken = group.take(offsets, end - first);
-                 program(parameters, group);
-                 first += taken;
-                 for (int i = 0; i < job.count; ++i) offsets[i] += taken * inner.stride[i];
-               }
-             }
+  const Index rows = order.count();
+  const Index per_task = executor && rows * job.length() >= 2 * kGrain ? order.rows_per_task(kGrain) : rows;
+  executor(per_task == rows ? 1 : ceil_div(rows, per_task), Task([&](Index task) {
+             alignas(64) Byte scratch[kRowScratchBytes];
+             SweptRows<T, kMasked> group(plan, scratch, kRowScratchBytes);
+             order.walk(task * per_task, smaller(rows, (task + 1) * per_task), [&](const Index* offsets, Index count) {
+               const Index taken = group.take(offsets, count);
+               program(parameters, group);
+               return taken;
+             });
            }));
 }
 

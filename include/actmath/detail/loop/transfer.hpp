@@ -19,26 +19,18 @@ void add_tile(const Tile& to, const Tile& from) {
   }
 }
 
-// With a mask, the pass puts `masked` in the places that are not kept.
-template <class T>
 struct Transfer : PassDefaults {
   static constexpr Cost kCost = Cost::kCopy;
-  T masked;
 };
 
-template <class T, class V>
-ACTMATH_INLINE Results<V, 1> apply(const Transfer<T>& /*unused*/, const V& x) {
+template <class V>
+ACTMATH_INLINE Results<V, 1> apply(const Transfer& /*unused*/, const V& x) {
   return {{x}};
-}
-
-template <class T, class V>
-ACTMATH_INLINE Results<V, 1> apply(const Transfer<T>& pass, const V& x, const V& keep) {
-  return {{select(keep == 0, pass.masked, x)}};
 }
 
 // Runs an element-wise call on matrices, with little stack. It needs a plan unless their rows are long and dense.
 ACTMATH_NOINLINE inline void run_on_matrices(const Job& job) {
-  Port ports[3];
+  Port ports[2];
   bool is_one_tile = job.shape[1] >= 2 * kMinCols;
   for (int i = 0; i < job.count; ++i) {
     const Operand& a = job.operands[i];
@@ -52,25 +44,53 @@ ACTMATH_NOINLINE inline void run_on_matrices(const Job& job) {
   run_tiles(plan, scratch, 0, plan.groups());
 }
 
-// Takes a source, a mask and a destination. The mask is read only if the converter was made for one.
-template <class T>
-using Converter = void (*)(const Operand& from, const Operand& mask, const Operand& to, T masked);
+// Takes a source and a destination.
+using Converter = void (*)(const Operand& from, const Operand& to);
 
-template <class T, class From, class To, class... Mask>
-void convert(const Operand& from, const Operand& mask, const Operand& to, T masked) {
-  const Transfer<T> pass{{}, masked};
-  Operand operands[] = {from, sizeof...(Mask) > 0 ? mask : to, to};
-  run_on_matrices({from.shape, operands, 2 + sizeof...(Mask), routine_of(pass, Types<From, Mask...>{}, Types<To>{})});
+template <class From, class To>
+void convert(const Operand& from, const Operand& to) {
+  const Transfer pass;
+  Operand operands[] = {from, to};
+  run_on_matrices({from.shape, operands, 2, routine_of(pass, Types<From>{}, Types<To>{})});
 }
 
 // It is null where a copy will do, so that such a call compiles no plan.
-template <class From, class To, class... Mask>
-constexpr Converter<ComputeOf<From>> converter() {
-  if constexpr (std::is_same_v<From, To> && sizeof...(Mask) == 0) {
+template <class From, class To>
+constexpr Converter converter() {
+  if constexpr (std::is_same_v<From, To>) {
     return nullptr;
   } else {
-    return &convert<ComputeOf<From>, From, To, Mask...>;
+    return &convert<From, To>;
   }
+}
+
+// A part of an operand. Its strides count bytes.
+struct MatrixPart {
+  Byte* data;
+  Index rows, cols, row_stride, col_stride;
+};
+
+// Moves a part of an input to a buffer whose rows lie `stride` elements apart, or the buffer to an output.
+template <class T>
+ACTMATH_NOINLINE void move_matrix(const Operand& a, Converter convert, const MatrixPart& part, T* buffer, Index stride) {
+  if (a.skipped() || part.rows * part.cols == 0) return;
+  if (convert == nullptr) {
+    return for_each_tile(part.data, part.rows, part.cols, part.row_stride, part.col_stride, part.cols,
+                         [&](const Tile& outside, Index row, Index col) {
+                           const Tile inside = make_tile(buffer + row * stride + col, outside.rows(), outside.cols(),
+                                                         stride * Index{sizeof(T)}, sizeof(T));
+                           if (a.access == Access::kAdd) return add_tile<T>(outside, inside);
+                           a.written() ? a.copy(outside, inside) : a.copy(inside, outside);
+                         });
+  }
+  const Shape shape{part.rows, part.cols};
+  const Strides outer{part.row_stride / a.size, part.col_stride / a.size};
+  const Operand outside = restrided(a, part.data, shape, outer);
+  const View<T> view(buffer, shape, {stride, 1});
+  Operand inside = operand("", view);
+  if (!a.written()) return convert(outside, inside);
+  inside.access = Access::kRead;
+  convert(inside, outside);
 }
 
 ACTMATH_END_DETAIL
