@@ -75,7 +75,7 @@ class CrossEntropy {
                           operand("dloss", dloss, Role::kPerRow), operand("loss", loss, Role::kPerRow),
                           operand("dx", dx)};
     operands[1].size = target.is_wide_ ? 8 : 4;
-    const Index classes = x.shape()[checked_axis(kName, axis_, operands[0])];
+    const Index classes = x.shape()[checked_axis(kName, axis_, "x", x.shape())];
     const auto share = static_cast<Compute>(smoothing_ / static_cast<double>(larger<Index>(classes, 1)));
     using Program = CrossEntropyProgram<StorageOf<T>>;
     const typename Program::Parameters parameters{{{{}, share}, static_cast<Compute>(smoothing_), static_cast<Compute>(1 - smoothing_)},

@@ -3,6 +3,8 @@
 
 #include "detail/activation.hpp"
 #include "detail/call/launch_broadcast.hpp"
+#include "detail/call/launch_summed_rows.hpp"
+#include "detail/programs/formula.hpp"
 #include "detail/trace/passes.hpp"
 #include "detail/trace/record.hpp"
 
@@ -98,19 +100,20 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
  public:
   using Scalar = Y;
+  static constexpr bool kReduces = Program::kReduces;
 
   ACTMATH_FORCE_INLINE explicit Formula(const Program& program) : program_(program) {}
 
-  /// An output has the result's shape, unless it is a `sum_to`. It may be exactly one of the inputs.
+  /// An output has the result's shape, unless it is a `sum_to`. It may be exactly one of the inputs. One that is a row
+  /// value lacks the axis of the reductions, or has 1 there.
   ACTMATH_FORCE_INLINE void forward(const View<const X>&... x, const detail::Repeat<View<Y>, kOut>&... y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<X...>, Types<Repeat<Y, kOut>...>>("formula", forward_pass(), broadcasting<true>(), executor,
-                                                   operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
-                                                   operand(dy_name(kOut, kOutputs) + 1, y, Role::kSummable)...);
+    run<0>(Types<X...>{}, Types<Repeat<Y, kOut>...>{}, false, executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+           operand(dy_name(kOut, kOutputs) + 1, y, is_row_value<kOut>() ? Role::kPerRow : Role::kSummable)...);
   }
 
-  /// A dy has the result's shape, or is one number. Each gradient has its input's shape, and is summed over the axes
+  /// A dy has its output's shape, or is one number. Each gradient has its input's shape, and is summed over the axes
   /// along which that input was broadcast. That of a mask must be `skip`.
   ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
                                      const GradientOf<X>&... dx, Executor executor = {}) const {
@@ -128,7 +131,8 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   using detail::WrongCalls<kInputs, kOutputs>::backward;
 
   /// The output for any Eigen expressions and numbers, as a plain object of the first one's kind and shape, or a
-  /// std::tuple of several. An executor may follow. Inside another formula, it takes that one's values.
+  /// std::tuple of several. A row value has 1 along the axis, and is a number for an Eigen vector. An executor may
+  /// follow. Inside another formula, it takes that one's values.
   template <class... Arguments>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(Arguments&&... arguments) const {
     constexpr bool kFits = detail::are_operands<kInputs, Arguments...>();
@@ -139,7 +143,10 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
       return detail::trace::call(program_, std::forward<Arguments>(arguments)...);
     } else {
       const std::tuple<Arguments&..., Executor> all(arguments..., Executor{});
-      if constexpr (detail::are_small<detail::Bare<std::tuple_element_t<kIn, decltype(all)>>...>()) {
+      if constexpr (Program::kReduces && detail::kIsNumber<detail::Bare<std::tuple_element_t<0, decltype(all)>>>) {
+        static_assert(detail::kNever<Arguments...>, "actmath: a formula with reductions needs whole rows, so it takes no number first");
+        return Y{};
+      } else if constexpr (!Program::kReduces && detail::are_small<detail::Bare<std::tuple_element_t<kIn, decltype(all)>>...>()) {
         return detail::evaluate_small<Y, kOutputs, X...>(forward_pass(), std::get<kIn>(all)...);
       } else {
         return evaluate(std::get<kInputs>(all), detail::stored(std::get<kIn>(all))...);
@@ -159,31 +166,54 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     return detail::TracedPass<Program, kInputs, detail::trace::Goal::kValues>{{}, program_};
   }
 
+  template <int kNumber>
+  static constexpr bool is_row_value() {
+    if constexpr (Program::kReduces) return (detail::FormulaProgram<Program, kInputs, 0>::kRowOutputs >> kNumber & 1U) != 0;
+    return false;
+  }
+
+  // Runs the pass for the gradients that have a bit in kWanted, or with none the forward pass.
+  template <unsigned kWanted, class In, class Out, class... Operands>
+  ACTMATH_FORCE_INLINE void run([[maybe_unused]] In inputs, [[maybe_unused]] Out outputs, [[maybe_unused]] bool has_plain_dy, Executor executor, const Operands&... each) const {
+    using namespace detail;
+    if constexpr (Program::kReduces) {
+      launch_formula_on_rows<FormulaProgram<Program, kInputs, kWanted>>(program_, inputs, outputs, executor, each...);
+    } else {
+      using Pass = TracedPass<Program, kInputs, kWanted == 0 ? trace::Goal::kValues : trace::Goal::kGradients, kWanted>;
+      launch<In, Out>("formula", Pass{{}, program_, has_plain_dy}, broadcasting<true>(), executor, each...);
+    }
+  }
+
   // A call that wants nothing is still checked, as one that skips its first gradient at run time.
   template <unsigned kWanted>
   ACTMATH_FORCE_INLINE void derive(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
                                    const GradientOf<X>&... dx, Executor executor = {}) const {
-    constexpr unsigned kComputed = kWanted != 0 ? kWanted : 1;
-    const detail::TracedPass<Program, kInputs, detail::trace::Goal::kGradients, kComputed> pass{
-        {}, program_, (detail::is_plain_dy(dy) && ...)};
-    launch_backward(pass, decltype(detail::wanted_inputs<kComputed>()){}, x..., dy..., std::tie(dx...), executor);
+    launch_backward(decltype(detail::bits_of<(kWanted != 0 ? kWanted : 1)>()){}, x..., dy..., std::tie(dx...), executor);
   }
 
-  template <class Pass, int... kWanted, class Gradients>
-  static ACTMATH_FORCE_INLINE void launch_backward(const Pass& pass, detail::Indices<kWanted...> /*unused*/,
-                                                   const View<const X>&... x,
-                                                   const detail::Repeat<View<const Y>, kOut>&... dy,
-                                                   const Gradients& dx, Executor executor) {
+  template <int... kWanted, class Gradients>
+  ACTMATH_FORCE_INLINE void launch_backward(detail::Indices<kWanted...> /*unused*/, const View<const X>&... x,
+                                            const detail::Repeat<View<const Y>, kOut>&... dy, const Gradients& dx,
+                                            Executor executor) const {
     using namespace detail;
-    launch<Types<X..., Repeat<Y, kOut>...>, Types<DataOf<Bare<std::tuple_element_t<kWanted, Gradients>>>...>>(
-        "formula", pass, broadcasting<true>(), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
-        operand(dy_name(kOut, kOutputs), dy, Role::kSeed)...,
+    run<((1U << kWanted) | ...)>(Types<X..., Repeat<Y, kOut>...>{}, Types<DataOf<Bare<std::tuple_element_t<kWanted, Gradients>>>...>{},
+        (is_plain_dy(dy) && ...), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+        operand(dy_name(kOut, kOutputs), dy, is_row_value<kOut>() ? Role::kPerRow : Role::kSeed)...,
         gradient(dx_name(kWanted), std::get<kWanted>(dx), kWanted)...);
+  }
+
+  template <int kNumber, class First>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto output_like(const First& first) const {
+    if constexpr (is_row_value<kNumber>()) {
+      return detail::plain_for_rows<Y>(first, program_.axis);
+    } else {
+      return detail::plain_like<Y>(first);
+    }
   }
 
   template <class First, class... Rest>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto evaluate(Executor executor, const First& first, const Rest&... rest) const {
-    std::tuple outputs{(static_cast<void>(kOut), detail::plain_like<Y>(first))...};
+    std::tuple outputs{output_like<kOut>(first)...};
     forward(first, rest..., std::get<kOut>(outputs)..., executor);
     if constexpr (kOutputs == 1) {
       return std::get<0>(std::move(outputs));
@@ -200,10 +230,10 @@ ACTMATH_END
 ACTMATH_BEGIN_DETAIL
 
 template <class T, class Y, class... X, class F>
-auto make_formula(F& f) {
-  const auto program = trace::record<T, X...>(f, MakeIndices<sizeof...(X)>{});
+auto make_formula(F& f, Axis axis) {
+  const auto program = trace::record<T, X...>(f, axis.value, MakeIndices<sizeof...(X)>{});
   using Program = Bare<decltype(program)>;
-  if constexpr (sizeof...(X) == 1 && Program::kOutputs == 1 && (std::is_same_v<X, Y> && ...)) {
+  if constexpr (sizeof...(X) == 1 && Program::kOutputs == 1 && !Program::kReduces && (std::is_same_v<X, Y> && ...)) {
     return ActivationOf<Program, Y>(program);
   } else {
     return Formula<Program, Y, Types<X...>>(program);
@@ -211,8 +241,8 @@ auto make_formula(F& f) {
 }
 
 template <class T, class Y, class F, int... k>
-auto make_uniform_formula(F& f, Indices<k...> /*unused*/) {
-  return make_formula<T, Y, Repeat<Y, k>...>(f);
+auto make_uniform_formula(F& f, Axis axis, Indices<k...> /*unused*/) {
+  return make_formula<T, Y, Repeat<Y, k>...>(f, axis);
 }
 
 // What formula() returns after an error. It takes any call, which spares the user further errors.
@@ -232,9 +262,10 @@ ACTMATH_BEGIN
 /// input's, and computes in the widest of their computing types. An input may also be a mask, of bool or std::uint8_t.
 ///
 /// f is called once, here, on placeholders, so what it captures is copied now. docs/formulas.md lists what it may use.
-/// Each step is rounded once, and none is merged. A value that is used twice is computed once.
+/// Each step is rounded once, and none is merged. A value that is used twice is computed once. Reductions work along
+/// `axis` of the result, counted from the last if negative.
 template <class Y, class... X, class F>
-[[nodiscard]] ACTMATH_FORCE_INLINE auto formula(F f) {
+[[nodiscard]] ACTMATH_FORCE_INLINE auto formula(F f, [[maybe_unused]] Axis axis = Axis{-1}) {
   using T = std::common_type_t<detail::ComputeOf<Y>, detail::ComputeOf<X>...>;
   constexpr int kNamed = sizeof...(X);
   if constexpr (!detail::kIsReal<Y>) {
@@ -248,11 +279,11 @@ template <class Y, class... X, class F>
     constexpr int kInputs = detail::trace::InputCount<T, F, T>::value;
     static_assert(kInputs > 0, "actmath: a formula is a callable of one to twelve `auto` inputs");
     if constexpr (kInputs > 0)
-      return detail::make_uniform_formula<T, Y>(f, detail::MakeIndices<kInputs>{});
+      return detail::make_uniform_formula<T, Y>(f, axis, detail::MakeIndices<kInputs>{});
     else
       return detail::FailedFormula{};
   } else if constexpr (kNamed <= detail::kMaxInputs && detail::trace::Takes<T, F, detail::Types<X...>>::value) {
-    return detail::make_formula<T, Y, X...>(f);
+    return detail::make_formula<T, Y, X...>(f, axis);
   } else {
     static_assert(detail::kNever<Y>,
                   "actmath: a formula has one to twelve `auto` inputs, one for each input type that is named");
@@ -268,4 +299,4 @@ struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::ActivationOf<Program, 
 
 template <class Program, class Y, class... X>
 struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::Formula<Program, Y, ACTMATH_NAMESPACE::detail::Types<X...>>>
-    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<Program::kOutputs == 1 && (std::is_same_v<X, Y> && ...)> {};
+    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<Program::kOutputs == 1 && !Program::kReduces && (std::is_same_v<X, Y> && ...)> {};

@@ -4,6 +4,13 @@
 #include "detail/activation.hpp"
 #include "detail/formulas/gated.hpp"
 
+ACTMATH_BEGIN_DETAIL
+
+template <class Op>
+using ReducesTest = std::enable_if_t<Op::kReduces>;
+
+ACTMATH_END_DETAIL
+
 ACTMATH_BEGIN
 
 /// y = op(gate) * up for any one-input activation, in one pass. op(gate) has op's bound, in the computing type, and
@@ -11,6 +18,7 @@ ACTMATH_BEGIN
 /// of a matrix's rows, and so may their gradients.
 template <class Op>
 class Gated {
+  static_assert(!detail::kDetected<detail::ReducesTest, Op>, "actmath: a formula with reductions is no activation, since it needs whole rows");
   using T = typename Op::Scalar;
 
  public:

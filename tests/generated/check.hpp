@@ -45,8 +45,12 @@ class Trial {
   using Values = std::vector<double>;
   std::vector<Values> x, y, dy, dx;
 
-  Trial(unsigned seed, std::size_t inputs, std::size_t outputs) : seed_(seed), engine_(seed) {
+  // `row_values` has a bit for each output that is one.
+  Trial(unsigned seed, std::size_t inputs, std::size_t outputs, unsigned row_values) : seed_(seed), engine_(seed) {
     x = draw(inputs), y = draw(outputs), dy = draw(outputs), dx = draw(inputs);
+    for (std::size_t k = 0; k < outputs; ++k) {
+      if ((row_values >> k & 1U) != 0) y[k].resize(1), dy[k].resize(1);
+    }
   }
 
   // Returns whether y and dx are what the reference gives.
@@ -57,19 +61,33 @@ class Trial {
     const Rows outputs = reference(inputs);
     for (std::size_t j = 0; j < dual::kLength; ++j) {
       for (std::size_t k = 0; k < y.size(); ++k) {
-        if (!is_near("y", k, j, y[k][j], outputs[k].value[j])) return false;
+        if (j < y[k].size() && !is_near("y", k, j, y[k][j], outputs[k].value[j])) return false;
       }
       for (std::size_t k = 0; k < x.size(); ++k) {
         inputs[k].tangent[j] = 1;
         const Rows moved = reference(inputs);
         inputs[k].tangent[j] = 0;
         double want = 0;
-        for (std::size_t out = 0; out < y.size(); ++out)
-          want += (moved[out].tangent * dual::Numbers(dy[out].data(), dual::kLength)).sum();
+        for (std::size_t out = 0; out < y.size(); ++out) {
+          for (std::size_t i = 0; i < dy[out].size(); ++i) want += moved[out].tangent[i] * dy[out][i];
+        }
         if (!is_near("dx", k, j, dx[k][j], want)) return false;
       }
     }
     return true;
+  }
+
+  // Copies of each row, which lie side by side.
+  static std::vector<Eigen::MatrixXd> batches_of(const std::vector<Values>& rows) {
+    std::vector<Eigen::MatrixXd> batches;
+    for (const Values& row : rows) batches.emplace_back(Eigen::RowVectorXd::Map(row.data(), Eigen::Index(row.size())).replicate(11, 1));
+    return batches;
+  }
+
+  [[nodiscard]] bool has_bits_of(const std::vector<Eigen::MatrixXd>& ys, const std::vector<Eigen::MatrixXd>& dxs) const {
+    if (ys == batches_of(y) && dxs == batches_of(dx)) return true;
+    std::printf("formula %u: a batch differs from one row\n", seed_);
+    return false;
   }
 
  private:
@@ -92,17 +110,20 @@ class Trial {
 };
 
 template <class F, std::size_t... kIn, std::size_t... kOut>
-bool check(unsigned seed, const F& f, std::index_sequence<kIn...> /*unused*/, std::index_sequence<kOut...> /*unused*/) {
-  Trial trial(seed, sizeof...(kIn), sizeof...(kOut));
+bool check(unsigned seed, unsigned row_values, const F& f, std::index_sequence<kIn...> /*unused*/, std::index_sequence<kOut...> /*unused*/) {
+  Trial trial(seed, sizeof...(kIn), sizeof...(kOut), row_values);
   const auto op = actmath::formula<double>(f);
+  auto x = Trial::batches_of(trial.x), y = Trial::batches_of(trial.y), dy = Trial::batches_of(trial.dy), dx = x;
   op.forward(trial.x[kIn]..., trial.y[kOut]...);
   op.backward(trial.x[kIn]..., trial.dy[kOut]..., trial.dx[kIn]...);
-  return trial.agrees([&](const Rows& x) { return as_rows(f(x[kIn]...)); });
+  op.forward(x[kIn]..., y[kOut]...);
+  op.backward(x[kIn]..., dy[kOut]..., dx[kIn]...);
+  return trial.agrees([&](const Rows& rows) { return as_rows(f(rows[kIn]...)); }) && trial.has_bits_of(y, dx);
 }
 
 template <std::size_t kInputs, std::size_t kOutputs, class F>
-bool check(unsigned seed, const F& f) {
-  return check(seed, f, std::make_index_sequence<kInputs>{}, std::make_index_sequence<kOutputs>{});
+bool check(unsigned seed, unsigned row_values, const F& f) {
+  return check(seed, row_values, f, std::make_index_sequence<kInputs>{}, std::make_index_sequence<kOutputs>{});
 }
 
 }  // namespace test

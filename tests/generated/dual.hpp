@@ -56,4 +56,13 @@ inline Row tanh(const Row& a) {
 }
 inline Row sigmoid(const Row& a) { return 0.5 + 0.5 * tanh(0.5 * a); }
 
+// A row value stands in every element.
+inline Row sum(const Row& a) { return {Numbers(a.value.sum(), kLength), Numbers(a.tangent.sum(), kLength)}; }
+inline Row mean(const Row& a) { return sum(a) / double{kLength}; }
+inline Row amax(const Row& a) {
+  const Row ties = select(a.value == (a.value.max)(), 1, 0);
+  return straight_through((a.value.max)(), sum(a * ties) / sum(ties));
+}
+inline Row log_sum_exp(const Row& a) { return log(sum(exp(a - amax(a)))) + amax(a); }
+
 }  // namespace test::dual

@@ -1,7 +1,7 @@
 """Prints a program that checks the formulas with the seeds FIRST to LAST.
 
 The formulas branch, and are full of look-alikes: copies of a part with another input, function or constant, or with
-no change at all, which have a name or have none.
+no change at all, which have a name or have none. Some have reductions.
 """
 
 import random
@@ -29,9 +29,12 @@ FAMILIES = [
         "nested([](auto p, auto q) {{ const auto r = sin(p + {c}); return r * q - r; }}, {0}, x0)",
         "nested([](auto p, auto q) {{ return p * (p + q); }}, x0, {0})",
     ],
+    ["sum({0} * 0.125)", "mean({0})", "amax({0})", "log_sum_exp({0})"],
 ]
-WEIGHTS = [6, 3, 4, 5, 1, 1]
-CROWD_WEIGHTS = {2: [1, 0, 0, 1, 0, 0], 1: [1, 0, 0, 0, 0, 0]}  # by the depth that is left
+REDUCTIONS = len(FAMILIES) - 1
+WEIGHTS = [6, 3, 4, 5, 1, 1, 0]
+REDUCING_WEIGHTS = [6, 4, 2, 3, 3, 1, 9]
+CROWD_WEIGHTS = {2: [1, 0, 0, 1, 0, 0, 0], 1: [1, 0, 0, 0, 0, 0, 0]}  # by the depth that is left
 
 
 @dataclass(frozen=True)
@@ -57,11 +60,17 @@ class Formula:
         self.random = random.Random(seed)
         # A crowd is one plain part in many variants, which gives the most pairs that could be confused.
         self.is_crowd = seed % 3 == 0
+        self.reduces = seed % 6 in (1, 4)
         self.inputs = [f"x{k}" for k in range(self.random.randint(3 if self.is_crowd else 1, 5))]
         self.named: dict[str, Expression] = {}
         self.parts: list[Expression] = []
+        while not self.draw(1 + seed % 2):
+            self.named, self.parts = {}, []
+
+    def draw(self, outputs: int) -> bool:
+        """Returns whether the formula is within the limits, even if no value is shared."""
         for _ in range(1 if self.is_crowd else self.random.randint(1, 2)):
-            part = self.tree(2)
+            part = self.tree(3 if self.reduces else 2)
             change = 0.5 if self.is_crowd else self.random.choice([0, 0, 0.2, 0.5])
             count = 11 if self.is_crowd else self.random.randint(1, 2)
             for variant in [part] + [self.look_alike(part, change) for _ in range(count)]:
@@ -69,7 +78,22 @@ class Formula:
         uses = self.parts + [self.random.choice([*self.named, *self.inputs])]
         self.random.shuffle(uses)
         cut = self.random.randint(1, len(uses) - 1)
-        self.outputs = [self.joined(uses)] if seed % 2 == 0 else [self.joined(uses[:cut]), self.joined(uses[cut:])]
+        self.outputs = [self.joined(uses)] if outputs == 1 else [self.joined(uses[:cut]), self.joined(uses[cut:])]
+        steps = [step for output in self.outputs for step in self.steps_of(output)]
+        reductions = sum(step.family == REDUCTIONS for step in steps)
+        return not self.reduces or (0 < reductions <= 8 and sum(step.form.count("(") for step in steps) < 40)
+
+    def steps_of(self, expression: Expression) -> list[Step]:
+        if isinstance(expression, str):
+            return self.steps_of(self.named[expression]) if expression in self.named else []
+        return [expression] + [step for argument in expression.arguments for step in self.steps_of(argument)]
+
+    def is_row_value(self, expression: Expression) -> bool:
+        if isinstance(expression, str):
+            return expression in self.named and self.is_row_value(self.named[expression])
+        if expression.family == REDUCTIONS:
+            return True
+        return "x0" not in expression.form and all(map(self.is_row_value, expression.arguments))
 
     def name(self, expression: Expression) -> str:
         name = f"v{len(self.named)}"
@@ -81,7 +105,8 @@ class Formula:
         return self.random.choice([*self.named] if takes_name else self.inputs)
 
     def tree(self, depth: int) -> Step:
-        family = self.random.choices(range(len(FAMILIES)), CROWD_WEIGHTS[depth] if self.is_crowd else WEIGHTS)[0]
+        weights = CROWD_WEIGHTS[depth] if self.is_crowd else REDUCING_WEIGHTS if self.reduces else WEIGHTS
+        family = self.random.choices(range(len(FAMILIES)), weights)[0]
         form = self.random.choice(FAMILIES[family])
         count = sum(f"{{{k}}}" in form for k in range(3))
         deep = self.random.randrange(count) if depth > 1 else None
@@ -118,7 +143,9 @@ def main(first: int, last: int) -> None:
     )
     for seed in range(first, last + 1):
         formula = Formula(seed)
-        print(f"  all &= check<{len(formula.inputs)}, {len(formula.outputs)}>({seed}, {formula.source()});")
+        counts = f"{len(formula.inputs)}, {len(formula.outputs)}"
+        row_values = sum(formula.is_row_value(output) << k for k, output in enumerate(formula.outputs))
+        print(f"  all &= check<{counts}>({seed}, {row_values}, {formula.source()});")
     print("  return all ? 0 : 1;\n}")
 
 

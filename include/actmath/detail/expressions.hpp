@@ -53,6 +53,25 @@ ACTMATH_FORCE_INLINE auto plain_like([[maybe_unused]] const Source& x) {
   }
 }
 
+// The same with one element along an axis, which need not exist. For a vector it is a number.
+template <class Y, class Source>
+ACTMATH_FORCE_INLINE auto plain_for_rows([[maybe_unused]] const Source& x, [[maybe_unused]] Index axis) {
+  if constexpr (!kIsDense<Source>) {
+    decltype(evaluated(x.template cast<Y>())) y;
+    auto extents = y.dimensions();
+    const auto rank = static_cast<Index>(extents.size());
+    for (Index k = 0; k < rank; ++k) extents[k] = k == axis || k == axis + rank ? 1 : x.dimension(k);
+    y.resize(extents);
+    return y;
+  } else if constexpr (Source::IsVectorAtCompileTime) {
+    return Y{};
+  } else {
+    constexpr bool kIsArray = std::is_base_of_v<Eigen::ArrayBase<Source>, Source>;
+    using Plain = std::conditional_t<kIsArray, Eigen::Array<Y, Eigen::Dynamic, Eigen::Dynamic>, Eigen::Matrix<Y, Eigen::Dynamic, Eigen::Dynamic>>;
+    return axis % 2 == 0 ? Plain(1, x.cols()) : Plain(x.rows(), 1);
+  }
+}
+
 // Returns y, a plain object of x's kind and shape, from `op.forward(x, between..., y, executor)`.
 template <class T, class Op, class Expression, class... Between>
 auto forward_to_plain(const Op& op, const Expression& x, Executor executor, const Between&... between) {

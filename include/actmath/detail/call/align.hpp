@@ -13,11 +13,10 @@ inline bool fit_alike(const Shape& a, const Shape& b) {
 }
 
 // Refuses a `sum_to` or an `along` that the operand cannot have in a result of this rank.
-ACTMATH_COLD void check_marks(const char* op, const Operand& a, int rank, bool may_lie_along) {
-  if (a.marks.is_sum && a.role != Role::kSummable && a.role != Role::kGradient)
+ACTMATH_COLD void check_marks(const char* op, const Operand& a, int rank, bool may_lie_along, bool may_sum) {
+  if (a.marks.is_sum && !may_sum)
     refuse(op, a.name, " cannot be a sum: sum_to is for the outputs of a formula");
   if (!a.marks.has_axis) return;
-  if (a.shape.rank() != 1) refuse(op, "along takes an operand of rank 1, but ", a.name, " has shape ", a.shape);
   if (a.marks.axis < -rank || a.marks.axis >= rank)
     refuse(op, a.name, " lies along axis ", Index{a.marks.axis}, ", but the result has rank ", Index{rank});
   if (!may_lie_along && rank != 1) refuse(op, a.name, " does not broadcast, so pass it without along");
@@ -32,6 +31,16 @@ ACTMATH_FORCE_INLINE void match_result(const char* op, const Operand& a, const S
   if (!fit_alike(a.shape, result) && (a.shape.rank() > 0 || a.role != Role::kSeed)) refuse_shape(op, a, model, result);
 }
 
+// Whether an operand fits a shape from its first_axis on, or would once it has widened that shape's axes of one element.
+ACTMATH_FORCE_INLINE bool broadcasts_to(const Operand& a, const Shape& shape, bool may_widen) {
+  for (int own = 0, axis = a.first_axis; own < a.shape.rank(); ++own, ++axis) {
+    if (a.shape[own] == 1) continue;
+    if (a.first_axis < 0 || axis >= shape.rank()) return false;
+    if (shape[axis] != a.shape[own] && (!may_widen || shape[axis] != 1)) return false;
+  }
+  return true;
+}
+
 struct ShapeRule;
 struct DenseCall;
 struct Job;
@@ -40,7 +49,7 @@ struct Job;
 inline const Shape& align_alike(const Call& call, const ShapeRule& /*unused*/, Shape& /*unused*/) {
   for (const Operand& a : call) {
     if (a.skipped()) continue;
-    if (a.is_marked()) check_marks(call.op, a, call[0].shape.rank(), false);
+    if (a.is_marked()) check_marks(call.op, a, call[0].shape.rank(), false, a.role == Role::kSummable);
     match_result(call.op, a, call[0].shape, call[0].name);
   }
   return call[0].shape;

@@ -15,13 +15,14 @@ class Broadcaster {
     if (widens || (may_widen && self.result_.rank() == 1)) self.check_unambiguous();
     for (int i = 0; i < call.count; ++i) {
       Operand& a = call[i];
-      if (a.skipped() || (call.is_alike(i) && !widens)) continue;
+      if (a.skipped() || a.role == Role::kPerRow || (call.is_alike(i) && !widens)) continue;
       const bool broadcasts = a.role == Role::kBroadcast || a.role == Role::kParameter || self.is_sum(a);
-      if (a.is_marked()) check_marks(call.op, a, self.result_.rank(), broadcasts || a.role == Role::kGradient);
+      const bool is_gradient = a.role == Role::kGradient;
+      if (a.is_marked()) check_marks(call.op, a, self.result_.rank(), broadcasts || is_gradient, is_gradient || a.role == Role::kSummable);
       if (broadcasts) {
         if (a.role != Role::kBroadcast && !self.place(a, false)) self.refuse_broadcast(a, false);
         if (self.is_unplaced_column(a)) self.refuse_beside_square(a);
-      } else if (a.role == Role::kGradient) {
+      } else if (is_gradient) {
         self.match_input(a);
       } else {
         match_result(call.op, a, self.result_, may_widen ? "the broadcast of the inputs" : call[0].name);
@@ -42,7 +43,7 @@ class Broadcaster {
   [[nodiscard]] bool places_inputs() const {
     for (int i = 0; i < call_.count; ++i) {
       Operand& a = call_[i];
-      if (call_.is_alike(i)) continue;
+      if (call_.is_alike(i) || a.role == Role::kPerRow) continue;
       if (a.shape.rank() > result_.rank() || (a.role == Role::kBroadcast && !place(a, false))) return false;
     }
     return !call_[0].is_marked();
@@ -53,26 +54,26 @@ class Broadcaster {
     return a.role == Role::kBroadcast && !a.marks.has_axis && (rule_.start < 0 || &a != &call_[1]);
   }
 
-  // Whether an output or a dy has the result's shape, as neither a sum nor a number does.
+  // Whether an output or a dy has the result's shape, as no sum, number or row value does.
   [[nodiscard]] bool is_shape_given() const {
     for (const Operand& a : call_) {
-      const bool is_full = a.role != Role::kBroadcast && a.role != Role::kGradient && !a.marks.is_sum;
+      const bool is_full = a.role != Role::kBroadcast && a.role != Role::kGradient && a.role != Role::kPerRow && !a.marks.is_sum;
       if (is_full && a.shape.rank() > 0) return true;
     }
     return false;
   }
 
-  // Vectors that lie along a given axis leave the rank to the other operands. Where only sums and numbers stand beside
+  // Inputs that lie along a given axis leave the rank to the other operands. Where only sums and numbers stand beside
   // them, it is the least that has their axes.
   [[nodiscard]] int rank_of_result() const {
     int of_inputs = 0, of_all = 0, of_axes = 0;
     bool has_matrix = false;
     for (const Operand& a : call_) {
-      if (a.role == Role::kGradient) continue;
+      if (a.role == Role::kGradient || a.role == Role::kPerRow) continue;
       of_all = larger(of_all, a.shape.rank());
       if (a.role != Role::kBroadcast) continue;
-      of_inputs = larger(of_inputs, a.shape.rank()), has_matrix = has_matrix || a.shape.rank() > 1;
-      if (a.marks.has_axis) of_axes = larger(of_axes, a.marks.axis < 0 ? -a.marks.axis : a.marks.axis + 1);
+      of_inputs = larger(of_inputs, a.shape.rank()), has_matrix = has_matrix || (a.shape.rank() > 1 && !a.marks.has_axis);
+      if (a.marks.has_axis) of_axes = larger(of_axes, a.marks.axis < 0 ? -a.marks.axis : a.marks.axis + larger(a.shape.rank(), 1));
     }
     return of_axes == 0 ? of_inputs : has_matrix || is_shape_given() ? of_all : larger(of_all, of_axes);
   }
@@ -84,7 +85,8 @@ class Broadcaster {
     int shown_rank = 0, first_placed = -1;
     bool has_last_axis = false;  // whether an input other than a bare vector extends along it
     for (const Operand& a : call_) {
-      if (a.role != Role::kGradient) shown_rank = larger(shown_rank, a.shape.rank());
+      const bool shows_rank = a.role != Role::kGradient && a.role != Role::kPerRow && !a.marks.has_axis;
+      if (shows_rank) shown_rank = larger(shown_rank, a.shape.rank());
       if (a.role != Role::kBroadcast || count_of(a.shape) == 1) continue;
       if (a.marks.has_axis && a.marks.axis >= 0) first_placed = a.marks.axis;
       const bool is_placed = a.shape.rank() > 1 || !is_bare(a);
@@ -113,7 +115,7 @@ class Broadcaster {
     result = {};
     for (int rank = rank_of_result(); rank > 0; --rank) result.push_back(1);
     for (Operand* a = call_.begin(); a->role == Role::kBroadcast; ++a) {
-      if (a->is_marked()) check_marks(call_.op, *a, result.rank(), true);
+      if (a->is_marked()) check_marks(call_.op, *a, result.rank(), true, false);
       if (!place(*a, true)) refuse_broadcast(*a, true);
       for (int own = 0; own < a->shape.rank(); ++own) {
         if (a->shape[own] != 1) result[a->first_axis + own] = a->shape[own];
@@ -127,21 +129,16 @@ class Broadcaster {
     return &a == &call_[1] && rule_.start >= 0 ? call_[0].first_axis + rule_.start : result_.rank() - a.shape.rank();
   }
 
-  // Sets the operand's place, and returns whether it fits there, or would once it has widened axes of one element.
+  // Sets the operand's place, and returns whether it fits there.
   ACTMATH_FORCE_INLINE bool place(Operand& a, bool may_widen) const {
     a.first_axis = first_axis_of(a);
-    for (int own = 0, axis = a.first_axis; own < a.shape.rank(); ++own, ++axis) {
-      if (a.shape[own] == 1) continue;
-      if (a.first_axis < 0 || axis >= result_.rank()) return false;
-      if (result_[axis] != a.shape[own] && (!may_widen || result_[axis] != 1)) return false;
-    }
-    return true;
+    return broadcasts_to(a, result_, may_widen);
   }
 
   void match_input(Operand& gradient) const {
     const Operand& input = call_[gradient.input];
     gradient.first_axis = input.first_axis;
-    if (gradient.marks.has_axis && (first_axis_of(gradient) != input.first_axis || input.shape.rank() != 1))
+    if (gradient.marks.has_axis && (first_axis_of(gradient) != input.first_axis || input.shape.rank() != gradient.shape.rank()))
       refuse(call_.op, gradient.name, " lies as ", input.name, " does, so pass it without along");
     if (!fit_alike(gradient.shape, input.shape)) refuse_shape(call_.op, gradient, input.name, input.shape);
   }

@@ -11,9 +11,9 @@
 ACTMATH_BEGIN_DETAIL
 
 // Counts a negative axis from the last.
-inline int checked_axis(const char* op, Index axis, const Operand& x) {
-  const int rank = x.shape.rank();
-  if (axis < -rank || axis >= rank) refuse(op, "axis ", axis, " is out of range for ", x.name, " of shape ", x.shape);
+inline int checked_axis(const char* op, Index axis, const char* name, const Shape& shape) {
+  const int rank = shape.rank();
+  if (axis < -rank || axis >= rank) refuse(op, "axis ", axis, " is out of range for ", name, " of shape ", shape);
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
@@ -28,48 +28,69 @@ inline bool has_work(const Call& call, const Shape& result, int axis) {
   return false;
 }
 
+template <class Program, class Rows>
+void run_erased(const void* parameters, Rows& rows) {
+  Program::run(*static_cast<const typename Program::Parameters*>(parameters), rows);
+}
+
 // Runs a checked job.
 template <class Program, bool kMasked = false, class T>
 ACTMATH_FORCE_INLINE void run_row_program(const RowJob<T>& job, const typename Program::Parameters& parameters,
                                           Executor executor) {
-  const RowProgram<SweptRows<T, kMasked>> program = [](const void* erased, SweptRows<T, kMasked>& rows) {
-    Program::run(*static_cast<const typename Program::Parameters*>(erased), rows);
-  };
-  if (has_work({"", job.operands, job.count}, job.shape, job.axis)) run_rows(job, program, &parameters, executor);
+  if (has_work({"", job.operands, job.count}, job.shape, job.axis))
+    run_rows<T, kMasked>(job, &run_erased<Program, SweptRows<T, kMasked>>, &parameters, executor);
+}
+
+// Places an operand with a value for each row of `model`. One that may be a sum broadcasts, if sum_to marks it.
+inline void match_rows(const char* op, Operand& a, const char* model, const Shape& result, int axis, bool may_sum) {
+  const bool is_sum = may_sum && a.marks.is_sum;
+  if (a.is_marked()) check_marks(op, a, result.rank(), is_sum, is_sum);
+  if (a.shape.rank() == 0 && !a.written()) return;
+  Shape with_one = result, without;
+  with_one[axis] = 1;
+  for (int other = 0; other < result.rank(); ++other) {
+    if (other != axis) without.push_back(result[other]);
+  }
+  const bool is_placed = is_sum && a.marks.has_axis;
+  if (!is_placed && fit_alike(a.shape, with_one)) return;
+  const bool lacks_axis = !is_placed && (a.shape.rank() < result.rank() || fit_alike(a.shape, without));
+  if (lacks_axis) a.missing_axis = axis;
+  if (lacks_axis && fit_alike(a.shape, without)) return;
+  const Shape& rows = lacks_axis ? without : with_one;
+  a.first_axis = is_placed ? a.marks.axis + (a.marks.axis < 0 ? rows.rank() : 0) : rows.rank() - a.shape.rank();
+  if (is_sum && broadcasts_to(a, rows, false)) return;
+  refuse(op, a.name, " has shape ", a.shape, ", but the rows of ", model, " of shape ", result, " along axis ", Index{axis},
+         is_sum ? " need one that broadcasts to " : " need ", without, " or ", with_one);
 }
 
 // The shape rule of an op whose operands may have one value for each row.
 inline const Shape& align_rows(const Call& call, const ShapeRule& rule, Shape& /*unused*/) {
   const Operand& x = call[0];
-  Shape with_one = x.shape, without;
-  with_one[rule.row_axis] = 1;
-  for (int axis = 0; axis < x.shape.rank(); ++axis) {
-    if (axis != rule.row_axis) without.push_back(x.shape[axis]);
-  }
   for (Operand& a : call) {
     if (a.skipped()) continue;
-    if (a.is_marked()) check_marks(call.op, a, x.shape.rank(), false);
-    if (a.role != Role::kPerRow) {
-      match_result(call.op, a, x.shape, x.name);
+    if (a.role == Role::kPerRow) {
+      match_rows(call.op, a, x.name, x.shape, rule.row_axis, false);
       continue;
     }
-    if (a.shape == with_one || (a.shape.rank() == 0 && !a.written())) continue;
-    a.missing_axis = rule.row_axis;
-    if (fit_alike(a.shape, without)) continue;
-    refuse(call.op, a.name, " has shape ", a.shape, ", but the rows of ", x.name, " of shape ", x.shape, " along axis ",
-           Index{rule.row_axis}, " need ", without, " or ", with_one);
+    if (a.is_marked()) check_marks(call.op, a, x.shape.rank(), false, false);
+    match_result(call.op, a, x.shape, x.name);
   }
   return x.shape;
 }
 
+// The strides of an empty operand may be anything.
+inline void skip_empty_operands(const Call& call, const Shape& result) {
+  if (count_of(result) > 0) return;
+  for (Operand& a : call) {
+    if (count_of(a.shape) == 0) a.access = Access::kSkip;
+  }
+}
+
 // Checks the operands, and returns the axis as counted from the first.
 ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, ShapeRule rule) {
-  rule.row_axis = checked_axis(call.op, axis, call[0]);
+  rule.row_axis = checked_axis(call.op, axis, call[0].name, call[0].shape);
   prepare(call, rule);
-  if (count_of(call[0].shape) > 0) return rule.row_axis;
-  for (Operand& a : call) {
-    if (count_of(a.shape) == 0) a.access = Access::kSkip;  // its strides may be anything
-  }
+  skip_empty_operands(call, call[0].shape);
   return rule.row_axis;
 }
 

@@ -83,6 +83,11 @@ class RowPlan {
   [[nodiscard]] Index row_stride(int i) const { return rows_.stride[i]; }
   [[nodiscard]] Index element_stride(int i) const { return element_strides_[i]; }
 
+  // The scratch in which there is a cut, whatever needs a buffer.
+  [[nodiscard]] Index least_bytes() const {
+    return job_.needs.statistics * (kLanes * kSize + kTotalsBytes) + job_.count * (kRunLength<T> + kLanes) * kSize;
+  }
+
   // Whether `count` rows go across, in whole vectors. Other short rows are padded to them.
   [[nodiscard]] bool takes_whole_vectors(Index count) const { return lies_across_ && count >= kLanes; }
 

@@ -17,6 +17,12 @@ class RowOrder {
   // The number of rows that has about `grain` elements, in whole cache lines where rows lie side by side.
   [[nodiscard]] Index rows_per_task(Index grain) const { return ceil_div(grain, larger<Index>(length_, 1) * unit_) * unit_; }
 
+  // The same where the cuts change no result.
+  [[nodiscard]] Index rows_per_task(Executor executor) const {
+    constexpr Index kGrain = grain_of(Cost::kExp);
+    return executor && count_ * length_ >= 2 * kGrain ? rows_per_task(kGrain) : count_;
+  }
+
   // Calls visit(offsets, count) for the rows from `first` up to `last`. It returns how many it has taken of `count`
   // neighbours, which start at these offsets in bytes.
   template <class Visit>
@@ -61,9 +67,7 @@ ACTMATH_NOINLINE void run_rows(const RowJob<T>& job, RowProgram<SweptRows<T, kMa
                                Executor executor) {
   const RowOrder order(job);
   const RowPlan<T> plan(job, order.inner());
-  constexpr Index kGrain = grain_of(Cost::kExp);
-  const Index rows = order.count();
-  const Index per_task = executor && rows * job.length() >= 2 * kGrain ? order.rows_per_task(kGrain) : rows;
+  const Index rows = order.count(), per_task = order.rows_per_task(executor);
   executor(per_task == rows ? 1 : ceil_div(rows, per_task), Task([&](Index task) {
              alignas(64) Byte scratch[kRowScratchBytes];
              SweptRows<T, kMasked> group(plan, scratch, kRowScratchBytes);

@@ -172,16 +172,6 @@ class Summation {
   Index slices_ = 1;
 };
 
-// A sum of no terms. Zero has no bits set in any type.
-ACTMATH_COLD void write_zeros(const Operand& a) {
-  for (Index element = 0; element < count_of(a.shape); ++element) {
-    Index offset = 0;
-    Index rest = element;
-    for (int axis = 0; axis < a.shape.rank(); rest /= a.shape[axis++]) offset += rest % a.shape[axis] * a.strides[axis];
-    std::memset(a.data + offset * a.size, 0, static_cast<std::size_t>(a.size));
-  }
-}
-
 // `sums` has a bit for each output with another number of elements than the result. Each set of axes to sum along takes
 // a pass. The outputs that are no sums wait for the last one, since they may overwrite an input.
 inline void run_with_sums(const Job& job, unsigned sums, Executor executor) {

@@ -20,6 +20,9 @@ class Totals {
     if (low_parts_ != 0) std::memset(high_ + low_parts_, 0, bytes);
   }
 
+  // Adds to the first total.
+  void add(double term) const { low_parts_ == 0 ? void(*high_ += term) : add_compensated(*high_, high_[low_parts_], term); }
+
   // Adds to each of `count` totals one of `other`.
   void add(const Totals& other, Index count) const {
     if (low_parts_ == 0) {
@@ -89,6 +92,16 @@ class Totals {
 
 ACTMATH_FORCE_INLINE Totals totals_at(Byte* memory, const SumLayout& layout) {
   return {reinterpret_cast<double*>(memory), layout.low_parts()};
+}
+
+// A sum of no terms. Zero has no bits set in any type.
+ACTMATH_COLD void write_zeros(const Operand& a) {
+  for (Index element = 0; element < count_of(a.shape); ++element) {
+    Index offset = 0;
+    Index rest = element;
+    for (int axis = 0; axis < a.shape.rank(); rest /= a.shape[axis++]) offset += rest % a.shape[axis] * a.strides[axis];
+    std::memset(a.data + offset * a.size, 0, static_cast<std::size_t>(a.size));
+  }
 }
 
 ACTMATH_END_DETAIL

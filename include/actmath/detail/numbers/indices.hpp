@@ -21,6 +21,27 @@ constexpr int only_index(Indices<K> /*unused*/) {
   return K;
 }
 
+template <int... K>
+constexpr int count_of(Indices<K...> /*unused*/) {
+  return sizeof...(K);
+}
+
+// The positions of the bits that are set.
+template <unsigned kBits, int kFirst = 0, int... kFound>
+ACTMATH_FORCE_INLINE auto bits_of() {
+  if constexpr (kBits >> kFirst == 0) {
+    return Indices<kFound...>{};
+  } else if constexpr ((kBits >> kFirst & 1U) != 0) {
+    return bits_of<kBits, kFirst + 1, kFound..., kFirst>();
+  } else {
+    return bits_of<kBits, kFirst + 1, kFound...>();
+  }
+}
+
+// A part of a constexpr object, read so that the object needs no address (see ACTMATH_HIDDEN).
+template <auto kValue>
+inline constexpr auto kNumberOf = kValue;
+
 // T, once for each element of a pack.
 template <class T, auto>
 using Repeat = T;

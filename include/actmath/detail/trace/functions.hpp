@@ -9,6 +9,7 @@
 #include "../formulas/sigmoid.hpp"
 #include "../formulas/sin_cos.hpp"
 #include "../formulas/tanh.hpp"
+#include "reductions.hpp"
 #include "value.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -67,6 +68,11 @@ ACTMATH_UNARY(cos, Activate<Forward<CosFormula>>)
 ACTMATH_UNARY(erf, Activate<Forward<ErfFormula>>)
 ACTMATH_UNARY(tanh, Activate<Forward<TanhFormula>>)
 ACTMATH_UNARY(sigmoid, Activate<Forward<SigmoidFormula>>)
+
+ACTMATH_UNARY(sum, RowSum<false>)
+ACTMATH_UNARY(mean, RowSum<true>)
+ACTMATH_UNARY(amax, RowMaximum)
+ACTMATH_UNARY(log_sum_exp, RowLogSumExp)
 
 template <class A, IfTraced<A> = 0>
 A operator+(A&& a) {

@@ -16,18 +16,6 @@ struct TracedDefaults : PassDefaults {
   static constexpr bool kSums = true;
 };
 
-// The inputs that have a bit in kWanted.
-template <unsigned kWanted, int kFirst = 0, int... kFound>
-auto wanted_inputs() {
-  if constexpr (kWanted >> kFirst == 0) {
-    return Indices<kFound...>{};
-  } else if constexpr ((kWanted >> kFirst & 1U) != 0) {
-    return wanted_inputs<kWanted, kFirst + 1, kFound..., kFirst>();
-  } else {
-    return wanted_inputs<kWanted, kFirst + 1, kFound...>();
-  }
-}
-
 // Its operands are the inputs, and then for gradients a dy for each output. Its results are the values, the wanted
 // gradients, or both.
 //
@@ -36,7 +24,7 @@ auto wanted_inputs() {
 template <class Program, int kInputs, trace::Goal kGoal, unsigned kWanted = 0, bool kZeroAbsorbs = false,
           class Operands = MakeIndices<kInputs + (trace::has_gradients(kGoal) ? Program::kOutputs : 0)>,
           class Values = MakeIndices<trace::has_values(kGoal) ? Program::kOutputs : 0>,
-          class Wanted = decltype(wanted_inputs<kWanted>())>
+          class Wanted = decltype(bits_of<kWanted>())>
 struct TracedPass;
 
 template <class Program, int kInputs, trace::Goal kGoal, unsigned kWanted, bool kZeroAbsorbs, int... k, int... kValue,

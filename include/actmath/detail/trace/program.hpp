@@ -25,6 +25,7 @@ struct Analysis {
   bool multiplies_only_dy = true;        // whether one factor of each product of the chain rule is a dy
   bool guesses = false;                  // whether it shares a step on the strength of its name
   int most_entries = 0, most_bytes = 0;  // that its tape can need
+  int reductions = 0;
   Cost cost = Cost::kCopy;
   int max_block_bytes = kSize <= 24 ? 256 : kSize <= 48 ? 128 : 64;
 
@@ -34,11 +35,12 @@ struct Analysis {
     constexpr int kBytes[] = {(Rules::kHasParameters ? (static_cast<int>(sizeof(Rules)) + 7) & -8 : 0)..., 0};
     constexpr bool kIsFlat[] = {Rules::kIsFlat..., false};
     constexpr bool kBlocks[] = {Rules::kBlocks..., false};
+    constexpr int kReduces[] = {(Rules::kReducing.first > 0 ? 1 : 0)..., 0};
     constexpr int kProducts[] = {Rules::kProducts..., 0};
     ((cost = larger(cost, Rules::kCost), max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
     for (int input = 0; input < kMaxInputs; ++input) moves[input] = (wanted >> input & 1U) != 0;
     for (int i = 0, slot = kMaxInputs; i < kSize; ++i, ++slot) {
-      has_parameters[slot] = kBytes[steps[i].rule] > 0;
+      has_parameters[slot] = kBytes[steps[i].rule] > 0, reductions += kReduces[steps[i].rule];
       for (const int argument : steps[i].arguments) {
         has_parameters[slot] =
             has_parameters[slot] || argument == kConstant || (argument >= 0 && has_parameters[argument]);
@@ -78,9 +80,10 @@ struct ProgramOf {
   using Outputs = Indices<kOutput...>;
   static constexpr int kOutputs = sizeof...(kOutput);
   static constexpr Analysis<ItsGraph::kSize> kFacts{ItsGraph{}, Outputs{}, kAllInputs};
+  static constexpr bool kReduces = kFacts.reductions > 0;
 
   // Takes the entries that the outputs need. `results` has the slot of each on the tape.
-  ProgramOf(const Tape<T>& traced, const int* results) {
+  ProgramOf(const Tape<T>& traced, const int* results) : axis(traced.axis) {
     constexpr auto kOwnFacts = kFacts;  // kFacts itself must need no address (see ACTMATH_HIDDEN)
     const RuleIds<typename ItsGraph::Rules> ids;
     Tape<T> kept{entries, kOwnFacts.most_entries, parameters, kOwnFacts.most_bytes};
@@ -105,8 +108,37 @@ struct ProgramOf {
   alignas(8) unsigned char parameters[kFacts.most_bytes + 1] = {};
   Entry<T> entry_of[ItsGraph::kSize + 1] = {};  // for each step of the graph
   int outputs[sizeof...(kOutput)] = {};         // their slots on the tape
+  Index axis;
   int size;
   bool guessed_right;  // whether the graph computes what the tape does
+};
+
+// A recipe for the graph of a program without its guesses: a value with parameters has a step for each of its uses.
+template <class Program>
+struct Unshared;
+
+template <class T, class ItsGraph, int... kOutput>
+struct Unshared<ProgramOf<T, ItsGraph, kOutput...>> {
+  using Rules = typename ItsGraph::Rules;
+  using Builder = GraphBuilder<Rules, kMaxSteps + 1>;
+
+  static constexpr auto build() {
+    Builder builder;
+    int copies[kMaxInputs + ItsGraph::kSize] = {};
+    int k = 0;
+    ((builder.results[k++] = copy(builder, kOutput, copies)), ...);
+    return builder;
+  }
+
+  static constexpr int copy(Builder& builder, int slot, int* copies) {
+    const auto& facts = ProgramOf<T, ItsGraph, kOutput...>::kFacts;
+    if (slot < kMaxInputs || builder.size > kMaxSteps) return smaller(slot, kMaxInputs - 1);
+    if (copies[slot] != 0 && !facts.has_parameters[slot]) return copies[slot];
+    Step step = facts.steps[slot - kMaxInputs];
+    for (int& argument : step.arguments) argument = copy(builder, argument, copies);
+    step.named = false;
+    return copies[slot] = builder.size > kMaxSteps ? 0 : builder.append(step);
+  }
 };
 
 // The facts of a program's backward pass for some of its inputs.

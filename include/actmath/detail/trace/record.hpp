@@ -23,13 +23,20 @@ struct InputCount
           Takes<T, F, Types<X...>>::value, std::integral_constant<int, sizeof...(X)>,
           std::conditional_t<sizeof...(X) == kMaxInputs, std::integral_constant<int, 0>, InputCount<T, F, T, X...>>> {};
 
-template <class Recipe, class T, int... k>
-auto program_of(const Tape<T>& tape, const int* results, Indices<k...> /*unused*/) {
+// Sweeps cannot be interpreted, so a formula with reductions makes no guesses.
+template <class Recipe, bool kIsAsWritten = true, class T, int... k>
+auto program_of(const Tape<T>& tape, const int* results, Indices<k...> outputs) {
   if constexpr (Built<Recipe>::kBuilder.size > kMaxSteps) {
     too_many_steps<T>();
     return ProgramOf<T, EmptyGraph, 0 * k...>(tape, results);
   } else {
-    return ProgramOf<T, typename Built<Recipe>::Type, Built<Recipe>::kBuilder.results[k]...>(tape, results);
+    using Program = ProgramOf<T, typename Built<Recipe>::Type, Built<Recipe>::kBuilder.results[k]...>;
+    static_assert(!kIsAsWritten || Program::kFacts.reductions <= 8, "actmath: a formula has at most eight reductions");
+    if constexpr (Program::kReduces && Program::kFacts.guesses) {
+      return program_of<Unshared<Program>, false>(tape, results, outputs);
+    } else {
+      return static_cast<void>(outputs), Program(tape, results);
+    }
   }
 }
 
@@ -58,13 +65,13 @@ auto finish(Tape<T>& tape, const std::tuple<Results...>& results) {
 }
 
 template <class T, class... X, class F, int... kPosition>
-auto record(F& f, Indices<kPosition...> /*unused*/) {
+auto record(F& f, Index axis, Indices<kPosition...> /*unused*/) {
   using Program = decltype(finish(std::declval<Tape<T>&>(), f(Placeholder<T, X, kPosition>{}...)));
   constexpr int kBytes = Program::kFacts.most_bytes + 8192;
   Entry<T> entries[kTracedSteps];
   alignas(8) unsigned char parameters[kBytes];
   RuleId rules[kTracedSteps];
-  Tape<T> tape{entries, kTracedSteps, parameters, kBytes, rules};
+  Tape<T> tape{entries, kTracedSteps, parameters, kBytes, rules, axis};
   return finish(tape, f(Placeholder<T, X, kPosition>{&tape, kPosition}...));
 }
 
@@ -72,6 +79,8 @@ auto record(F& f, Indices<kPosition...> /*unused*/) {
 template <class... Parts, class T, class ItsGraph, int... kOutput, int... k, class... Values>
 auto inline_program(Tape<T>& tape, const ProgramOf<T, ItsGraph, kOutput...>& program, Indices<k...> /*unused*/,
                     const Values&... inputs) {
+  if (Bare<decltype(program)>::kReduces && program.axis != tape.axis)
+    refuse("formula", "one that reduces along axis ", program.axis, " is called inside one whose axis is ", tape.axis);
   int slot_map[kMaxInputs + kMaxSteps] = {inputs.slot...};
   const RuleIds<typename ItsGraph::Rules> ids;
   for (int i = 0; i < program.size; ++i) {

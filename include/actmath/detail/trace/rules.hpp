@@ -42,6 +42,12 @@ struct Product {
 };
 using MendedProduct = Product<true>;
 
+// What a rule of reductions.hpp needs: so many statistics in its first sweep and in its second, the sweeps before its
+// value is known, and the constants of a row that its elements take. With two sweeps, the first one finds maxima.
+struct Reducing {
+  int first = 0, second = 0, sweeps_of_value = 0, constants = 0;
+};
+
 template <int kArgumentCount>
 struct Rule {
   static constexpr int kArguments = kArgumentCount;
@@ -55,6 +61,10 @@ struct Rule {
   static constexpr bool kHasParameters = false;
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr int kMaxBlockBytes = PassDefaults::kMaxBlockBytes;
+  static constexpr Reducing kReducing{};
+
+  // A bit for each argument that the share of argument k depends on, and then one for the step's own slot.
+  static constexpr unsigned reads(int /*k*/) { return 0; }
 
   template <int k, class Times, class V, class... Any>
   static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Any&... /*unused*/) {
@@ -67,6 +77,7 @@ struct Curved : Rule<kArgumentCount> {
   static constexpr int kProducts = 1;
   static constexpr bool kIsCurved = true;
   static constexpr Cost kCost = kItsCost;
+  static constexpr unsigned reads(int /*k*/) { return 0b1111; }
 };
 
 template <int kArgumentCount>
@@ -106,6 +117,8 @@ struct Negate : Rule<1> {
 // a * b, and with three arguments a * b + c.
 template <int kArgumentCount>
 struct Multiply : Curved<kArgumentCount, Cost::kCopy> {
+  static constexpr unsigned reads(int k) { return k == 2 ? 0 : 2U >> k; }
+
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a * b;
@@ -127,6 +140,7 @@ struct Multiply : Curved<kArgumentCount, Cost::kCopy> {
 
 struct Divide : Curved<2, Cost::kExp> {
   static constexpr int kProducts = 2;
+  static constexpr unsigned reads(int k) { return k == 0 ? 0b10 : 0b1111; }
 
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
@@ -215,6 +229,7 @@ struct Raise : Curved<2, Cost::kPow> {
 
 struct Magnitude : Rule<1> {
   static constexpr bool kBlocks = true;
+  static constexpr unsigned reads(int /*k*/) { return 0b1; }
 
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
@@ -233,6 +248,7 @@ struct Magnitude : Rule<1> {
 struct Select : Rule<3> {
   static constexpr unsigned kConditions = 1;
   static constexpr bool kBlocks = true;
+  static constexpr unsigned reads(int /*k*/) { return 0b1; }
 
   template <class V>
   static ACTMATH_INLINE V value(const typename V::Mask& condition, const V& a, const V& b) {
@@ -249,6 +265,7 @@ struct Select : Rule<3> {
 template <bool kLargest>
 struct Extreme : Rule<2> {
   static constexpr bool kBlocks = true;
+  static constexpr unsigned reads(int /*k*/) { return 0b11; }
 
   template <class V>
   static ACTMATH_INLINE auto takes_first(const V& a, const V& b) {

@@ -41,6 +41,7 @@ struct Tape {
   unsigned char* parameters;
   int parameter_capacity;
   RuleId* rules = nullptr;  // of each entry, on the tape that the callable writes
+  Index axis = -1;          // that its reductions work along
   int size = 0, bytes = 0;
 
   // Returns the new entry's slot.
