@@ -44,10 +44,10 @@ class SweepAcross {
 
   [[nodiscard]] ACTMATH_INLINE auto element(Index j) const {
     const bool in_range = j >= begin_ + (kLanes - 1) * piece_.step && j < end_;
-    auto results = lines_.visit(sweep_, j, !in_range || lines_.has_keep(), in_range, [&]() ACTMATH_INLINE_LAMBDA {
+    auto results = lines_.template visit<V>(sweep_, j, in_range, [&]() ACTMATH_INLINE_LAMBDA {
       return (lane_numbers<V>() <= static_cast<T>(j - begin_)) & (lane_numbers<V>() > static_cast<T>(j - end_));
     });
-    lines_.store(j, results);
+    lines_.store(j, results.of);
     return results;
   }
 

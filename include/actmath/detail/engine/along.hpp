@@ -5,14 +5,24 @@
 
 ACTMATH_BEGIN_DETAIL
 
-template <class V, class Sweep, bool kMasked>
+template <class V, template <class> class SweepOf, bool kMasked>
 struct SweepAlong {
   using T = typename V::Lane;
-  using OfRow = Chains<Sweep, V, VecOf<typename V::Backend, double, kTotalsOfRow<V>>>;
+  using Sweep = SweepOf<V>;
+  using D = VecOf<typename V::Backend, double, kTotalsOfRow<V>>;
+  using OfRow = Chains<Sweep, V, D>;
   using Line = Lines<V, Sweep, kMasked, false>;
   static constexpr int kLanes = V::kLanes;
+  // Two vectors at a time overlap better in the CPU, where there are registers for them.
+  using Block = VecOf<typename V::Backend, T, kOptimised && kFuses<V> && V::kCount <= (Sweep::kIsCheap ? 2 : 1) ? 2 * kLanes : kLanes>;
 
-  // Runs the rows of a piece from `first` on, one for each lane of the constants.
+  // The length of some rows, and the ranges in which a mask keeps elements of any of them, and of all.
+  struct Extent {
+    Index length, any_begin = 0, all_begin = 0, all_end = 0, any_end = 0;
+  };
+
+  // Runs the rows of a piece from `first` on, one for each lane of the constants. The lanes of each row are combined in
+  // a loop of their own, where that chain of operations can overlap with those of other rows.
   template <class Constants, int... k>
   static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first,
                                  const typename Sweep::Parameters& parameters, const Constants& constants,
@@ -20,77 +30,99 @@ struct SweepAlong {
     T each[sizeof...(k)][kLanes];
     (constants.of[k].store(each[k]), ...);
     Line line(strips, piece.keep, first);
-    for (Index row = first, end = smaller<Index>(piece.rows, first + kLanes); row < end; ++row, line.move_to_next_row()) {
-      OfRow chains;
-      if (!ACTMATH_LIKELY(piece.starts_rows)) {
-        chains.for_each([&](auto at, int which, V& chain, auto& totals) ACTMATH_INLINE_LAMBDA {
-          if (OfRow::template kIsMaximum<only_index(at)>) return void(chain = *piece.statistic(which, row));
-          totals.load(piece.totals_of(which, row));
+    const Index end = smaller<Index>(piece.rows, first + kLanes), width = piece.end - piece.begin;
+    for (Index from = first; from < end; from += kHeldRows) {
+      alignas(64) Held held[larger(Sweep::kFound, 1)][kHeldRows];
+      const Index to = smaller(end, from + kHeldRows);
+      const Index begin = piece.begin + from * piece.step, shift = (to - from - 1) * piece.step;
+      const Extent extent{piece.length, piece.within(begin), piece.within(begin + shift), piece.within(begin + width), piece.within(begin + width + shift)};
+      for (Index row = from; row < to; ++row, line.move_to_next_row()) {
+        OfRow chains;
+        if (!ACTMATH_LIKELY(piece.starts_rows)) resume(piece, row, chains);
+        run_row(Sweep(parameters, {{V(each[k][row - first])...}}), SweepOf<Block>(parameters, {{Block(each[k][row - first])...}}), line, extent,
+                [&](Index j) ACTMATH_INLINE_LAMBDA { return kept_lanes(j, piece.begin + row * piece.step, piece.end + row * piece.step); }, chains);
+        chains.for_each([&](auto at, int which, const V& chain, const auto& totals) ACTMATH_INLINE_LAMBDA {
+          Held& its = held[only_index(at)][row - from];
+          if constexpr (OfRow::template kIsMaximum<only_index(at)>) {
+            chain.store(its.maxima);
+          } else {
+            totals.value().store(its.totals);
+            if (!ACTMATH_LIKELY(piece.ends_rows)) totals.store(piece.totals_of(which, row));
+          }
         });
       }
-      run_row(Sweep(parameters, Constants{{V(each[k][row - first])...}}), line, piece.length,
-              piece.within(piece.begin + row * piece.step), piece.within(piece.end + row * piece.step), chains);
-      chains.for_each([&](auto at, int which, const V& chain, const auto& totals) ACTMATH_INLINE_LAMBDA {
-        if constexpr (OfRow::template kIsMaximum<only_index(at)>) {
-          *piece.statistic(which, row) = chain.largest();
-        } else if (ACTMATH_LIKELY(piece.ends_rows)) {
-          *piece.statistic(which, row) = static_cast<T>(totals.value().total());
-        } else {
-          totals.store(piece.totals_of(which, row));
+      OfRow().for_each([&](auto at, int which, const V& /*chain*/, const auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
+        constexpr bool kIsMaximum = OfRow::template kIsMaximum<only_index(at)>;
+        for (Index row = from; row < to && (kIsMaximum || piece.ends_rows); ++row) {
+          const Held& its = held[only_index(at)][row - from];
+          *piece.statistic(which, row) = kIsMaximum ? V::load(its.maxima).largest() : static_cast<T>(D::load(its.totals).total());
         }
       });
     }
   }
 
-  // Runs one row of at least a vector, of which a mask keeps the elements from `begin` up to `end`. What follows the
-  // whole vectors lies in a last one, which overlaps them. It is computed first, since they may overwrite its input.
-  static ACTMATH_INLINE void run_row(const Sweep& sweep, const Line& line, Index length, Index begin, Index end,
-                                     OfRow& chains) {
-    const Index whole = length & -kLanes;
-    const Index start = kMasked ? smaller(begin & -kLanes, whole) : 0;
-    const Index stop = kMasked ? smaller((end + kLanes - 1) & -kLanes, whole) : whole;
-    // The vectors that start at so many places from `begin` on are within the range.
-    const auto inner = static_cast<std::uint64_t>(larger<Index>(end - begin - (kLanes - 1), 0));
-    const std::uint64_t unmasked = line.has_keep() ? 0 : inner;
+  // Runs one row of at least a vector, where `kept(j)` gives the lanes from element j on that are in the mask's range.
+  // What follows the whole vectors lies in a last one, which overlaps them. It is computed first, since they may
+  // overwrite its input.
+  template <class Kept>
+  static ACTMATH_INLINE void run_row(const Sweep& sweep, const SweepOf<Block>& of_blocks, const Line& line, const Extent& extent, const Kept& kept, OfRow& chains) {
+    const Index length = extent.length, whole = length & -kLanes;
+    const Index start = kMasked ? extent.any_begin & -kLanes : 0;
+    const Index stop = kMasked ? smaller((extent.any_end + kLanes - 1) & -kLanes, whole) : whole;
     const auto visit = [&](Index j) ACTMATH_INLINE_LAMBDA {
-      const auto place = static_cast<std::uint64_t>(j - begin);
-      return line.visit(sweep, j, place >= unmasked, place < inner, [&]() ACTMATH_INLINE_LAMBDA {
-        return (lane_numbers<V>() >= static_cast<T>(begin - j)) & (lane_numbers<V>() < static_cast<T>(end - j));
-      });
+      return line.template visit<V>(sweep, j, false, [&]() ACTMATH_INLINE_LAMBDA { return kept(j); });
+    };
+    const auto add = [&](Index j, const auto& results) ACTMATH_INLINE_LAMBDA {
+      if (OfRow::kHasSums && (j & (OfRow::kDepth * kLanes - 1)) == 0 && j != start) chains.flush();
+      chains.add(results);
     };
 
     const bool has_last = whole < length;
-    typename Line::Swept last{};
-    if (has_last) last = visit(length - kLanes), drop_terms(last, kLanes - (length - whole));
-    Index j = start;
-    const auto step = [&]() ACTMATH_INLINE_LAMBDA {
-      auto results = visit(j);
-      line.store(j, results), chains.add(results), j += kLanes;
-    };
-    constexpr Index kRun = OfRow::kDepth * kLanes;
-    for (Index flush_at = OfRow::kHasSums ? (start & -kRun) + kRun : length + 1;; flush_at += kRun) {
-      const Index run_end = smaller(flush_at, stop);
-      if constexpr (Sweep::kIsCheap && !kMasked) {
-        while (j + 4 * kLanes <= run_end) step(), step(), step(), step();
+    typename Line::template Swept<V> last{};
+    if (has_last) last = visit(length - kLanes), drop_terms(last.of + Sweep::kOutputs, kLanes - (length - whole));
+    for (Index j = start;; j += kLanes) {
+      if (!kMasked || (j >= extent.all_begin && (j & (Block::kLanes - 1)) == 0)) {
+        for (; j + Block::kLanes <= (kMasked ? extent.all_end : length); j += Block::kLanes) {
+          auto results = line.template visit<Block>(of_blocks, j, true, []() ACTMATH_INLINE_LAMBDA { return Block(0) < 1; });
+          line.store(j, results.of), add(j, results);
+        }
       }
-      while (j < run_end) step();
-      if (j < flush_at || (j == stop && !has_last)) break;
-      chains.flush();
+      if ((!kMasked && Block::kLanes == kLanes) || j >= stop) break;
+      auto results = visit(j);
+      line.store(j, results.of), add(j, results);
+      if (!kMasked) break;
     }
-    // Where the row's last run starts beyond `stop`, the last vector is masked.
-    if (has_last) chains.add(last);
+    // Where the last vector does not follow those that were visited, it is masked.
+    if (has_last) add(whole, last);
     chains.flush();
     line.fill(sweep, 0, start), line.fill(sweep, larger(start, stop), whole);
-    if (has_last) line.store(length - kLanes, last);
+    if (has_last) line.store(length - kLanes, last.of);
   }
 
  private:
+  static constexpr Index kHeldRows = larger(16 / larger(Sweep::kFound, 1), 1);
+  union Held {
+    T maxima[kLanes];
+    double totals[D::kLanes];
+  };
+
+  static ACTMATH_INLINE auto kept_lanes(Index j, Index begin, Index end) {
+    const auto before_end = lane_numbers<V>() < static_cast<T>(end - j);
+    return j >= begin ? before_end : before_end & (lane_numbers<V>() >= static_cast<T>(begin - j));
+  }
+
+  static ACTMATH_INLINE void resume(const Piece<T>& piece, Index row, OfRow& chains) {
+    chains.for_each([&](auto at, int which, V& chain, auto& totals) ACTMATH_INLINE_LAMBDA {
+      if (OfRow::template kIsMaximum<only_index(at)>) return void(chain = *piece.statistic(which, row));
+      totals.load(piece.totals_of(which, row));
+    });
+  }
+
   // The first `count` lanes belong to another vector, so they add nothing to a sum.
-  static ACTMATH_INLINE void drop_terms(typename Line::Swept& results, Index count) {
+  static ACTMATH_INLINE void drop_terms(V* terms, Index count) {
     ACTMATH_UNROLL
     for (int k = 0; k < Sweep::kFound; ++k) {
-      V& term = results.of[Sweep::kOutputs + k];
-      if ((Sweep::kMaxima >> k & 1U) == 0) term = zero_where(lane_numbers<V>() < static_cast<T>(count), term);
+      if ((Sweep::kMaxima >> k & 1U) == 0) terms[k] = zero_where(lane_numbers<V>() < static_cast<T>(count), terms[k]);
     }
   }
 };

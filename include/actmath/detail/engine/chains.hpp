@@ -33,10 +33,11 @@ class Chains<Sweep, V, D, Indices<kStatistic...>, Indices<k...>> {
 
   ACTMATH_INLINE Chains() { ((chains_[k] = kIsMaximum<k> ? -inf<T>() : T(0)), ...); }
 
-  // Takes what the sweep has made of some elements.
-  template <class Swept>
-  ACTMATH_INLINE void add([[maybe_unused]] const Swept& results) {
-    (add_term<k>(results.of[Sweep::kOutputs + k]), ...);
+  // Takes what the sweep has made of one V of elements, or of two.
+  template <class W, unsigned kCount>
+  ACTMATH_INLINE void add([[maybe_unused]] const Results<W, kCount>& results) {
+    (add_term<k>(V::slice(results.of[Sweep::kOutputs + k], 0)), ...);
+    if constexpr (W::kLanes > V::kLanes) (add_term<k>(V::slice(results.of[Sweep::kOutputs + k], V::kCount)), ...);
   }
 
   ACTMATH_INLINE void flush() { (flush_chain<k>(), ...); }

@@ -15,7 +15,8 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
   static constexpr int kInputs = Sweep::kInputs, kKeep = kInputs + Sweep::kOutputs;
 
  public:
-  using Swept = Results<V, Sweep::kOutputs + Sweep::kFound>;
+  template <class W>
+  using Swept = Results<W, Sweep::kOutputs + Sweep::kFound>;
 
   // `strips` are the inputs, then the outputs. They are copied, so that stores cannot alias them.
   ACTMATH_INLINE Lines(const Strip<T>* const* strips, [[maybe_unused]] const Strip<T>* keep, Index row) {
@@ -32,51 +33,53 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
     if constexpr (kMasked) data_[kKeep] += row_strides_[kKeep];
   }
 
-  [[nodiscard]] ACTMATH_INLINE bool has_keep() const { return kMasked && data_[kKeep] != nullptr; }
-
-  // What the sweep makes of the vector at element j, with what the outputs are added to. Unless all lanes are within
-  // the mask's range, `range()` gives those that are. `masks` must hold where they are not, or where there is a keep.
-  template <class Range>
-  [[nodiscard]] ACTMATH_INLINE Swept visit(const Sweep& sweep, Index j, [[maybe_unused]] bool masks,
-                                           [[maybe_unused]] bool in_range, [[maybe_unused]] const Range& range) const {
-    V inputs[larger(kInputs, 1)] = {load(kIn, j)...};
-    [[maybe_unused]] typename V::Mask kept;
+  // What the sweep makes of a vector W at element j, with what the outputs are added to. Unless all lanes are within
+  // the mask's range, `range()` gives those that are.
+  template <class W, class SweepOfW, class Range>
+  [[nodiscard]] ACTMATH_INLINE Swept<W> visit(const SweepOfW& sweep, Index j, [[maybe_unused]] bool in_range,
+                                              [[maybe_unused]] const Range& range) const {
+    W inputs[larger(kInputs, 1)] = {load<W>(kIn, j)...};
+    [[maybe_unused]] const bool masks = kMasked && (!in_range || has_keep());
+    [[maybe_unused]] typename W::Mask kept;
     if constexpr (kMasked) {
-      kept = V(0) < 1;
+      kept = W(0) < 1;
       if (masks) {
-        kept = in_range ? load(kKeep, j) > 0 : has_keep() ? range() & (load(kKeep, j) > 0) : range();
+        kept = in_range ? load<W>(kKeep, j) > 0 : has_keep() ? range() & (load<W>(kKeep, j) > 0) : range();
         ((inputs[kIn] = select(kept, inputs[kIn], masked_[kIn])), ...);
       }
     }
-    Swept results = sweep(inputs);
+    Swept<W> results = sweep(inputs);
     if constexpr (kMasked && Sweep::kMaskedIsZero) {
       if (masks) ((results.of[kOut] = only_where(kept, results.of[kOut])), ...);
     }
-    add_outputs(j, results);
+    add_outputs(j, results.of);
     return results;
   }
 
-  ACTMATH_INLINE void store([[maybe_unused]] Index j, [[maybe_unused]] const Swept& results) const {
-    (results.of[kOut].store(address(kInputs + kOut, j)), ...);
+  template <class W>
+  ACTMATH_INLINE void store([[maybe_unused]] Index j, [[maybe_unused]] const W* outputs) const {
+    (outputs[kOut].store(address(kInputs + kOut, j)), ...);
   }
 
   // Writes the vectors from element j up to `end`, which are masked in all lanes.
   ACTMATH_INLINE void fill(const Sweep& sweep, Index j, Index end) const {
     if constexpr (kMasked && Sweep::kWritesMasked) {
       if (j >= end) return;
-      Swept masked{{(static_cast<void>(kOut), V(0))...}};
+      Swept<V> masked{{(static_cast<void>(kOut), V(0))...}};
       if constexpr (!Sweep::kMaskedIsZero) {
         V inputs[] = {masked_[kIn]...};
         masked = sweep(inputs);
       }
       for (; j < end; j += kAcross ? 1 : V::kLanes) {
-        Swept results = masked;
-        add_outputs(j, results), store(j, results);
+        Swept<V> results = masked;
+        add_outputs(j, results.of), store(j, results.of);
       }
     }
   }
 
  private:
+  [[nodiscard]] ACTMATH_INLINE bool has_keep() const { return kMasked && data_[kKeep] != nullptr; }
+
   ACTMATH_INLINE void take(int k, const Strip<T>& strip, Index row) {
     data_[k] = strip.data + row * strip.row_stride;
     row_strides_[k] = strip.row_stride, element_strides_[k] = strip.element_stride;
@@ -84,13 +87,16 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
 
   [[nodiscard]] ACTMATH_INLINE T* address(int k, Index j) const { return data_[k] + (kAcross ? j * element_strides_[k] : j); }
 
-  [[nodiscard]] ACTMATH_INLINE V load(int k, Index j) const {
+  template <class W>
+  [[nodiscard]] ACTMATH_INLINE W load(int k, Index j) const {
     if (kAcross && Sweep::kBroadcasts && row_strides_[k] == 0) return *address(k, j);
-    return V::load(address(k, j));
+    return W::load(address(k, j));
   }
 
-  ACTMATH_INLINE void add_outputs([[maybe_unused]] Index j, [[maybe_unused]] Swept& results) const {
-    (((added_ >> kOut & 1U) != 0 ? void(results.of[kOut] = V::load(address(kInputs + kOut, j)) + results.of[kOut]) : void()), ...);
+  template <class W>
+  ACTMATH_INLINE void add_outputs([[maybe_unused]] Index j, [[maybe_unused]] W* outputs) const {
+    if (ACTMATH_LIKELY(added_ == 0)) return;
+    (((added_ >> kOut & 1U) != 0 ? void(outputs[kOut] = W::load(address(kInputs + kOut, j)) + outputs[kOut]) : void()), ...);
   }
 
   T* data_[kKeep + 1];

@@ -80,16 +80,16 @@ class OneRow {
   template <int kDepth>
   ACTMATH_INLINE T sum_of(T* terms) const {
     using W = ChainsOfRow<Backend, T>;
-    using Loop = SweepAlong<W, SumOfRow<W, kDepth>, false>;
+    using Loop = SweepAlong<W, SumOfRow<kDepth>::template Sweep, false>;
     T sum = 0;
     if (length_ >= kShortRow) {
       const Strip<T> strip{terms, 0, 1, false, 0}, *const strips = &strip;
       typename Loop::OfRow chains;
-      Loop::run_row({0, {{0}}}, {&strips, nullptr, 0}, length_, 0, length_, chains);
+      Loop::run_row({0, {{0}}}, {0, {{0}}}, {&strips, nullptr, 0}, {length_}, [](Index) { return 0; }, chains);
       chains.for_each([&](auto, int, const W&, const auto& totals) ACTMATH_INLINE_LAMBDA { sum = static_cast<T>(totals.value().total()); });
       return sum;
     }
-    Chains<SumOfRow<V, kDepth>, V> chain;
+    Chains<typename SumOfRow<kDepth>::template Sweep<V>, V> chain;
     for (Index i = 0; i < length_; chain.flush()) {
       for (const Index end = smaller<Index>(i + kDepth, length_); i < end; ++i) chain.add(Results<V, 1>{{terms[i]}});
     }

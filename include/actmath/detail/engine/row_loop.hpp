@@ -25,7 +25,7 @@ struct RowLoop {
       } else if (piece.across) {
         SweepAcross<V, Sweep, kMasked>::run(piece, strips, first, Sweep(*parameters, constants));
       } else {
-        SweepAlong<V, Sweep, kMasked>::run(piece, strips, first, *parameters, constants, kEach);
+        SweepAlong<V, SweepOf, kMasked>::run(piece, strips, first, *parameters, constants, kEach);
       }
     }
   }

@@ -29,13 +29,13 @@ struct SweepDefaults {
   static constexpr int kFound = sizeof...(kStatistic);
   // A bit for each statistic, in the order of Found, that is the largest term rather than the sum.
   static constexpr std::uint64_t kMaxima = 0;
-  // The terms that a chain of floats, or of doubles, takes before it joins a total. It divides 8.
+  // The terms that a chain of floats, or of doubles, takes before it joins a total. It is 2, 4 or 8.
   static constexpr int kChainDepth = 4, kChainDepthOfDoubles = 2;
   // Whether it visits no element, and its constants become those statistics.
   static constexpr bool kIsPerRow = false;
   // Whether an input may have one value for all the rows of a vector.
   static constexpr bool kBroadcasts = false;
-  // Whether it has so little to do for an element that the loop around it counts.
+  // Whether it has so little to do for an element that it needs few registers.
   static constexpr bool kIsCheap = false;
   // Under a mask, an output must be whole unless only other sweeps read it. Its masked elements are then +0, or else
   // what the sweep makes of masked inputs.
@@ -82,12 +82,15 @@ struct PlainSweep : Defaults {
 };
 
 // Adds up its input into statistic 0.
-template <class V, int kDepth>
-struct SumOfRow : PlainSweep<V, 1, SweepDefaults<1, 0, 0>, char> {
-  static constexpr int kChainDepth = kDepth, kChainDepthOfDoubles = kDepth;
-  static constexpr bool kBroadcasts = true;
-  using SumOfRow::PlainSweep::PlainSweep;
-  ACTMATH_INLINE Results<V, 1> operator()(const V* term) const { return {{*term}}; }
+template <int kDepth>
+struct SumOfRow {
+  template <class V>
+  struct Sweep : PlainSweep<V, 1, SweepDefaults<1, 0, 0>, char> {
+    static constexpr int kChainDepth = kDepth, kChainDepthOfDoubles = kDepth;
+    static constexpr bool kBroadcasts = true, kIsCheap = true;
+    using Sweep::PlainSweep::PlainSweep;
+    ACTMATH_INLINE Results<V, 1> operator()(const V* term) const { return {{*term}}; }
+  };
 };
 
 // One operand of a sweep, within a piece. Its strides count elements.

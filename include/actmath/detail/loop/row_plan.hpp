@@ -23,6 +23,7 @@ struct RowNeeds {
   // Whether its sweeps hand values on in a scratch. That is the last operand where it can be, and else a buffer which the
   // first and the last operand share.
   bool has_scratch = false;
+  bool is_cheap = false;  // whether it has so little to do for a row that the caches set its speed
 };
 
 // An op on rows that computes in T. Its operands have been checked. Sweeps take those without the role kPerRow.
@@ -158,11 +159,11 @@ class RowPlan {
     return cut;
   }
 
-  // The operands of a group share the first-level cache.
+  // The operands of a group share the first-level cache, or the second, where it pays to have more rows in a group.
   [[nodiscard]] RowCut cut_along(Index bytes) const {
     RowCut cut{false, 1, 1, length_};
     choose_buffers(cut, false);
-    const Index fitting = 24576 / (length_ * kSize * larger<Index>(streams_, 2));
+    const Index fitting = (job_.needs.is_cheap ? 24576 : 131072) / (length_ * kSize * larger<Index>(streams_, 2));
     for (cut.rows = larger<Index>(smaller(fitting, sums_columns_ ? kMaxSummedRows : kMaxGroupRows), 1);; cut.rows = (cut.rows + 1) / 2) {
       cut.piece_rows = cut.rows;
       if (bytes_of(cut) <= bytes) return cut;

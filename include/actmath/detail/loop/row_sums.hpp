@@ -137,7 +137,7 @@ class SummedRows : public SweptRows<T, false> {
     piece.statistics = piece.statistic(spare, 0);
     if (!piece.starts_rows || !piece.ends_rows) piece.totals = piece.totals_of(spare, 0);
     const Strip<T>* const strip = &this->output(i);
-    run_sweep<SumOfTerms, false, T>(0, piece, &strip);
+    run_sweep<SumOfRow<8>::Sweep, false, T>(0, piece, &strip);
     if (piece.ends_rows && this->first_row_ + piece.rows == this->count()) deliver_rows(i, spare);
   }
 
@@ -152,9 +152,6 @@ class SummedRows : public SweptRows<T, false> {
   }
 
  private:
-  template <class W>
-  using SumOfTerms = SumOfRow<W, 8>;
-
   [[nodiscard]] Index total_at(int i, Index row, Index j) const {
     return reinterpret_cast<T*>(this->element(i, row, j)) - sums_.partial_sums_in(set_);
   }

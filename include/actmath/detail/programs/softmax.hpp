@@ -103,7 +103,7 @@ struct SoftmaxBackward {
 template <class T, bool kLog>
 struct SoftmaxBackwardFromOutput {
   using Parameters = SoftmaxParameters<T>;
-  static constexpr RowNeeds kNeeds{3, 3};
+  static constexpr RowNeeds kNeeds{3, 3, false, false, !kLog};
 
   template <class Rows>
   static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {

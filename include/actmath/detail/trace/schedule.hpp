@@ -24,6 +24,7 @@ struct Schedule : Analysis<kSize> {
   bool has_products[kSlots] = {};
   int cost_of[kSlots] = {};
   int first_sweep[kSlots] = {}, first_statistic[kSlots] = {};  // of a reduction; the sweep is -1 if none needs it
+  int second_count[kSlots] = {};  // the statistics of its second sweep that are needed
   int gradient_sweep[kSlots] = {}, gradient_statistic[kSlots] = {};  // of a row value; the same
   int sweeps = 0;
   int statistics;
@@ -58,9 +59,6 @@ struct Schedule : Analysis<kSize> {
   [[nodiscard]] constexpr bool has_gradient(int slot) const { return slot >= 0 && this->moves[slot] && this->uses[slot] > 0; }
   // Whether a step takes its arguments element by element.
   [[nodiscard]] constexpr bool visits_elements(int slot) const { return is_element[slot] || reduces(slot); }
-  [[nodiscard]] constexpr bool has_second_sweep(int slot) const {
-    return reducing[slot].second > 0 && first_sweep[slot] >= 0 && (reducing[slot].sweeps_of_value == 2 || has_gradient(slot));
-  }
 
  private:
   // `known` gets the number of sweeps before each value is known.
@@ -97,13 +95,16 @@ struct Schedule : Analysis<kSize> {
         int& latest = visits_elements(slot) ? gradient_sweep[to] : ready[to];
         latest = larger(latest, share);
       }
-      needed[slot] = needed[slot] || (reducing[slot].second > 0 && has_gradient(slot));
+      // Of the second sweep, a gradient needs only the first statistic.
+      const bool weighs = reducing[slot].second > 0 && has_gradient(slot);
+      second_count[slot] = needed[slot] && reducing[slot].sweeps_of_value == 2 ? reducing[slot].second : weighs ? 1 : 0;
+      needed[slot] = needed[slot] || weighs;
       for (const int argument : step(slot).arguments) {
         if (argument >= 0 && needed[slot]) needed[argument] = true;
       }
       if (!needed[slot] || !reduces(slot)) first_sweep[slot] = -1;
       first_statistic[slot] = statistics;
-      if (first_sweep[slot] >= 0) statistics += reducing[slot].first + (has_second_sweep(slot) ? reducing[slot].second : 0);
+      if (first_sweep[slot] >= 0) statistics += reducing[slot].first + second_count[slot];
       // A second statistic says whether any element has given a share.
       gradient_statistic[slot] = statistics;
       if (is_row[slot] && gradient_sweep[slot] >= 0) statistics += this->always_live[slot] ? 1 : 2;
@@ -137,7 +138,7 @@ struct SweepWork {
     for (int slot = kMaxInputs; slot < kSlots; ++slot) {
       collects[slot] = all.is_row[slot] && all.gradient_sweep[slot] == sweep;
       first_terms[slot] = all.first_sweep[slot] == sweep;
-      second_terms[slot] = all.has_second_sweep(slot) && all.first_sweep[slot] + 1 == sweep;
+      second_terms[slot] = all.second_count[slot] > 0 && all.first_sweep[slot] + 1 == sweep;
       if (all.has_gradient(slot)) find_shares(all, slot);
       if (all.statistics <= kMaxStatistics) list_statistics(all, slot);
     }
@@ -177,7 +178,7 @@ struct SweepWork {
     const Reducing& its = all.reducing[slot];
     first_term[slot] = found_count;
     for (int k = 0; first_terms[slot] && k < its.first; ++k) add(all.first_statistic[slot] + k, its.second > 0);
-    for (int k = 0; second_terms[slot] && k < its.second; ++k) add(all.first_statistic[slot] + its.first + k, false);
+    for (int k = 0; second_terms[slot] && k < all.second_count[slot]; ++k) add(all.first_statistic[slot] + its.first + k, false);
     gradient_term[slot] = found_count;
     if (collects[slot]) add(all.gradient_statistic[slot], false);
     if (collects[slot] && !all.always_live[slot]) add(all.gradient_statistic[slot] + 1, true);

@@ -179,7 +179,7 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
         [[maybe_unused]] const V& x = frame[StepAt<kSlot>::kFirst].value;
         [[maybe_unused]] V* const its_terms = terms + kNumberOf<kWork.first_term[kSlot]>;
         if constexpr (kWork.first_terms[kSlot]) copy(Rule::first_terms(x), its_terms);
-        if constexpr (kWork.second_terms[kSlot]) copy(Rule::second_terms(x, own + 3), its_terms);
+        if constexpr (kWork.second_terms[kSlot]) copy(Rule::second_terms(x, own + 3), its_terms, kNumberOf<Pass::kFacts.second_count[kSlot]>);
         if constexpr (kWork.gradient[kSlot]) frame[kSlot].gradient = own[1], frame[kSlot].lanes = own[2] > 0;
         if constexpr (kWork.gradient[kSlot] && Rule::kReducing.second > 0) frame[kSlot].derivative = Rule::weight(x, own + 3);
       }
@@ -224,13 +224,13 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
     }
 
     template <unsigned kCount>
-    static ACTMATH_INLINE void copy(const Results<V, kCount>& from, V* to) {
+    static ACTMATH_INLINE void copy(const Results<V, kCount>& from, V* to, int count = kCount) {
       ACTMATH_UNROLL
-      for (unsigned k = 0; k < kCount; ++k) to[k] = from.of[k];
+      for (int k = 0; k < count; ++k) to[k] = from.of[k];
     }
 
     const Program& program_;
-    Constants constants_;
+    const Constants& constants_;
   };
 };
 
