@@ -15,7 +15,7 @@ struct RowLoop {
 
   static ACTMATH_INLINE void run(const typename Sweep::Parameters* parameters, const Piece<T>* given,
                                  [[maybe_unused]] const Strip<T>* const* strips) {
-    const Piece<T> piece = *given;  // a store could alias the original
+    const Piece<T>& piece = *given;
     for (Index first = 0; first < piece.rows; first += V::kLanes) {
       const Index count = piece.across ? V::kLanes : piece.rows - first;
       auto constants = Sweep::constants(*parameters, RowsInLanes<V>{piece.statistics + first, piece.stride, count});
@@ -34,6 +34,18 @@ struct RowLoop {
   static ACTMATH_INLINE void store(const Piece<T>& piece, Index first, const Constants& constants,
                                    Indices<kStatistic...> /*unused*/, Indices<k...> /*unused*/) {
     (constants.of[k].store(piece.statistic(kStatistic, first)), ...);
+  }
+};
+
+// Adds partial sums to their totals and clears them, in whole vectors.
+template <class V>
+struct FlushColumns {
+  static ACTMATH_INLINE void run(const Index* count, typename V::Lane* partial_sums, double* totals, Index low_parts) {
+    for (Index j = 0; j < *count; j += V::kLanes) {
+      TotalInLanes<typename V::Lane, Doubles<V>> total;
+      total.load(totals + j, low_parts), total.add(V::load(partial_sums + j)), total.store(totals + j, low_parts);
+      V(0).store(partial_sums + j);
+    }
   }
 };
 

@@ -19,7 +19,6 @@ class RowGroup {
       : plan_(plan), job_(plan.job()), length_(job_.length()), scratch_(scratch), scratch_bytes_(scratch_bytes) {
     for (int i = 0; i < job_.count; ++i) bases_[i] = job_.operands[i].data;
     piece_.step = job_.row_index >= 0 ? plan.row_stride(job_.row_index) : 0;
-    piece_.keep = job_.keep >= 0 ? &strips_[job_.keep] : nullptr;
   }
 
   // Moves to the rows that start at these offsets in bytes, and returns how many of `count` it takes.
@@ -28,7 +27,8 @@ class RowGroup {
     if (whole_vectors != cut_for_) lay_out(whole_vectors);
     offsets_ = offsets, count_ = smaller(count, cut_.rows);
     if (cut_.across && count_ >= kLanes) count_ &= -kLanes;
-    if (cut_.across && count_ < kLanes) std::memset(scratch_, 0, static_cast<std::size_t>(plan_.statistics_bytes(cut_)));
+    if (cut_.across && count_ < kLanes)
+      std::memset(scratch_, 0, static_cast<std::size_t>(plan_.statistics_bytes(cut_)));
     is_one_piece_ = !has_pieces_ && count_ <= cut_.piece_rows;
     fresh_ = 0;
     if (is_one_piece_) enter_piece(0, 0);
@@ -105,7 +105,29 @@ class RowGroup {
  protected:
   [[nodiscard]] bool is_staged(int i) const { return (cut_.staged >> i & 1U) != 0; }
 
+  // Where the rows share their bools, what is masked at either end is left out of the range. Padding then needs no
+  // bools.
+  ACTMATH_NOINLINE void enter_mask() {
+    has_mask_ = true;
+    if (job_.keep < 0) return;
+    const Byte* const before = held_[job_.keep];
+    piece_.keep = &input(job_.keep);
+    if (!is_single(job_.keep) || piece_.step != 0) return;
+    if (held_[job_.keep] != before || has_pieces_) {
+      const T* const kept = piece_.keep->data;
+      Index begin = 0, end = piece_.length;
+      while (begin < end && !(kept[end - 1] > 0)) --end;
+      while (begin < end && !(kept[begin] > 0)) ++begin;
+      Index solid = begin;
+      while (solid < end && kept[solid] > 0) ++solid;
+      kept_begin_ = begin, kept_end_ = end, has_gaps_ = solid < end;
+    }
+    piece_.begin = larger(piece_.begin, kept_begin_), piece_.end = smaller(piece_.end, kept_end_);
+    if (!has_gaps_) piece_.keep = nullptr;
+  }
+
   const RowPlan<T>& plan_;
+  bool has_mask_ = false;  // whether the piece has its mask
   Piece<T> piece_;
   Index first_row_ = 0, start_ = 0;  // of the piece
   Byte* bases_[kMaxOperands];
@@ -116,7 +138,8 @@ class RowGroup {
 
   // The scratch holds the statistics, their totals and the buffers.
   ACTMATH_NOINLINE void lay_out(int whole_vectors) {
-    cut_for_ = whole_vectors, cut_ = plan_.cut(whole_vectors != 0, scratch_bytes_), has_pieces_ = plan_.has_pieces(cut_);
+    cut_for_ = whole_vectors, cut_ = plan_.cut(whole_vectors != 0, scratch_bytes_),
+    has_pieces_ = plan_.has_pieces(cut_);
     assert(cut_.rows > 0 && plan_.bytes_of(cut_) <= scratch_bytes_);
     piece_.across = cut_.across, piece_.stride = plan_.padded(cut_.rows), piece_.totals_stride = cut_.rows;
     totals_ = reinterpret_cast<double*>(scratch_ + plan_.statistics_bytes(cut_));
@@ -140,13 +163,14 @@ class RowGroup {
   }
 
   ACTMATH_NOINLINE void enter_piece(Index first_row, Index start) {
-    first_row_ = first_row, start_ = start, fresh_ = 0;
+    first_row_ = first_row, start_ = start, fresh_ = 0, has_mask_ = false;
     piece_.starts_rows = start == 0, piece_.ends_rows = length_ - start < cut_.piece_length + kLanes;
     piece_.length = piece_.ends_rows ? length_ - start : cut_.piece_length;
     piece_.rows = smaller(cut_.piece_rows, count_ - first_row);
-    piece_.statistics = statistic(0) + first_row, piece_.totals = totals_ + (has_pieces_ ? first_row * kHeldDoubles<T> : 0);
+    piece_.statistics = statistic(0) + first_row,
+    piece_.totals = totals_ + (has_pieces_ ? first_row * kHeldDoubles<T> : 0);
     const Index shift = row_index() + first_row * piece_.step - start;
-    piece_.begin = job_.begin + shift, piece_.end = job_.end + shift;
+    piece_.begin = job_.begin + shift, piece_.end = job_.end + shift, piece_.keep = nullptr;
     for (int i = 0; i < job_.count; ++i) {
       Strip<T>& strip = strips_[i];
       if (!is_staged(i)) {
@@ -154,7 +178,8 @@ class RowGroup {
       } else if (is_single(i)) {
         strip.element_stride = 1;
       } else {
-        strip.row_stride = cut_.across ? 1 : piece_.length, strip.element_stride = cut_.across ? plan_.padded(piece_.rows) : 1;
+        strip.row_stride = cut_.across ? 1 : piece_.length,
+        strip.element_stride = cut_.across ? plan_.padded(piece_.rows) : 1;
       }
     }
   }
@@ -169,7 +194,8 @@ class RowGroup {
     // The first row fills the last vector, so that its other lanes raise no flag of their own.
     const Strip<T>& strip = strips_[i];
     for (Index row = piece_.rows; cut_.across && !is_single(i) && row < strip.element_stride; ++row) {
-      for (Index j = 0; j < piece_.length; ++j) strip.data[j * strip.element_stride + row] = strip.data[j * strip.element_stride];
+      for (Index j = 0; j < piece_.length; ++j)
+        strip.data[j * strip.element_stride + row] = strip.data[j * strip.element_stride];
     }
   }
 
@@ -178,9 +204,11 @@ class RowGroup {
     Byte* const data = element(i, first_row_, start_);
     const Index rows = is_single(i) ? 1 : piece_.rows;
     if (cut_.across && !is_single(i)) {
-      move_matrix(operand(i), job_.converters[i], {data, piece_.length, rows, element_stride(i), row_stride(i)}, strip.data, strip.element_stride);
+      move_matrix(operand(i), job_.converters[i], {data, piece_.length, rows, element_stride(i), row_stride(i)},
+                  strip.data, strip.element_stride);
     } else {
-      move_matrix(operand(i), job_.converters[i], {data, rows, piece_.length, row_stride(i), element_stride(i)}, strip.data, strip.row_stride);
+      move_matrix(operand(i), job_.converters[i], {data, rows, piece_.length, row_stride(i), element_stride(i)},
+                  strip.data, strip.row_stride);
     }
   }
 
@@ -195,6 +223,9 @@ class RowGroup {
   double* totals_ = nullptr;
   Strip<T> strips_[kMaxOperands];
   const Byte* held_[kMaxOperands];  // where each buffer was last filled from
+
+  Index kept_begin_ = 0, kept_end_ = 0;  // of the bools in the buffer
+  bool has_gaps_ = false;
 
   const Index* offsets_ = nullptr;
   Index count_ = 0;
@@ -212,7 +243,7 @@ struct SweptRows : RowGroup<T> {
   // The strips are the sweep's inputs, then its outputs.
   template <template <class> class Sweep, class Parameters, class... Strips>
   ACTMATH_CALL_INLINE void sweep(const Parameters& parameters, const Strips&... each) {
-    if (kMasked && this->piece_.keep != nullptr) this->input(this->plan_.job().keep);
+    if (kMasked && !this->has_mask_) this->enter_mask();
     const Strip<T>* const strips[] = {&each..., nullptr};
     run_sweep<Sweep, kMasked, T>(parameters, this->piece_, strips);
   }

@@ -1,5 +1,5 @@
-// Cuts a call on rows into groups of rows, and those into pieces that fit the scratch. A row's own results do not depend
-// on the cuts. Sums over rows do, so the cuts follow from the shapes and strides alone.
+// Cuts a call on rows into groups of rows, and those into pieces that fit the scratch. A row's own results do not
+// depend on the cuts. Sums over rows do, so the cuts follow from the shapes and strides alone.
 #pragma once
 
 #include "../engine/sweep.hpp"
@@ -20,8 +20,8 @@ struct RowNeeds {
   int statistics;
   int sums;                 // only so many of the first statistics may be sums
   bool broadcasts = false;  // as in SweepDefaults
-  // Whether its sweeps hand values on in a scratch. That is the last operand where it can be, and else a buffer which the
-  // first and the last operand share.
+  // Whether its sweeps hand values on in a scratch. That is the last operand where it can be, and else a buffer which
+  // the first and the last operand share.
   bool has_scratch = false;
   bool is_cheap = false;  // whether it has so little to do for a row that the caches set its speed
 };
@@ -48,7 +48,7 @@ struct RowJob {
 // One way to cut the rows.
 struct RowCut {
   bool across;
-  Index rows;  // of a group; 0 where the scratch has no room for this way
+  Index rows;                      // of a group; 0 where the scratch has no room for this way
   Index piece_rows, piece_length;  // the last piece of a row may be longer by less than a vector
   unsigned staged = 0;             // a bit for each operand that has a buffer
   unsigned single = 0;             // and for each that sweeps take as one row, which stands for all
@@ -100,15 +100,20 @@ class RowPlan {
     if (length_ >= kShortRow) return cut_along(bytes);
     // Each lane then holds the same row. The stores to a buffer overlap, and the later ones count.
     RowCut one_row{true, 1, 1, length_, 0, swept_};
-    for (int i = 0; i < job_.count; ++i) one_row.staged |= (job_.operands[i].access != Access::kRead || job_.converters[i] != nullptr ? 1U : 0U) << i;
+    for (int i = 0; i < job_.count; ++i)
+      one_row.staged |= (job_.operands[i].access != Access::kRead || job_.converters[i] != nullptr ? 1U : 0U) << i;
     one_row.staged &= swept_;
     return one_row;
   }
 
   [[nodiscard]] bool has_pieces(const RowCut& cut) const { return length_ >= cut.piece_length + kLanes; }
   [[nodiscard]] static Index padded(Index count) { return (count + kLanes - 1) & -kLanes; }
-  [[nodiscard]] Index statistics_bytes(const RowCut& cut) const { return job_.needs.statistics * padded(cut.rows) * kSize; }
-  [[nodiscard]] Index totals_bytes(const RowCut& cut) const { return has_pieces(cut) ? job_.needs.sums * cut.rows * kTotalsBytes : 0; }
+  [[nodiscard]] Index statistics_bytes(const RowCut& cut) const {
+    return job_.needs.statistics * padded(cut.rows) * kSize;
+  }
+  [[nodiscard]] Index totals_bytes(const RowCut& cut) const {
+    return has_pieces(cut) ? job_.needs.sums * cut.rows * kTotalsBytes : 0;
+  }
 
   // The elements of operand i's buffer, if it has one of its own.
   [[nodiscard]] Index buffer_elements(const RowCut& cut, int i) const {
@@ -136,21 +141,25 @@ class RowPlan {
       if ((swept_ >> i & 1U) == 0) continue;
       const Operand& a = job_.operands[i];
       const bool is_scratch = job_.needs.has_scratch && i + 1 == job_.count;
-      const bool is_single = rows_.stride[i] == 0 && a.access == Access::kRead && (!cut.across || job_.needs.broadcasts) &&
-                             (i > 0 || !job_.needs.has_scratch);
-      bool fits = cut.across ? is_single || (whole_vectors && rows_.stride[i] == kSize && a.access != Access::kSumColumns)
-                             : element_strides_[i] == kSize;
+      const bool is_single = rows_.stride[i] == 0 && a.access == Access::kRead &&
+                             (!cut.across || job_.needs.broadcasts) && (i > 0 || !job_.needs.has_scratch);
+      bool fits = cut.across
+                      ? is_single || (whole_vectors && rows_.stride[i] == kSize && a.access != Access::kSumColumns)
+                      : element_strides_[i] == kSize;
       fits = fits && job_.converters[i] == nullptr && !a.skipped() && a.access != Access::kSumRows;
       for (int j = 1; is_scratch && j < i; ++j) fits = fits && job_.operands[j].data != a.data;
-      cut.staged |= (!fits || (is_scratch && a.access == Access::kAdd) ? 1U : 0U) << i, cut.single |= (is_single ? 1U : 0U) << i;
+      cut.staged |= (!fits || (is_scratch && a.access == Access::kAdd) ? 1U : 0U) << i,
+          cut.single |= (is_single ? 1U : 0U) << i;
     }
   }
 
-  // Rows that lie side by side are taken several cache lines wide, unless that keeps the terms from staying in a buffer.
+  // Rows that lie side by side are taken several cache lines wide, unless that keeps the terms from staying in a
+  // buffer.
   [[nodiscard]] RowCut cut_across(bool whole_vectors, Index bytes) const {
     RowCut cut{true, 0, 0, kPieceAcross};
     choose_buffers(cut, whole_vectors);
-    const Index fitting = larger(smaller(4096 / larger<Index>(length_, 1), kMaxGroupRows * 4 / kSize) & -kLanes, kLanes);
+    const Index fitting =
+        larger(smaller(4096 / larger<Index>(length_, 1), kMaxGroupRows * 4 / kSize) & -kLanes, kLanes);
     const bool is_wide = has_pieces(cut) || (length_ >= kShortRow && cut.staged == 0);
     for (cut.rows = is_wide ? larger(fitting, 4 * kLanes) : fitting; cut.rows > 0; cut.rows -= kLanes) {
       cut.piece_rows = smaller(cut.rows, fitting);
@@ -164,7 +173,13 @@ class RowPlan {
     RowCut cut{false, 1, 1, length_};
     choose_buffers(cut, false);
     const Index fitting = (job_.needs.is_cheap ? 24576 : 131072) / (length_ * kSize * larger<Index>(streams_, 2));
-    for (cut.rows = larger<Index>(smaller(fitting, sums_columns_ ? kMaxSummedRows : kMaxGroupRows), 1);; cut.rows = (cut.rows + 1) / 2) {
+    for (cut.rows = larger<Index>(sums_columns_ ? (fitting >= 12  ? kMaxSummedRows
+                                                   : fitting >= 6 ? 8
+                                                   : fitting >= 3 ? 4
+                                                                  : fitting)
+                                                : smaller(fitting, kMaxGroupRows),
+                                  1);
+         ; cut.rows = (cut.rows + 1) / 2) {
       cut.piece_rows = cut.rows;
       if (bytes_of(cut) <= bytes) return cut;
       if (cut.rows == 1) break;

@@ -36,7 +36,9 @@ class RowSums {
   [[nodiscard]] bool has_totals(int i) const { return (over_rows_ >> i & 1U) != 0; }
   [[nodiscard]] Index first_total(int i) const { return first_totals_[i]; }
 
-  [[nodiscard]] Totals totals_in(Byte* set) const { return {reinterpret_cast<double*>(set), Format<T>::kSingle ? 0 : totals_}; }
+  [[nodiscard]] Totals totals_in(Byte* set) const {
+    return {reinterpret_cast<double*>(set), Format<T>::kSingle ? 0 : totals_};
+  }
   [[nodiscard]] T* partial_sums_in(Byte* set) const { return reinterpret_cast<T*>(set + totals_ * kTotalBytes); }
 
   // Rounds the totals of a set into the outputs.
@@ -58,7 +60,9 @@ class RowSums {
   }
 
  private:
-  [[nodiscard]] bool is_summed(const Operand& a, int axis) const { return given_.shape[axis] != 1 && a.stride_along(axis) == 0; }
+  [[nodiscard]] bool is_summed(const Operand& a, int axis) const {
+    return given_.shape[axis] != 1 && a.stride_along(axis) == 0;
+  }
 
   [[nodiscard]] bool is_summed_over_rows(const Operand& a) const {
     for (int axis = 0; axis < given_.shape.rank(); ++axis) {
@@ -103,7 +107,6 @@ class RowSums {
 template <class T>
 class SummedRows : public SweptRows<T, false> {
   using V = RegistersOf<portable::Backend, T, 1>;
-  using Total = TotalInLanes<T, Doubles<V>>;
   static constexpr Index kSize = sizeof(T);
 
  public:
@@ -111,16 +114,20 @@ class SummedRows : public SweptRows<T, false> {
       : SweptRows<T, false>(plan, scratch, scratch_bytes), sums_(sums) {}
 
   // Runs a program for the rows from `first` up to `last`, and leaves their totals in a set.
-  void run(RowProgram<SummedRows> program, const void* parameters, const RowOrder& order, Index first, Index last, Byte* set) {
+  void run(RowProgram<SummedRows> program, const void* parameters, const RowOrder& order, Index first, Index last,
+           Byte* set) {
     std::memset(set_ = set, 0, static_cast<std::size_t>(sums_.set_bytes()));
     for (int i = 0; i <= this->last(); ++i) {
       pending_[i] = {};
-      if (sums_.has_totals(i)) this->bases_[i] = reinterpret_cast<Byte*>(sums_.partial_sums_in(set) + sums_.first_total(i));
+      if (sums_.has_totals(i))
+        this->bases_[i] = reinterpret_cast<Byte*>(sums_.partial_sums_in(set) + sums_.first_total(i));
     }
     order.walk(first, last, [&](const Index* offsets, Index count) {
       const Index taken = this->take(offsets, count);
       for (int i = 0; sums_.totals() > 0 && i <= this->last(); ++i) {
-        if (this->operand(i).access == Access::kSumColumns && this->operand(i).role != Role::kPerRow && !this->is_staged(i)) make_room(i);
+        if (this->operand(i).access == Access::kSumColumns && this->operand(i).role != Role::kPerRow &&
+            !this->is_staged(i))
+          make_room(i);
       }
       program(parameters, *this);
       return taken;
@@ -165,16 +172,15 @@ class SummedRows : public SweptRows<T, false> {
   }
 
   ACTMATH_NOINLINE void flush(int i) {
-    const Index stride = this->row_stride(i) / kSize, rows = std::exchange(pending_[i].rows, 0);
-    const Index low_parts = sums_.totals(), length = this->length();
+    const Index stride = this->row_stride(i) / kSize, rows = std::exchange(pending_[i].rows, 0),
+                length = this->length();
     for (Index line = 0; line < (stride != 0 ? rows : smaller<Index>(rows, 1)); ++line) {
-      T* const partial_sums = sums_.partial_sums_in(set_) + pending_[i].first + line * stride;
-      double* const totals = reinterpret_cast<double*>(set_) + pending_[i].first + line * stride;
-      for (Index j = 0; j < length; j += V::kLanes) {
-        Total total;
-        total.load(totals + j, low_parts), total.add(V::load(partial_sums + j)), total.store(totals + j, low_parts);
-        V(0).store(partial_sums + j);
-      }
+      const Index first = pending_[i].first + line * stride;
+      dispatch([&](auto backend) {
+        using Backend = decltype(backend);
+        Backend::template kernel<FlushColumns<RegistersOf<Backend, T, 1>>>(
+            &length, sums_.partial_sums_in(set_) + first, reinterpret_cast<double*>(set_) + first, sums_.totals());
+      });
     }
   }
 
@@ -182,8 +188,8 @@ class SummedRows : public SweptRows<T, false> {
   void add_columns(int i) {
     const Strip<T>& strip = this->output(i);
     for (Index j = 0; j < this->piece_.length; ++j) {
-      add_terms(strip.data + j * strip.element_stride, this->piece_.rows, total_at(i, this->first_row_, this->start_ + j),
-                this->row_stride(i) / kSize);
+      add_terms(strip.data + j * strip.element_stride, this->piece_.rows,
+                total_at(i, this->first_row_, this->start_ + j), this->row_stride(i) / kSize);
     }
   }
 
@@ -193,7 +199,8 @@ class SummedRows : public SweptRows<T, false> {
     const Index in_vectors = stride == 0 ? count & -V::kLanes : 0;
     for (Index k = 0; k < in_vectors;) {
       V chain = 0;
-      for (const Index end = smaller<Index>(k + 8 * V::kLanes, in_vectors); k < end; k += V::kLanes) chain = chain + V::load(terms + k);
+      for (const Index end = smaller<Index>(k + 8 * V::kLanes, in_vectors); k < end; k += V::kLanes)
+        chain = chain + V::load(terms + k);
       totals.from(first).add(to_double(chain).total());
     }
     for (Index k = in_vectors; k < count; ++k) totals.from(first + k * stride).add(terms[k]);
@@ -212,11 +219,18 @@ template <class T>
 class RowSummation {
  public:
   RowSummation(const RowJob<T>& job, RowProgram<SummedRows<T>> program, const void* parameters, Executor executor)
-      : sums_(job), order_(sums_.job()), plan_(sums_.job(), order_.inner()), program_(program), parameters_(parameters), executor_(executor) {
+      : sums_(job),
+        order_(sums_.job()),
+        plan_(sums_.job(), order_.inner()),
+        program_(program),
+        parameters_(parameters),
+        executor_(executor) {
     constexpr Index kMaxSlices = 64;
     const Index elements = count_of(job.shape);
-    per_slice_ = sums_.totals() == 0 ? order_.rows_per_task(executor)
-                                     : order_.rows_per_task(larger(larger(grain_of(Cost::kCopy), 32 * sums_.totals()), elements / kMaxSlices));
+    per_slice_ =
+        sums_.totals() == 0
+            ? order_.rows_per_task(executor)
+            : order_.rows_per_task(larger(larger(grain_of(Cost::kCopy), 32 * sums_.totals()), elements / kMaxSlices));
     slices_ = ceil_div(order_.count(), per_slice_);
     const Index bytes = smaller<Index>(slices_, 2) * sums_.set_bytes();
     stack_bytes_ = bytes + larger(plan_.least_bytes(), kRowScratchBytes * 3 / 8) <= kRowScratchBytes ? bytes : 0;
@@ -244,7 +258,8 @@ class RowSummation {
     SummedRows<T> group(plan_, scratch + stack_bytes_, kRowScratchBytes - stack_bytes_, sums_);
     for (Index slice = first; slice < last; ++slice) {
       Byte* const set = slice == first ? sets : sets + sums_.set_bytes();
-      group.run(program_, parameters_, order_, slice * per_slice_, smaller(order_.count(), (slice + 1) * per_slice_), set);
+      group.run(program_, parameters_, order_, slice * per_slice_, smaller(order_.count(), (slice + 1) * per_slice_),
+                set);
       if (slice > first) add(sets, set);
     }
     if (last - first == slices_) sums_.write(sets);
