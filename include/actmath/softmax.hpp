@@ -73,6 +73,17 @@ class SoftmaxCalls {
     run<FromOutput>(&causal, nullptr, executor, dx, y, dy);
   }
 
+  /// The same under both masks.
+  ACTMATH_FORCE_INLINE void forward(In x, const Causal& causal, Keep keep, const View<T>& y, Executor executor = {}) const {
+    run<Forward>(&causal, &keep, executor, y, x);
+  }
+  ACTMATH_FORCE_INLINE void backward(In x, const Causal& causal, Keep keep, In dy, const Grad<T>& dx, Executor executor = {}) const {
+    run<Backward>(&causal, &keep, executor, dx, x, dy);
+  }
+  ACTMATH_FORCE_INLINE void backward_from_output(In y, const Causal& causal, Keep keep, In dy, const Grad<T>& dx, Executor executor = {}) const {
+    run<FromOutput>(&causal, &keep, executor, dx, y, dy);
+  }
+
   /// y for any Eigen expression, as a plain object of the same kind.
   template <class Expression>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, Executor executor = {}) const {

@@ -130,8 +130,8 @@ ACTMATH_FORCE_INLINE bool ran_few_rows(const typename Program::Parameters& param
   return false;
 }
 
-// Returns the end of what row 0 keeps, where a number far below 0 or above the length is as good as any.
-inline Index checked_causal_end(const char* op, const Causal& causal, const Operand& x, int axis) {
+// Finds the range that row 0 keeps, where a number far below 0 or above the length is as good as any.
+inline void find_causal_range(const char* op, const Causal& causal, const Operand& x, int axis, Index& begin, Index& end) {
   const int rank = x.shape.rank();
   if (rank < 2) refuse(op, "Causal needs two axes, but ", x.name, " has shape ", x.shape);
   if (axis != rank - 1)
@@ -142,7 +142,10 @@ inline Index checked_causal_end(const char* op, const Causal& causal, const Oper
            "; pass Causal{0} to start the diagonal at the top left, or Causal{", cols - rows,
            "} to end it at the bottom right");
   }
-  return smaller(larger(causal.offset, -rows), cols) + 1;
+  if (causal.has_window && causal.window < 1) refuse(op, "the window of Causal must be at least 1, but is ", causal.window);
+  const Index offset = larger(causal.offset, -rows);
+  const bool reaches_start = !causal.has_window || causal.window - rows > offset;
+  begin = reaches_start ? -rows : smaller(offset - causal.window, cols) + 1, end = smaller(offset, cols) + 1;
 }
 
 // A call whose operands all have one shape: the first input, a dy or none, and the output. Each mask may be null.
@@ -163,8 +166,8 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
     RowJob<T> job = row_job<Program, T>(op, axis, rule, operands, converters);
     job.masked_input = masked, job.keep = kKeeps ? kInputs : -1;
     if constexpr (kIsCausal) {
-      job.row_index = kCount - 2, job.end = checked_causal_end(op, *causal, operands[0], job.axis);
-      job.begin = -first.shape()[job.axis - 1];
+      job.row_index = kCount - 2;
+      find_causal_range(op, *causal, operands[0], job.axis, job.begin, job.end);
       operands[job.row_index].access = Access::kRead, operands[job.row_index].first_axis = job.axis - 1;
     }
     run_row_program<Program, kIsCausal || kKeeps>(job, parameters, executor);
