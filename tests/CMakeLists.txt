@@ -35,7 +35,7 @@ foreach(type IN ITEMS float double Eigen::half Eigen::bfloat16)
   target_link_libraries(actmath_test_ops INTERFACE ${name})
 endforeach()
 
-foreach(part IN ITEMS axis_ops functions)
+foreach(part IN ITEMS axis_ops functions row_formulas)
   add_library(actmath_${part} STATIC support/${part}.cpp)
   target_link_libraries(actmath_${part} PRIVATE actmath_checked)
   target_link_libraries(actmath_test_ops INTERFACE actmath_${part})
@@ -44,9 +44,9 @@ endforeach()
 # Unity files, since most of a test's compile time is its headers. Those of the first group reach the library only
 # through the list of ops, and so are not worth optimising or sanitising. The second is optimised fully by Clang and for
 # other platforms. The last group tests what all back ends share, so it compiles only one.
-set(through_the_list activation broadcast flags gradient huge losses pow properties softmax)
+set(through_the_list activation broadcast flags gradient huge losses pow properties reduction softmax)
 set(with_own_kernels formula look_alike matrix_power mixed_types plan small_call staging vec)
-set(on_one_back_end container derived_gradient expression result_shape view)
+set(on_one_back_end container derived_gradient expression result_shape row_formula view)
 add_executable(actmath_tests)
 foreach(group IN ITEMS with_own_kernels on_one_back_end through_the_list) # the linker keeps the first inline copy
   list(TRANSFORM ${group} REPLACE ".+" "unit/\\0_test.cpp")

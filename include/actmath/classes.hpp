@@ -1,4 +1,4 @@
-// The class indices of CrossEntropy.
+// The class indices of CrossEntropy, and their weights.
 #pragma once
 
 #include "view.hpp"
@@ -56,5 +56,18 @@ class Classes {
   View<const unsigned char> bytes_;  // its strides still count integers
   bool is_wide_, is_signed_;
 };
+
+/// What `weighted` returns. It refers to its operands, or holds those that were temporaries.
+template <class Target, class Weights>
+struct Weighted {
+  Target target;
+  Weights weights;
+};
+
+/// In the place of CrossEntropy's target: the same, with a vector of one weight for each class, in the computing type.
+template <class Target, class Weights>
+[[nodiscard]] ACTMATH_FORCE_INLINE Weighted<Target, Weights> weighted(Target&& target, Weights&& weights) {
+  return {std::forward<Target>(target), std::forward<Weights>(weights)};
+}
 
 ACTMATH_END

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <set>
 
+#include "support/row_formulas.hpp"
 #include "support/rows.hpp"
 #include "support/targets.hpp"
 
@@ -87,13 +88,36 @@ std::uint64_t digest(const test::LogSumExpOp<T>& op) {
   });
 }
 
+// A mean has class weights and finite logits.
 template <class T>
 std::uint64_t digest(const test::CrossEntropyOp<T>& op) {
-  return digest_of_rows<T>([&](auto& x, auto dx, auto& shape, auto& random, auto& hash) {
+  return digest_of_rows<T>([&](auto x, auto dx, auto& shape, auto& random, auto& hash) {
     std::vector<test::ComputeOf<T>> loss(static_cast<std::size_t>(shape[0]));
-    op.forward_and_backward({x.data(), shape}, test::random_targets(random, x, shape[1]), 0.3, loss,
-                            {dx.data(), shape});
+    const auto targets = test::random_targets(random, x, shape[1]);
+    const auto weights = random.template mixed<test::ComputeOf<T>>(op.reduction == actmath::Reduction::kMean ? shape[1] : 0, true, 0);
+    auto its = op;
+    if (!weights.empty()) its.weights = weights, loss.resize(1), x = dx;
+    its.forward_and_backward({x.data(), shape}, targets, 0.3, loss, {dx.data(), shape});
     mix(hash, loss), mix(hash, dx);
+  });
+}
+
+// Every input but the first is the same in all rows.
+template <class T>
+std::uint64_t digest(const test::RowFormula<T>& formula) {
+  return digest_of_rows<T>([&](auto& /*extreme*/, auto x, auto& shape, auto& random, auto& hash) {
+    std::vector<std::vector<T>> y(formula.outputs, x), dx(formula.inputs, x);
+    const auto parameter = random.template mixed<T>(shape[1], false, 0);
+    typename test::RowFormula<T>::Inputs inputs(formula.inputs, parameter);
+    typename test::RowFormula<T>::Outputs outputs, gradients;
+    inputs[0] = {x.data(), shape};
+    for (auto& each : y) outputs.emplace_back(each.data(), formula.is_row_value(outputs.size()) ? test::Shape{shape[0]} : shape);
+    for (auto& each : dx) gradients.emplace_back(each.data(), inputs[gradients.size()].shape());
+    formula.forward(1, inputs, outputs, {});
+    formula.backward(1, inputs, decltype(inputs)(outputs.begin(), outputs.end()), gradients, {});
+    for (const auto* all : {&y, &dx}) {
+      for (const auto& values : *all) mix(hash, values);
+    }
   });
 }
 
@@ -114,6 +138,9 @@ void add_lines(std::vector<std::string>& lines) {
   add("LogSumExp", digest(test::LogSumExpOp<T>{}));
   add("CrossEntropy", digest(test::CrossEntropyOp<T>{}));
   add("CrossEntropy smoothed", digest(test::CrossEntropyOp<T>{-1, 0.1}));
+  add("CrossEntropy weighted mean", digest(test::CrossEntropyOp<T>{-1, 0.1, -100, actmath::Reduction::kMean}));
+  if constexpr (!std::is_same_v<T, Eigen::half>) add("summary", digest(test::RowFormula<T>::summary()));
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, Eigen::bfloat16>) add("LayerNorm", digest(test::RowFormula<T>::layer_norm()));
 }
 
 std::vector<std::string> lines_of(test::Target target) {

@@ -10,21 +10,24 @@ namespace {
 
 using actmath::Axis;
 
-// Calls `call(functor, mask)`, or `call(functor)` without a mask.
+// Calls `call(functor, masks...)`.
 template <class T, class Call>
 void with_functor(const AxisOp<T>& op, const Call& call) {
   const auto with_mask = [&](const auto& f) {
-    if (const auto* causal = std::get_if<actmath::Causal>(&op.mask)) return call(f, *causal);
-    if (const auto* keep = std::get_if<View<const bool>>(&op.mask)) return call(f, *keep);
+    if (op.causal && op.keep) return call(f, *op.causal, *op.keep);
+    if (op.causal) return call(f, *op.causal);
+    if (op.keep) return call(f, *op.keep);
     call(f);
   };
   op.log ? with_mask(actmath::LogSoftmax<T>{Axis{op.axis}, op.scale})
          : with_mask(actmath::Softmax<T>{Axis{op.axis}, op.scale});
 }
 
-template <class T>
-actmath::CrossEntropy<T> functor_of(const CrossEntropyOp<T>& op) {
-  return actmath::CrossEntropy<T>{Axis{op.axis}, op.smoothing, op.ignore};
+// Calls `call(functor, target)`.
+template <class T, class Call>
+void with_functor(const CrossEntropyOp<T>& op, const actmath::Classes& target, const Call& call) {
+  const actmath::CrossEntropy<T> f{op.reduction, Axis{op.axis}, op.smoothing, op.ignore};
+  op.weights ? call(f, actmath::weighted(target, *op.weights)) : call(f, target);
 }
 
 }  // namespace
@@ -62,16 +65,16 @@ Bounds LogSumExpOp<T>::bounds() {
 
 template <class T>
 void CrossEntropyOp<T>::forward(In x, Target target, Loss loss, Executor executor) const {
-  functor_of(*this).forward(x, target, loss, executor);
+  with_functor(*this, target, [&](const auto& f, const auto& t) { f.forward(x, t, loss, executor); });
 }
 template <class T>
 void CrossEntropyOp<T>::backward(In x, Target target, Seed dloss, const Grad<T>& dx, Executor executor) const {
-  functor_of(*this).backward(x, target, dloss, dx, executor);
+  with_functor(*this, target, [&](const auto& f, const auto& t) { f.backward(x, t, dloss, dx, executor); });
 }
 template <class T>
 void CrossEntropyOp<T>::forward_and_backward(In x, Target target, Seed dloss, Loss loss, const Grad<T>& dx,
                                              Executor executor) const {
-  functor_of(*this).forward_and_backward(x, target, dloss, loss, dx, executor);
+  with_functor(*this, target, [&](const auto& f, const auto& t) { f.forward_and_backward(x, t, dloss, loss, dx, executor); });
 }
 // The loss is in the computing type.
 template <class T>

@@ -3,7 +3,8 @@
 
 #include <actmath/causal.hpp>
 #include <actmath/classes.hpp>
-#include <variant>
+#include <actmath/reduction.hpp>
+#include <optional>
 
 #include "ops.hpp"
 
@@ -19,7 +20,8 @@ struct AxisOp {
   bool log;
   Index axis = -1;
   double scale = 1;
-  std::variant<std::monostate, actmath::Causal, View<const bool>> mask = std::monostate{};
+  std::optional<actmath::Causal> causal = std::nullopt;
+  std::optional<View<const bool>> keep = std::nullopt;
 
   void forward(In x, const View<T>& y, Executor executor = {}) const;
   void backward(In x, In dy, const Grad<T>& dx, Executor executor = {}) const;
@@ -50,6 +52,8 @@ struct CrossEntropyOp {
   Index axis = -1;
   double smoothing = 0;
   Index ignore = -100;
+  actmath::Reduction reduction = actmath::Reduction::kNone;
+  std::optional<View<const ComputeOf<T>>> weights = std::nullopt;
 
   void forward(In x, Target target, Loss loss, Executor executor = {}) const;
   void backward(In x, Target target, Seed dloss, const Grad<T>& dx, Executor executor = {}) const;

@@ -192,7 +192,7 @@ TEST_F(SquareMatrix, AlongSaysWhichWayAndTheGradientFollows) {
   EXPECT_EQ(y, (Eigen::Matrix2f{{4, 8}, {9, 27}}));
 
   EXPECT_TRUE(refuses([&] { prelu.forward(x, along(Axis{2}, column), y, {}); }, {"axis 2", "rank 2"}));
-  EXPECT_TRUE(refuses([&] { prelu.forward(x, along(Axis{0}, x), y, {}); }, {"rank 1", "[2, 2]"}));
+  EXPECT_TRUE(refuses([&] { prelu.forward(x, along(Axis{1}, x), y, {}); }, {"[2, 2]", "does not fit axis 1"}));
   EXPECT_TRUE(refuses([&] { prelu.forward(x, along(Axis{0}, std::vector<float>(3)), y, {}); }, {"[3]", "axis 0"}));
   EXPECT_TRUE(refuses([&] { prelu.backward(x, along(Axis{0}, column), x, y, along(Axis{1}, dslope), {}); },
                       {"dslope", "without along"}));

@@ -81,7 +81,7 @@ TYPED_TEST(FromOutput, IsAsAccurateAsYAllows) {
       const double second =
           op.wants_positive_x ? derivative * (derivative / y - 1 / at) : static_cast<double>(want.ddx.value);
       const double y_error = (sizeof(T) == 2 ? 1 : op.bounds.value) * epsilon_of<T>() *
-                             std::max(std::abs(y), static_cast<double>(std::numeric_limits<T>::min()));
+                             std::max(static_cast<double>(want.y.scale), static_cast<double>(std::numeric_limits<T>::min()));
       const double allowed =
           derivative == 0 ? 0 : std::abs(second / derivative) * y_error + 3 * epsilon_of<T>() * std::abs(derivative);
       const auto seed = static_cast<double>(dy[i]);

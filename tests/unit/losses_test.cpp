@@ -109,6 +109,74 @@ TEST(CrossEntropy, KeepsTheDigitsOfASureAnswerAndIgnoresRowsWithoutAllocating) {
   EXPECT_TRUE(same_bits<float>({loss[1], x[3], x[4], x[5]}, {0, 0, 0, 0}));
 }
 
+// The definition, for one row. `weights` has one for each class.
+std::vector<double> weighted_gradient(const std::vector<double>& x, Index target, double smoothing, const Floats& weights, double& loss) {
+  const auto logs = exact_softmax(x, x, true);
+  std::vector<double> shares, dx;
+  for (std::size_t j = 0; j < x.size(); ++j)
+    shares.push_back(weights[j] * (smoothing / static_cast<double>(x.size()) + (Index(j) == target ? 1 - smoothing : 0)));
+  const double mass = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (std::size_t j = 0; j < x.size(); ++j) {
+    if (shares[j] != 0) loss -= shares[j] * logs[j].y.value;
+    dx.push_back(mass * std::exp(logs[j].y.value) - shares[j]);
+  }
+  return dx;
+}
+
+TEST(CrossEntropy, WeighsClassesAndReducesRowsInAnyLayoutAndWithAnyExecutor) {
+  Random random(29);
+  const Shape shapes[] = {{1, 3}, {70, 10}, {19, 33}, {3, 9000}, {40, 300}, {1400, 100}};
+  for (int round = 0; round < 62; ++round) {
+    const Shape& shape = shapes[round < 60 ? round / 12 : 5];
+    const Index rows = shape[0], classes = shape[1];
+    CrossEntropyOp<float> op{-1, round % 4 < 2 ? 0 : 0.25, -100, static_cast<actmath::Reduction>((round + 1) % 3)};
+    Floats x = random.mixed<float>(rows * classes, false, 0), weights = round % 2 == 0 ? Floats(classes, 1) : random.mixed<float>(classes, true, 0);
+    if (round % 2 == 1) weights[1] = 0, x[1] = -kInfinity;
+    Tensor<float> in(shape, x, &random), strided({classes}, weights, &random);
+    if (round % 2 == 1) op.weights = strided.view();
+    std::vector<int> targets(rows, 2);
+    for (Index row = 1; row < rows; ++row) targets[row] = random.below(4) == 0 ? -100 : random.below(static_cast<int>(classes));
+
+    const bool reduces = op.reduction != actmath::Reduction::kNone;
+    std::vector<double> want(reduces ? 1 : rows), want_dx(x.size());
+    double divisor = op.reduction == actmath::Reduction::kMean ? 0 : 1;
+    for (Index row = 0; row < rows; ++row) {
+      if (targets[row] < 0) continue;
+      if (op.reduction == actmath::Reduction::kMean) divisor += weights[targets[row]];
+      const auto dx = weighted_gradient(wide_row<float>(x, row, classes), targets[row], op.smoothing, weights, want[reduces ? 0 : row]);
+      std::copy(dx.begin(), dx.end(), want_dx.begin() + row * classes);
+    }
+    Floats loss(want.size(), 7), shared_out = loss;
+    Tensor<float> gradient(shape, x, &random), again = gradient;
+    Backwards executor;
+    op.forward_and_backward(in.view(), targets, 2, loss, gradient.view());
+    op.forward_and_backward(in.view(), targets, 2, shared_out, again.view(), executor);
+    const Floats dx = gradient.values();
+    ASSERT_TRUE(same_bits(shared_out, loss) && same_bits(again.values(), dx)) << round;
+    for (std::size_t i = 0; i < loss.size(); ++i) ASSERT_NEAR(loss[i], want[i] / divisor, 1e-6 * want[i] / divisor) << round;
+    for (std::size_t i = 0; i < dx.size(); ++i) {
+      const double scale = std::abs(want_dx[i]) + 4 * op.smoothing / static_cast<double>(classes);
+      ASSERT_NEAR(dx[i], 2 * want_dx[i] / divisor, 4e-6 * scale / divisor) << round << ", " << i;
+    }
+  }
+}
+
+TEST(CrossEntropy, HasNoMeanOfNoRowsAndCountsEachRowOfOneTarget) {
+  const CrossEntropyOp<float> mean{-1, 0, 1, actmath::Reduction::kMean}, sum{-1, 0, 1, actmath::Reduction::kSum};
+  for (const Index rows : {0, 2}) {
+    Floats x(2 * rows, 3), loss{7, 7};
+    const std::vector<int> targets(rows, 1);
+    sum.forward({x.data(), {rows, 2}}, targets, loss[1]);
+    mean.forward_and_backward({x.data(), {rows, 2}}, targets, 1, loss[0], {x.data(), {rows, 2}});
+    EXPECT_TRUE(same_bits(loss, {kNotANumber, 0}));
+    EXPECT_TRUE(same_bits(x, Floats(x.size(), 0)));
+  }
+  const Floats x(6);
+  float loss = 1;
+  mean.forward({x.data(), {3, 2}}, 0, actmath::add_to(loss));
+  EXPECT_FLOAT_EQ(loss, 1 + std::log(2.0F));
+}
+
 TEST(CrossEntropy, RefusesBeforeItWrites) {
   std::vector<float> x(6), loss(2, 5), dx(6, 5);
   const auto call = [&](const CrossEntropyOp<float>& op, const std::vector<int>& targets) {
@@ -117,6 +185,8 @@ TEST(CrossEntropy, RefusesBeforeItWrites) {
   EXPECT_TRUE(refuses([&] { call({}, {0, 3}); }, {"CrossEntropy", "row 1 is 3", "3 classes"}));
   EXPECT_TRUE(refuses([&] { call({}, {-1, 0}); }, {"row 0 is -1"}));
   EXPECT_TRUE(refuses([&] { call({}, {0, 1, 2}); }, {"target has shape [3]"}));
+  EXPECT_TRUE(refuses([&] { call({-1, 0, -100, actmath::Reduction::kMean}, {0, 1}); }, {"loss has shape [2]", "one number"}));
+  EXPECT_TRUE(refuses([&] { call({-1, 0, -100, {}, View<const float>(x.data(), 2)}, {0, 1}); }, {"weights has shape [2]", "3 classes"}));
   EXPECT_TRUE(refuses([&] { call({2}, {0, 1}); }, {"axis"}));
   for (const double smoothing : {-0.1, 1.5, kNaN})
     EXPECT_TRUE(refuses([&] { call({-1, smoothing}, {0, 1}); }, {"smoothing"}));

@@ -65,4 +65,20 @@ TEST_F(UnshownShape, IsRefusedWhereItsCountOverflows) {
   EXPECT_TRUE(refuses([&] { sum_of_products(tall, wide); }, {"count of the result overflows"}));
 }
 
+
+TEST(Along, LaysTheFirstAxisOfAnyRank) {
+  const auto product = actmath::formula<float>([](auto a, auto b) { return a * b; });
+  Floats x(24, 1), y(24), t{1, 2, 3, 4, 5, 6}, dt(6);
+  const View<float> in(x.data(), {1, 2, 3, 4}), out(y.data(), {1, 2, 3, 4}), plane(t.data(), {2, 3});
+  for (const Index axis : {1, -3}) {
+    product.forward(in, actmath::along(actmath::Axis{axis}, plane), out);
+    for (std::size_t i = 0; i < y.size(); ++i) EXPECT_EQ(y[i], t[i / 4]);
+    product.backward(in, actmath::along(actmath::Axis{axis}, plane), in, out, {dt.data(), {2, 3}});
+    EXPECT_EQ(dt, Floats(6, 4));
+  }
+  product.forward(in, 1, actmath::sum_to(actmath::along(actmath::Axis{1}, plane)));
+  EXPECT_EQ(t, Floats(6, 4));
+  EXPECT_TRUE(refuses([&] { product.forward(in, actmath::along(actmath::Axis{3}, plane), out); }, {"does not fit axis 3"}));
+}
+
 }  // namespace test

@@ -76,30 +76,52 @@ TYPED_TEST(Softmaxes, GiveARowTheSameBitsWhereverItLies) {
 }
 
 // A mask against -inf in its places, with NaN wherever the mask hides an operand.
+// A causal mask with or without a window, bools, or both, for matrices of this shape.
+struct GeneratedMask {
+  std::optional<actmath::Causal> causal;
+  Shape shape, keep_shape;
+  Eigen::ArrayX<bool> keep;
+
+  GeneratedMask(const Shape& of_x, Random& random) : shape(of_x), keep_shape{random.below(2) == 0 ? 1 : of_x[0], random.below(3) > 0 ? 1 : of_x[1], of_x[2]} {
+    const Index rows = shape[1], length = shape[2];
+    const auto any = [&](Index count) { return Index{random.below(static_cast<int>(count))}; };
+    const Index offsets[] = {length - rows, length - rows, 0, any(length + rows) - rows, INT64_MAX, INT64_MIN}, offset = offsets[any(6)];
+    const Index windows[] = {1, 1 + any(20), 1 + any(length), INT64_MAX};
+    const int kind = random.below(5);
+    if (kind > 0) causal = kind % 2 == 0 ? actmath::Causal{offset, windows[any(4)]} : rows == length ? actmath::Causal{} : actmath::Causal{offset};
+    if (kind == 1 || kind == 2) return;
+    // Each row of bools is padded at both ends, and may have gaps or keep nothing.
+    keep.resize(count_of(keep_shape));
+    for (Index first = 0; first < keep.size(); first += length) {
+      const Index begin = any(2) * any(length), end = length - any(2) * any(length), gaps = any(2);
+      for (Index j = 0; j < length; ++j) keep[first + j] = j >= begin && j < end && (gaps == 0 || any(3) > 0);
+    }
+  }
+
+  [[nodiscard]] bool keeps(Index number) const {
+    const Index distance = number % shape[2] - number / shape[2] % shape[1];
+    if (causal && (distance > causal->offset || (causal->has_window && static_cast<std::uint64_t>(causal->offset) - static_cast<std::uint64_t>(distance) >= static_cast<std::uint64_t>(causal->window)))) return false;
+    const actmath::Strides spread{keep_shape[0] > 1 ? keep_shape[1] * shape[2] : 0, keep_shape[1] > 1 ? shape[2] : 0, 1};
+    return keep.size() == 0 || keep[offset_of(number, shape, spread)];
+  }
+};
+
 TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
   using T = TypeParam;
   using Values = std::vector<T>;
-  const std::vector<Shape> shapes{{2, 5, 5}, {1, 40, 40}, {3, 7, 70}, {2, 35, 12}, {1, 3, 4200}, {2, 130, 130}};
+  const std::vector<Shape> shapes{{2, 5, 5}, {1, 40, 40}, {3, 7, 70}, {2, 35, 12}, {1, 2, 9000}, {1, 130, 130}, {18, 2, 33}, {1, 20, 300}};
   Backwards executor;
-  for (int round = 0; round < 24; ++round) {
-    const Shape& shape = shapes[round / 4];
-    const Index rows = shape[1], length = shape[2], count = count_of(shape);
-    const bool causal = round % 4 < 2;
-    const Index offset = rows == length ? 0 : length - rows;
-    const Shape mask_shape{causal ? 1 : shape[0], causal || round % 3 == 0 ? rows : 1, length};
-    Eigen::Array<bool, Eigen::Dynamic, 1> keep(count_of(mask_shape));
-    for (Index i = 0; i < keep.size(); ++i) {
-      const bool in_empty_row = i < length && keep.size() > length;
-      keep[i] = causal ? i % length <= i / length + offset : !in_empty_row && this->random.below(3) > 0;
-    }
-    const actmath::Strides spread{causal ? 0 : mask_shape[1] * length, mask_shape[1] > 1 ? length : 0, 1};
-    const auto kept = [&](Index i) { return keep[offset_of(i, shape, spread)]; };
+  for (int round = 0; round < (std::is_same_v<T, float> ? 200 : 40); ++round) {
+    const Shape& shape = shapes[round / 5 % 8];
+    const Index count = count_of(shape);
+    const GeneratedMask mask(shape, this->random);
+    std::vector<char> is_kept(count);
+    for (Index i = 0; i < count; ++i) is_kept[i] = mask.keeps(i) ? 1 : 0;
+    const auto kept = [&](Index i) { return is_kept[i] != 0; };
     const AxisOp<T> plain{round % 2 == 0, -1, round % 3 == 0 ? 0.5 : 1};
     AxisOp<T> op = plain;
-    using Mask = decltype(op.mask);
-    op.mask = !causal          ? Mask(View<const bool>(keep.data(), mask_shape))
-              : rows == length ? Mask(actmath::Causal{})
-                               : Mask(actmath::Causal{offset});
+    op.causal = mask.causal;
+    if (mask.keep.size() > 0) op.keep = View<const bool>(mask.keep.data(), mask.keep_shape);
 
     Values x = this->random.template mixed<T>(count, false, 0), dy = this->random.template mixed<T>(count, false, 0);
     Values y(count), dx(count), from_output(count);
@@ -112,7 +134,7 @@ TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
     plain.backward_from_output({y.data(), shape}, {dy.data(), shape}, {from_output.data(), shape});
     hide(y, op.log ? -kInf : 0), hide(dx, 0), hide(from_output, 0), hide(x, kNaN), hide(dy, kNaN);
 
-    Random* const layout = round % 8 < 4 ? nullptr : &this->random;
+    Random* const layout = round % 7 < 3 ? nullptr : &this->random;
     Tensor<T> in(shape, x, layout), seeds(shape, dy, layout), out(shape, x, layout), sum(shape, Values{T(0)}, layout);
     op.forward(in.view(), out.view(), executor);
     ASSERT_TRUE(same_bits(out.values(), y)) << round;
@@ -231,11 +253,13 @@ TEST(Softmax, RefusesBeforeItWrites) {
   EXPECT_TRUE(refuses([&] { AxisOp<float>{false}.forward(in, y); }, {"y has shape [6]"}));
   EXPECT_TRUE(refuses([&] { AxisOp<float>{false}.forward({y.data(), 5}, {y.data() + 1, 5}); }, {"overlaps"}));
   const bool keep[2] = {};
+  for (const Index window : {Index{0}, INT64_MIN})
+    EXPECT_TRUE(refuses([&] { AxisOp<float>{false, -1, 1, actmath::Causal{1, window}}.forward(in, out); }, {"window"}));
   EXPECT_TRUE(refuses([&] { AxisOp<float>{false, -1, 1, actmath::Causal{}}.forward(in, out); }, {"Causal", "square"}));
   EXPECT_TRUE(refuses([&] { AxisOp<float>{false, 0, 1, actmath::Causal{1}}.forward(in, out); }, {"last"}));
   EXPECT_TRUE(refuses(
       [&] {
-        AxisOp<float>{false, -1, 1, View<const bool>(keep, 2)}.forward(in, out);
+        AxisOp<float>{false, -1, 1, {}, View<const bool>(keep, 2)}.forward(in, out);
       },
       {"keep", "[2]"}));
   AxisOp<float>{false}.forward({nullptr, {4, 0}}, {nullptr, {4, 0}});

@@ -17,11 +17,15 @@ inline int checked_axis(const char* op, Index axis, const char* name, const Shap
   return static_cast<int>(axis < 0 ? axis + rank : axis);
 }
 
+inline Index count_of_rows(const Shape& shape, int axis) {
+  std::uint64_t count = 1;
+  for (int other = 0; other < shape.rank(); ++other) count *= static_cast<std::uint64_t>(other != axis ? shape[other] : 1);
+  return static_cast<Index>(count);
+}
+
 // Whether a checked call has any row, and anything to write.
 inline bool has_work(const Call& call, const Shape& result, int axis) {
-  for (int other = 0; other < result.rank(); ++other) {
-    if (other != axis && result[other] == 0) return false;
-  }
+  if (count_of_rows(result, axis) == 0) return false;
   for (const Operand& a : call) {
     if (a.written()) return true;
   }
@@ -70,10 +74,10 @@ inline const Shape& align_rows(const Call& call, const ShapeRule& rule, Shape& /
     if (a.skipped()) continue;
     if (a.role == Role::kPerRow) {
       match_rows(call.op, a, x.name, x.shape, rule.row_axis, false);
-      continue;
+    } else if (a.role != Role::kPlaced) {
+      if (a.is_marked()) check_marks(call.op, a, x.shape.rank(), false, false);
+      match_result(call.op, a, x.shape, x.name);
     }
-    if (a.is_marked()) check_marks(call.op, a, x.shape.rank(), false, false);
-    match_result(call.op, a, x.shape, x.name);
   }
   return x.shape;
 }

@@ -78,7 +78,9 @@ struct SweepAlong {
     };
 
     const bool has_last = whole < length;
-    typename Line::template Swept<V> last{};
+    typename Line::template Swept<V> last;
+    ACTMATH_UNROLL
+    for (V& each : last.of) each = 0;
     if (has_last) last = visit(length - kLanes), drop_terms(last.of + Sweep::kOutputs, kLanes - (length - whole));
     for (Index j = start;; j += kLanes) {
       if (!kMasked || (j >= extent.all_begin && (j & (Block::kLanes - 1)) == 0)) {

@@ -40,8 +40,11 @@ struct ScaledProbabilities : PlainSweep<V, 4, SweepDefaults<1, 1>, SharedGradien
 
   ACTMATH_INLINE Results<V, 1> operator()(const V* term) const {
     const V* const of_row = this->row.of;
-    const V difference = Probabilities<V>::of(*term, of_row[0], of_row[1]) - this->parameters.share;
-    return {{zero_where((difference == 0) | (of_row[3] == 0), difference * of_row[2])}};
+    return {{scaled(Probabilities<V>::of(*term, of_row[0], of_row[1]) - this->parameters.share, of_row)}};
+  }
+
+  static ACTMATH_INLINE V scaled(const V& difference, const V* of_row) {
+    return zero_where((difference == 0) | (of_row[3] == 0), difference * of_row[2]);
   }
 };
 

@@ -14,6 +14,7 @@ enum class Role : unsigned char {
   kSeed,       // a dy: it has the result's shape, or is one number
   kSummable,   // an output that has the result's shape or, marked by sum_to, broadcasts to it
   kGradient,   // it has the shape and the place of an input
+  kPlaced,     // the op has checked its shape, and has set its place
   kPerRow      // it has the result's shape without the op's axis, or with 1 there; an input may be one number
 };
 

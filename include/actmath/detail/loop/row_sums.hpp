@@ -135,11 +135,13 @@ class SummedRows : public SweptRows<T, false> {
     for (int i = 0; i <= this->last(); ++i) flush(i);
   }
 
-  // Empties the buffer of an output, if it has one. A sum along the rows needs a spare statistic.
+  using RowGroup<T>::deliver;
+
+  // The same for an output that may be a sum. One along the rows needs a spare statistic.
   ACTMATH_NOINLINE void deliver(int i, int spare) {
     const Access access = this->operand(i).access;
     if (access == Access::kSumColumns) return this->is_staged(i) ? add_columns(i) : void();
-    if (access != Access::kSumRows) return RowGroup<T>::deliver(i);
+    if (access != Access::kSumRows) return deliver(i);
     Piece<T> piece = this->piece_;
     piece.statistics = piece.statistic(spare, 0);
     if (!piece.starts_rows || !piece.ends_rows) piece.totals = piece.totals_of(spare, 0);

@@ -14,6 +14,9 @@ class Totals {
 
   [[nodiscard]] Totals from(Index first) const { return {high_ + first, low_parts_}; }
 
+  // Beside an infinite total, the low part is NaN.
+  [[nodiscard]] double value(Index i) const { return low_parts_ != 0 && is_finite(high_[i]) ? high_[i] + high_[i + low_parts_] : high_[i]; }
+
   void clear(Index count) const {
     const auto bytes = static_cast<std::size_t>(count) * sizeof(double);
     std::memset(high_, 0, bytes);
@@ -68,7 +71,7 @@ class Totals {
       }
     }
     for (; i < count; ++i) {
-      const double sum = low_parts_ != 0 && is_finite(high_[i]) ? high_[i] + high_[i + low_parts_] : high_[i];
+      const double sum = value(i);
       Byte* const element = to + i * stride;
       if (output.size == sizeof(float)) {
         store<float>(element, sum, adds);

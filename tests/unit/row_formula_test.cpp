@@ -1,0 +1,57 @@
+// The ways to write and to call a formula with reductions, which are the same on every back end.
+#include <actmath/formula.hpp>
+#include <unsupported/Eigen/CXX11/Tensor>
+
+#include "support/fixtures.hpp"
+
+namespace test {
+
+TEST(RowFormula, GivesPlainObjectsForRowValues) {
+  const auto sums = [](Index axis) { return actmath::formula<float>([](auto v) { return sum(v); }, actmath::Axis{axis}); };
+  const Eigen::Matrix<float, 2, 3> x{{1, 2, 3}, {4, 5, 6}};
+  const Eigen::VectorXf of_rows = sums(-1)(x);
+  const Eigen::RowVectorXf of_columns = sums(0)(2 * x);
+  EXPECT_EQ(of_rows, Eigen::Vector2f(6, 15));
+  EXPECT_EQ(of_columns, Eigen::RowVector3f(10, 14, 18));
+  EXPECT_EQ(sums(-1)(x.row(1)), 15);
+  EXPECT_EQ(sums(0)(Eigen::VectorXf()), 0);
+  Eigen::Tensor<float, 3> cube(2, 4, 3);
+  const Eigen::Tensor<float, 3> planes = sums(-2)(cube.setConstant(2));
+  EXPECT_EQ(planes.size(), 6);
+  EXPECT_EQ(planes(1, 0, 2), 8);
+}
+
+TEST(RowFormula, SumsARowValueOnceForEachRow) {
+  const auto means = actmath::formula<float>([](auto v) { return mean(v); });
+  Floats x(24), by_first(2, 1), by_second(3);
+  std::iota(x.begin(), x.end(), 0.0F);
+  const View<const float> in(x.data(), {2, 3, 4});
+  float total = 0;
+  means.forward(in, actmath::sum_to(total));
+  means.forward(in, actmath::add_to(actmath::sum_to(actmath::along(actmath::Axis{0}, by_first))));
+  means.forward(in, actmath::sum_to<float>({by_second.data(), 3}));
+  EXPECT_EQ(total, 69);
+  EXPECT_EQ(by_first, (Floats{17.5, 53.5}));
+  EXPECT_EQ(by_second, (Floats{15, 23, 31}));
+}
+
+// The square root is NaN in the first row, and has an infinite slope in the second.
+TEST(RowFormula, PassesNothingThroughAnUnusedBranchAndTakesZeroTimesInfinityForZero) {
+  const auto op = actmath::formula<float, float, bool>([](auto v, auto kept) {
+    return select(kept, v * sqrt(mean(v)), v) + mean(1 / (1 + exp(-200 * v)));
+  });
+  const Floats x{-1, -3, -1, 1, 1, 7};
+  const bool kept[] = {false, true, true};
+  Floats dx(6);
+  op.backward({x.data(), {3, 2}}, {kept, {3, 1}}, 1, {dx.data(), {3, 2}}, actmath::skip);
+  EXPECT_EQ(dx, (Floats{1, 1, 0, 0, 3, 3}));
+}
+
+TEST(RowFormula, NestsOnlyWithinOneAxis) {
+  const auto centred = actmath::formula<float>([](auto v) { return v - mean(v); }, actmath::Axis{0});
+  const auto largest = [&](auto v) { return amax(centred(v)); };
+  EXPECT_EQ(actmath::formula<float>(largest, actmath::Axis{0})(Eigen::Vector3f(1, 2, 6)), 3);
+  EXPECT_TRUE(refuses([&] { static_cast<void>(actmath::formula<float>(largest)); }, {"axis 0", "axis is -1"}));
+}
+
+}  // namespace test
