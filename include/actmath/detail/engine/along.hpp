@@ -14,7 +14,8 @@ struct SweepAlong {
   using Line = Lines<V, Sweep, kMasked, false>;
   static constexpr int kLanes = V::kLanes;
   // Two vectors at a time overlap better in the CPU, where there are registers for them.
-  using Block = VecOf<typename V::Backend, T, kOptimised && kFuses<V> && V::kCount <= (Sweep::kIsCheap ? 2 : 1) ? 2 * kLanes : kLanes>;
+  using Block = VecOf<typename V::Backend, T,
+                      kOptimised && kFuses<V> && V::kCount <= (Sweep::kIsCheap ? 2 : 1) ? 2 * kLanes : kLanes>;
 
   // The length of some rows, and the ranges in which a mask keeps elements of any of them, and of all.
   struct Extent {
@@ -22,7 +23,7 @@ struct SweepAlong {
   };
 
   // Runs the rows of a piece from `first` on, one for each lane of the constants. The lanes of each row are combined in
-  // a loop of their own, where that chain of operations can overlap with those of other rows.
+  // a loop of their own, where the latencies of several rows overlap.
   template <class Constants, int... k>
   static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first,
                                  const typename Sweep::Parameters& parameters, const Constants& constants,
@@ -35,12 +36,18 @@ struct SweepAlong {
       alignas(64) Held held[larger(Sweep::kFound, 1)][kHeldRows];
       const Index to = smaller(end, from + kHeldRows);
       const Index begin = piece.begin + from * piece.step, shift = (to - from - 1) * piece.step;
-      const Extent extent{piece.length, piece.within(begin), piece.within(begin + shift), piece.within(begin + width), piece.within(begin + width + shift)};
+      const Extent extent{piece.length, piece.within(begin), piece.within(begin + shift), piece.within(begin + width),
+                          piece.within(begin + width + shift)};
       for (Index row = from; row < to; ++row, line.move_to_next_row()) {
         OfRow chains;
         if (!ACTMATH_LIKELY(piece.starts_rows)) resume(piece, row, chains);
-        run_row(Sweep(parameters, {{V(each[k][row - first])...}}), SweepOf<Block>(parameters, {{Block(each[k][row - first])...}}), line, extent,
-                [&](Index j) ACTMATH_INLINE_LAMBDA { return kept_lanes(j, piece.begin + row * piece.step, piece.end + row * piece.step); }, chains);
+        run_row(
+            Sweep(parameters, {{V(each[k][row - first])...}}),
+            SweepOf<Block>(parameters, {{Block(each[k][row - first])...}}), line, extent,
+            [&](Index j) ACTMATH_INLINE_LAMBDA {
+              return kept_lanes(j, piece.begin + row * piece.step, piece.end + row * piece.step);
+            },
+            chains);
         chains.for_each([&](auto at, int which, const V& chain, const auto& totals) ACTMATH_INLINE_LAMBDA {
           Held& its = held[only_index(at)][row - from];
           if constexpr (OfRow::template kIsMaximum<only_index(at)>) {
@@ -55,7 +62,8 @@ struct SweepAlong {
         constexpr bool kIsMaximum = OfRow::template kIsMaximum<only_index(at)>;
         for (Index row = from; row < to && (kIsMaximum || piece.ends_rows); ++row) {
           const Held& its = held[only_index(at)][row - from];
-          *piece.statistic(which, row) = kIsMaximum ? V::load(its.maxima).largest() : static_cast<T>(D::load(its.totals).total());
+          *piece.statistic(which, row) =
+              kIsMaximum ? V::load(its.maxima).largest() : static_cast<T>(D::load(its.totals).total());
         }
       });
     }
@@ -65,7 +73,8 @@ struct SweepAlong {
   // What follows the whole vectors lies in a last one, which overlaps them. It is computed first, since they may
   // overwrite its input.
   template <class Kept>
-  static ACTMATH_INLINE void run_row(const Sweep& sweep, const SweepOf<Block>& of_blocks, const Line& line, const Extent& extent, const Kept& kept, OfRow& chains) {
+  static ACTMATH_INLINE void run_row(const Sweep& sweep, const SweepOf<Block>& of_blocks, const Line& line,
+                                     const Extent& extent, const Kept& kept, OfRow& chains) {
     const Index length = extent.length, whole = length & -kLanes;
     const Index start = kMasked ? extent.any_begin & -kLanes : 0;
     const Index stop = kMasked ? smaller((extent.any_end + kLanes - 1) & -kLanes, whole) : whole;
@@ -85,7 +94,8 @@ struct SweepAlong {
     for (Index j = start;; j += kLanes) {
       if (!kMasked || (j >= extent.all_begin && (j & (Block::kLanes - 1)) == 0)) {
         for (; j + Block::kLanes <= (kMasked ? extent.all_end : length); j += Block::kLanes) {
-          auto results = line.template visit<Block>(of_blocks, j, true, []() ACTMATH_INLINE_LAMBDA { return Block(0) < 1; });
+          auto results =
+              line.template visit<Block>(of_blocks, j, true, []() ACTMATH_INLINE_LAMBDA { return Block(0) < 1; });
           line.store(j, results.of), add(j, results);
         }
       }

@@ -10,7 +10,7 @@ template <class Pass>
 inline constexpr int kMaxBlockBytes = kOptimised ? Pass::kMaxBlockBytes : 64;
 
 // As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
-// from a second only where the chain of operations is long.
+// from a second only where the critical path is long.
 template <class Backend, class Pass>
 constexpr int registers_per_block() {
   constexpr int kLanes = Backend::template kLanes<float>;
@@ -155,7 +155,8 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   // Runs `block`, and the blocks after it up to the column `end`.
   ACTMATH_INLINE void run_blocks(Block<V>& block, Index end, bool into_chains, Sum* sums) const {
     do {
-      if (Pass::kSums && is_general_) sums = unforeseen(sums);  // or GCC carries the chains of all outputs in registers
+      if (Pass::kSums && is_general_)
+        sums = opaque_to_optimiser(sums);  // or GCC carries the chains of all outputs in registers
       auto results = compute(block);
       (deliver<Out, kOut>(block, into_chains, results.of[kOut], sums), ...);
       block.advance();

@@ -40,13 +40,13 @@ struct ActivationFormula : PassDefaults {
   }
 
   template <class V>
-  static ACTMATH_INLINE V chain(const V& derivative, const V& dy) {
+  static ACTMATH_INLINE V vjp(const V& derivative, const V& dy) {
     if constexpr (F::kHasFlats) return zero_where(derivative == 0, dy * derivative);
     return dy * derivative;
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V gradient(const V& x, const V& dy) const {
-    return chain(self().derivative(x), dy);
+    return vjp(self().derivative(x), dy);
   }
 
  private:
@@ -103,7 +103,7 @@ ACTMATH_INLINE Results<V, 1> apply(const Backward<Formula>& pass, const V& x, co
 
 template <class Formula, class V>
 ACTMATH_INLINE Results<V, 1> apply(const BackwardFromOutput<Formula>& pass, const V& y, const V& dy) {
-  return {{Formula::chain(pass.formula.derivative_from_output(y), dy)}};
+  return {{Formula::vjp(pass.formula.derivative_from_output(y), dy)}};
 }
 
 ACTMATH_END_DETAIL

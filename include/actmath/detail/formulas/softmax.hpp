@@ -95,7 +95,7 @@ class RowExponential {
   [[nodiscard]] ACTMATH_INLINE V of_reduced(const V& z) const {
     constexpr auto kRate = Rate<T>::exactly(1);
     Reduced<V> exponent = reduce_product(at_least(z, floor_), kRate, shifter_);
-    return Exp2<V, ExpRange::kNormal>(exponent).value_sooner(exponent.r);
+    return Exp2<V, ExpRange::kNormal>(exponent).low_latency_value(exponent.r);
   }
 
   [[nodiscard]] ACTMATH_INLINE V of_scaled(const V& s) const { return of_reduced(reduced(s)); }
@@ -125,7 +125,8 @@ class RowExponential {
 template <bool kWritten, int kSums>
 struct Terms {
   template <class V>
-  struct Sweep : std::conditional_t<kSums == 2, SweepDefaults<1, kWritten, kAllTerms, kLesserTerms>, SweepDefaults<1, kWritten, kAllTerms>>,
+  struct Sweep : std::conditional_t<kSums == 2, SweepDefaults<1, kWritten, kAllTerms, kLesserTerms>,
+                                    SweepDefaults<1, kWritten, kAllTerms>>,
                  RowExponential<V> {
     static constexpr bool kWritesMasked = false;
     using RowExponential<V>::RowExponential;
@@ -218,7 +219,7 @@ struct SoftmaxGradient {
       const V &p = inputs[0], &dy = inputs[1], &dot = this->row.of[0];
       V dx = kLog ? fma(-p, dot, dy) : p * (dy - dot);
       if (!ACTMATH_LIKELY(!this->parameters.zero_absorbs)) dx = select((p == 0) & !is_number(dx), kLog ? dy : V(0), dx);
-      // From logarithms, the chain of operations is so long that a product with 1 would show.
+      // From logarithms, the critical path is so long that a product with 1 would show.
       if (!kLog || !ACTMATH_LIKELY(this->parameters.scale == 1)) dx = dx * this->parameters.scale;
       return {{dx}};
     }

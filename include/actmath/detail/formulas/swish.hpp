@@ -15,7 +15,7 @@ struct SwishFormula : ActivationFormula<SwishFormula<T>> {
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
     if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(x);
-    V finite = finite_where_s_vanishes(x);  // its branches come first, so that they do not cut the long chain
+    V finite = finite_where_s_vanishes(x);  // its branches come first, so that they do not cut the critical path
     return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(finite);
   }
 

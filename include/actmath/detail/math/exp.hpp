@@ -110,8 +110,8 @@ struct Exp2 {
     return fma(mantissa, rest, mantissa) * from_bits(bits(coarse) & Format<T>::kInfinity);
   }
 
-  // The same with one product fewer in its chain. That product may underflow where the value does not.
-  [[nodiscard]] ACTMATH_INLINE V value_sooner(const V& r) const {
+  // The same with one product fewer on its critical path. That product may underflow where the value does not.
+  [[nodiscard]] ACTMATH_INLINE V low_latency_value(const V& r) const {
     if constexpr (kFuses<V>) return fma(coarse * r, polynomial(r, Coefficients<T>::kExp2), coarse);
     return value();
   }
@@ -139,7 +139,7 @@ ACTMATH_INLINE V times_exp(const V& a, const V& x, const Rate<typename V::Lane>&
 }
 
 // (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2. The four highest terms are taken as (r^2 + b) (c3 r + c2) + d, which
-// shortens the chain. With five, the rounding would break Elu's bound.
+// shortens the critical path. With five, the rounding would break Elu's bound.
 template <std::size_t kFrom = 0, class V>
 ACTMATH_INLINE V expm1_tail(const V& r) {
   using T = typename V::Lane;

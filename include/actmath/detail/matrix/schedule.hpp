@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "along_rows.hpp"
-#include "chain.hpp"
 #include "lanes.hpp"
+#include "squarings.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -60,10 +60,10 @@ Index run_chunks(const PowerCall& call, const MatrixKernels<T>& kernels, const F
                                                                        : new Byte[static_cast<std::size_t>(bytes)]);
              Byte* memory = scratch.data != nullptr ? scratch.data + worker * bytes : own.get();
              memory += (0 - reinterpret_cast<std::uintptr_t>(memory)) % kScratchAlignment;
-             Chain<T, Form> chain(call, kernels, form, reinterpret_cast<T*>(memory));
+             Squarings<T, Form> squarings(call, kernels, form, reinterpret_cast<T*>(memory));
              for (; first < batch; first = next.fetch_add(run)) {
                for (Index at = first; at < smaller(first + run, batch); at += form.chunk()) {
-                 const Index singular = chain.run(at, smaller(form.chunk(), batch - at));
+                 const Index singular = squarings.run(at, smaller(form.chunk(), batch - at));
                  if (singular < 0) continue;
                  Index seen = lowest.load();
                  while (at + singular < seen && !lowest.compare_exchange_weak(seen, at + singular)) {

@@ -27,7 +27,7 @@ ACTMATH_FORCE_INLINE To bit_cast(const From& from) {
 
 // An index or a pointer that the optimiser must take for new each time, so that it prepares nothing outside of a loop.
 template <class T>
-ACTMATH_FORCE_INLINE T unforeseen(T a) {
+ACTMATH_FORCE_INLINE T opaque_to_optimiser(T a) {
 #ifdef ACTMATH_GNU
   asm volatile("" : "+r"(a));
 #endif

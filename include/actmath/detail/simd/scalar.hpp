@@ -29,7 +29,7 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 }
 
 // The outcome of a comparison. Clang would gather several into ARMv7's NEON, which takes subnormals for zero.
-ACTMATH_NATIVE bool on_its_own(bool holds) {
+ACTMATH_NATIVE bool unvectorised(bool holds) {
 #if defined(ACTMATH_GNU) && defined(__clang__) && defined(__arm__)
   asm("" : "+r"(holds));
 #endif
@@ -92,15 +92,15 @@ struct Simd {
   }
 
   // A NaN in `a` comes out; `b` is never NaN. Which of two zeros comes out differs between back ends.
-  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return on_its_own(b < a) ? b : a; }
-  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return on_its_own(a < b) ? b : a; }
+  static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return unvectorised(b < a) ? b : a; }
+  static ACTMATH_NATIVE Reg at_least(Reg a, Reg b) { return unvectorised(a < b) ? b : a; }
   static ACTMATH_NATIVE Reg sqrt(Reg a) { return a < 0 ? quiet_nan<T>() : static_cast<T>(std::sqrt(double{a})); }
   static ACTMATH_NATIVE Reg round(Reg a) { return static_cast<T>(std::rint(double{a})); }
 
   // Comparisons with NaN are false.
-  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return 0 - Mask{on_its_own(a < b)}; }
-  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return 0 - Mask{on_its_own(a <= b)}; }
-  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return 0 - Mask{on_its_own(a == b)}; }
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return 0 - Mask{unvectorised(a < b)}; }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return 0 - Mask{unvectorised(a <= b)}; }
+  static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return 0 - Mask{unvectorised(a == b)}; }
   static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return equal(a, a) & equal(b, b); }  // neither is NaN
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return 0 - Mask{a == b}; }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) {

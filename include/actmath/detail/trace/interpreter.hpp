@@ -10,12 +10,12 @@
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
-// An entry of the tape, as steps.hpp describes a site. The slots of one register lie `stride` apart.
+// An entry of the tape, as steps.hpp describes a bound step. The slots of one register lie `stride` apart.
 template <class Program, class ItsRule, class V>
-struct TapeSite {
+struct TapeStep {
   using Rule = ItsRule;
   template <int k>
-  static constexpr bool kMayMove = !Rule::kIsFlat && (Rule::kConditions >> k & 1U) == 0;
+  static constexpr bool kMayRequireGradient = !Rule::kIsFlat && (Rule::kConditions >> k & 1U) == 0;
 
   const Program& program;
   int index;
@@ -28,7 +28,7 @@ struct TapeSite {
   [[nodiscard]] ACTMATH_INLINE bool is_constant(int k) const { return entry().arguments[k] == kConstant; }
   [[nodiscard]] ACTMATH_INLINE V constant(int k) const { return entry().constants[k]; }
   [[nodiscard]] ACTMATH_INLINE Slot<V>& slot(int k) const { return frame[entry().arguments[k] * stride]; }
-  [[nodiscard]] ACTMATH_INLINE bool moves(int k) const { return !is_constant(k); }
+  [[nodiscard]] ACTMATH_INLINE bool requires_gradient(int k) const { return !is_constant(k); }
   static ACTMATH_INLINE bool always_live(int /*k*/ = 0) { return false; }
   static ACTMATH_INLINE bool is_first(int /*k*/) { return false; }
 };
@@ -65,11 +65,11 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
         if constexpr (kGoal == Goal::kSecondDerivative) start_twice_derived(frame[r]);
       });
       for (int i = 0; i < program->size; ++i) {
-        visit(*program, i, frame, width, [](const auto& site, auto arguments) ACTMATH_INLINE_LAMBDA {
-          if constexpr (kGoal != Goal::kValues) site.own().gradient = T(-0.0), site.own().lanes = V(0) < 0;
-          step_forward<kGoal != Goal::kValues>(site, arguments);
-          if constexpr (kGoal == Goal::kSecondDerivative && !Bare<decltype(site)>::Rule::kIsCondition)
-            step_twice_derived(site, arguments);
+        visit(*program, i, frame, width, [](const auto& bound, auto arguments) ACTMATH_INLINE_LAMBDA {
+          if constexpr (kGoal != Goal::kValues) bound.own().gradient = T(-0.0), bound.own().lanes = V(0) < 0;
+          step_forward<kGoal != Goal::kValues>(bound, arguments);
+          if constexpr (kGoal == Goal::kSecondDerivative && !Bare<decltype(bound)>::Rule::kIsCondition)
+            step_twice_derived(bound, arguments);
         });
       }
       each(kOutputs, kInputs + kOutputs,
@@ -82,7 +82,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
         });
         for (int i = program->size - 1; i >= 0; --i) {
           visit(*program, i, frame, width,
-                [](const auto& site, auto arguments) ACTMATH_INLINE_LAMBDA { step_backward<true>(site, arguments); });
+                [](const auto& bound, auto arguments) ACTMATH_INLINE_LAMBDA { step_backward<true>(bound, arguments); });
         }
         each(kInputs, kDerivatives, [&](int k, int r, T* p) ACTMATH_INLINE_LAMBDA {
           only_where(frame[k * width + r].lanes, frame[k * width + r].gradient).store(p);
@@ -94,7 +94,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   }
 
  private:
-  // Calls use(site, arguments) for each register of entry i.
+  // Calls use(bound, arguments) for each register of entry i.
   template <class Use>
   static ACTMATH_INLINE void visit(const Program& program, int i, Slot<V>* frame, int width, const Use& use) {
     static_cast<void>(
@@ -104,7 +104,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   template <class Rule, class Use>
   static ACTMATH_INLINE void visit_as(const Program& program, int i, Slot<V>* frame, int width, const Use& use) {
     for (int r = 0; r < width; ++r)
-      use(TapeSite<Program, Rule, V>{program, i, frame + r, width}, MakeIndices<Rule::kArguments>{});
+      use(TapeStep<Program, Rule, V>{program, i, frame + r, width}, MakeIndices<Rule::kArguments>{});
   }
 };
 

@@ -45,7 +45,7 @@ struct TracedPass<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k...>,
   template <class V, class Read>
   [[nodiscard]] ACTMATH_INLINE Outputs<V> apply_on_demand(const Read& operand) const {
     constexpr bool kGuesses = Program::kFacts.guesses;
-    constexpr bool kMayRerun = trace::has_gradients(kGoal) && !kZeroAbsorbs && Code<V>::kMayNeedMending;
+    constexpr bool kMayRerun = trace::has_gradients(kGoal) && !kZeroAbsorbs && Code<V>::kMayNeedRerun;
     if constexpr (!kOptimised && Program::Steps::kSize + sizeof...(k) > 32 && V::kCount > 1) {
       return by_registers<V>(operand);
     } else {
@@ -55,7 +55,7 @@ struct TracedPass<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k...>,
       if constexpr (kGuesses || kMayRerun) {
         constexpr bool kMultipliesOnlyDy = trace::Derivation<Program, kWanted>::kFacts.multiplies_only_dy;
         const bool tests = kMayRerun && !(kMultipliesOnlyDy && has_plain_dy);
-        if (!ACTMATH_LIKELY(is_straight && !(tests && Code<V>::needs_mending(numbers)))) return run_apart<V>(operand);
+        if (!ACTMATH_LIKELY(is_straight && !(tests && Code<V>::needs_rerun(numbers)))) return run_apart<V>(operand);
       }
       return {{numbers.values[kValue]..., numbers.derivatives[kInput]...}};
     }

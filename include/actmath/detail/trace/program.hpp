@@ -16,7 +16,7 @@ struct Analysis {
 
   Step steps[kSize + 1] = {};
   bool has_parameters[kSlots] = {};
-  bool moves[kSlots] = {};                       // whether the value has a derivative by a wanted input
+  bool requires_gradient[kSlots] = {};           // whether the value has a derivative by a wanted input
   int uses[kSlots] = {};                         // by the outputs, and by steps that pass a gradient on to it
   bool always_live[kSlots] = {};                 // whether its gradient counts in every lane
   bool multiplied[kSlots] = {};                  // whether its gradient has been through a product
@@ -38,13 +38,14 @@ struct Analysis {
     constexpr int kReduces[] = {(Rules::kReducing.first > 0 ? 1 : 0)..., 0};
     constexpr int kProducts[] = {Rules::kProducts..., 0};
     ((cost = larger(cost, Rules::kCost), max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
-    for (int input = 0; input < kMaxInputs; ++input) moves[input] = (wanted >> input & 1U) != 0;
+    for (int input = 0; input < kMaxInputs; ++input) requires_gradient[input] = (wanted >> input & 1U) != 0;
     for (int i = 0, slot = kMaxInputs; i < kSize; ++i, ++slot) {
       has_parameters[slot] = kBytes[steps[i].rule] > 0, reductions += kReduces[steps[i].rule];
       for (const int argument : steps[i].arguments) {
         has_parameters[slot] =
             has_parameters[slot] || argument == kConstant || (argument >= 0 && has_parameters[argument]);
-        moves[slot] = moves[slot] || (argument >= 0 && moves[argument] && !kIsFlat[steps[i].rule]);
+        requires_gradient[slot] =
+            requires_gradient[slot] || (argument >= 0 && requires_gradient[argument] && !kIsFlat[steps[i].rule]);
       }
     }
     int paths[kSlots] = {};  // from the outputs, each of which may end in an entry of its own
@@ -59,7 +60,7 @@ struct Analysis {
         const int argument = steps[i].arguments[k];
         if (argument < 0) continue;
         paths[argument] = smaller(paths[argument] + paths[slot], kMaxSteps);
-        if (uses[slot] == 0 || !moves[slot] || !moves[argument]) continue;
+        if (uses[slot] == 0 || !requires_gradient[slot] || !requires_gradient[argument]) continue;
         is_first[i][k] = uses[argument]++ == 0;
         always_live[argument] = always_live[argument] || (always_live[slot] && !kBlocks[rule]);
         multiplied[argument] = multiplied[argument] || multiplied[slot] || kProducts[rule] > 0;

@@ -103,7 +103,7 @@ struct RowLogSumExp : Reducer<1, 2, 2, 7> {
     return select(row[kMaximum] > Format<T>::kMax, V(quiet_nan<T>()), zero_where(row[kMaximum] < -Format<T>::kMax, d));
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Slot<V>& at, const V& /*x*/) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Slot<V>& at, const V& /*x*/) {
     return zero_where(at.derivative == 0, d * at.derivative);
   }
 };

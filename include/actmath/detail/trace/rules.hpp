@@ -1,8 +1,8 @@
 // The rules that the steps of a user's formula apply. A rule has
 //   value(arguments...), or with kHasPoint also point(arguments...), which gives a derivative too;
-//   chain<k>(times, d, at, arguments...): d times the derivative by argument k, where `at` is the step's own slot;
-//   with kBlocks, passes<k>(at, arguments...): the lanes in which argument k has any effect;
-//   with kIsCurved, curvature(y1, at, arguments, tangents): the terms of y'' that are products of first
+//   vjp<k>(times, d, at, arguments...): the vector-Jacobian product, which is d times the derivative by argument k,
+//   where `at` is the step's own slot; with kBlocks, passes<k>(at, arguments...): the lanes in which argument k has any
+//   effect; with kIsCurved, curvature(y1, at, arguments, tangents): the terms of y'' that are products of first
 //     derivatives, where y1 is y'.
 #pragma once
 
@@ -21,26 +21,26 @@ struct Slot {
   typename V::Mask lanes;  // those in which a condition holds, or those in which a number's gradient counts
 };
 
-// The products of the chain rule. With kMends, zero times infinity is zero, while a NaN still comes through.
-template <bool kMends>
+// The products of the chain rule. With kZeroAbsorbs, zero times infinity is zero, while a NaN still comes through.
+template <bool kZeroAbsorbs>
 struct Product {
   template <class V>
   ACTMATH_INLINE V operator()(const V& a, const V& b) const {
-    return mended(a * b, a, b);
+    return absorbed(a * b, a, b);
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V over(const V& a, const V& b) const {
-    return mended(a / b, a, b);
+    return absorbed(a / b, a, b);
   }
 
  private:
   template <class V>
-  static ACTMATH_INLINE V mended(const V& result, const V& a, const V& b) {
-    if constexpr (kMends) return only_where(is_number(result) | !(is_number(a) & is_number(b)), result);
+  static ACTMATH_INLINE V absorbed(const V& result, const V& a, const V& b) {
+    if constexpr (kZeroAbsorbs) return only_where(is_number(result) | !(is_number(a) & is_number(b)), result);
     return result;
   }
 };
-using MendedProduct = Product<true>;
+using AbsorbingProduct = Product<true>;
 
 // What a rule of reductions.hpp needs: so many statistics in its first sweep and in its second, the sweeps before its
 // value is known, and the constants of a row that its elements take. With two sweeps, the first one finds maxima.
@@ -55,7 +55,7 @@ struct Rule {
   static constexpr bool kIsCondition = false;
   static constexpr bool kIsFlat = false;  // whether it passes no gradient on
   static constexpr bool kBlocks = false;
-  static constexpr int kProducts = 0;  // how often chain() uses `times` in a row
+  static constexpr int kProducts = 0;  // how often vjp() uses `times` in a row
   static constexpr bool kIsCurved = false;
   static constexpr bool kHasPoint = false;
   static constexpr bool kHasParameters = false;
@@ -67,7 +67,7 @@ struct Rule {
   static constexpr unsigned reads(int /*k*/) { return 0; }
 
   template <int k, class Times, class V, class... Any>
-  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Any&... /*unused*/) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Any&... /*unused*/) {
     return d;
   }
 };
@@ -98,7 +98,7 @@ struct Subtract : Rule<2> {
     return a - b;
   }
   template <int k, class Times, class V, class... Any>
-  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Any&... /*unused*/) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Any&... /*unused*/) {
     return k == 0 ? d : -d;
   }
 };
@@ -109,7 +109,7 @@ struct Negate : Rule<1> {
     return -a;
   }
   template <int k, class Times, class V, class... Any>
-  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Any&... /*unused*/) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Any&... /*unused*/) {
     return -d;
   }
 };
@@ -128,13 +128,13 @@ struct Multiply : Curved<kArgumentCount, Cost::kCopy> {
     return strict_fma(a, b, c);
   }
   template <int k, class Times, class V, class... Addend>
-  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& /*at*/, const V& a, const V& b,
-                                const Addend&... /*c*/) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& /*at*/, const V& a, const V& b,
+                              const Addend&... /*c*/) {
     return k == 2 ? d : times(d, k == 0 ? b : a);
   }
   template <class V>
   static ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& /*at*/, const V* /*arguments*/, const V* tangents) {
-    return MendedProduct{}(tangents[0], tangents[1]) * 2;
+    return AbsorbingProduct{}(tangents[0], tangents[1]) * 2;
   }
 };
 
@@ -147,12 +147,12 @@ struct Divide : Curved<2, Cost::kExp> {
     return a / b;
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& /*a*/, const V& b) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& /*a*/, const V& b) {
     return k == 0 ? times.over(d, b) : -times(times.over(d, b), at.value);
   }
   template <class V>
   static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* arguments, const V* tangents) {
-    const MendedProduct times;
+    const AbsorbingProduct times;
     return times(y1, times.over(tangents[1], arguments[1])) * -2;
   }
 };
@@ -163,12 +163,12 @@ struct SquareRoot : Curved<1, Cost::kExp> {
     return sqrt(a);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& /*a*/) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& /*a*/) {
     return times.over(d, at.value + at.value);
   }
   template <class V>
   static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& at, const V* /*arguments*/, const V* /*tangents*/) {
-    const MendedProduct times;
+    const AbsorbingProduct times;
     return -times(y1, times.over(y1, at.value));
   }
 };
@@ -179,7 +179,7 @@ struct Logarithm : Curved<1, Cost::kPow> {
     return logarithm(a);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& /*at*/, const V& a) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& /*at*/, const V& a) {
     return times.over(d, a);
   }
   template <class V>
@@ -200,7 +200,7 @@ struct Raise : Curved<2, Cost::kPow> {
     return {value(x, e), partial<0>(x, e)};
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& x, const V& e) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& x, const V& e) {
     if constexpr (k == 0) {
       return times(d, at.derivative);
     } else {
@@ -211,7 +211,7 @@ struct Raise : Curved<2, Cost::kPow> {
   // e (e - 1) x^(e - 2) x'^2 + 2 x^(e - 1) (1 + e ln(x)) x' e' + x^e ln(x)^2 e'^2
   template <class V>
   static ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& at, const V* arguments, const V* tangents) {
-    const MendedProduct times;
+    const AbsorbingProduct times;
     const V &x = arguments[0], &e = arguments[1], &x1 = tangents[0], &e1 = tangents[1];
     const V by_base = zero_where(e == 0, times(e * x1 * x1, partial<0>(x, e - 1)));
     if (ACTMATH_LIKELY(all(e1 == 0))) return by_base;
@@ -236,7 +236,7 @@ struct Magnitude : Rule<1> {
     return abs(a);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a) {
     return flip_sign(d, a);
   }
   template <int k, class V>
@@ -276,7 +276,7 @@ struct Extreme : Rule<2> {
     return select(takes_first(a, b), a, b);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a, const V& b) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a, const V& b) {
     return d * select(a == b, V(typename V::Lane(0.5)), 1);
   }
   template <int k, class V>
@@ -397,7 +397,7 @@ struct Activate : Curved<1, Formula::kCost> {
     }
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V chain(Times times, const V& d, const Slot<V>& at, const V& /*x*/) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& /*x*/) {
     return times(d, at.derivative);
   }
   template <int k, class V>
@@ -409,7 +409,7 @@ struct Activate : Curved<1, Formula::kCost> {
                                            const V* tangents) const {
     static_assert(!kDerives,
                   "actmath: this needs a third derivative of an activation, and two is the most that there is");
-    const MendedProduct times;
+    const AbsorbingProduct times;
     return times(times(pass.formula.second_derivative(arguments[0]), tangents[0]), tangents[0]);
   }
 };

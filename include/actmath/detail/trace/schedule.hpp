@@ -24,7 +24,7 @@ struct Schedule : Analysis<kSize> {
   bool has_products[kSlots] = {};
   int cost_of[kSlots] = {};
   int first_sweep[kSlots] = {}, first_statistic[kSlots] = {};  // of a reduction; the sweep is -1 if none needs it
-  int second_count[kSlots] = {};  // the statistics of its second sweep that are needed
+  int second_count[kSlots] = {};                               // the statistics of its second sweep that are needed
   int gradient_sweep[kSlots] = {}, gradient_statistic[kSlots] = {};  // of a row value; the same
   int sweeps = 0;
   int statistics;
@@ -32,7 +32,8 @@ struct Schedule : Analysis<kSize> {
 
   // The first `reserved` statistics are the caller's. Without wanted inputs, the pass is forward.
   template <class... Rules, std::uint64_t... kCodes, int... kOutput>
-  constexpr Schedule(Graph<Types<Rules...>, kCodes...> graph, Indices<kOutput...> outputs, unsigned wanted, int reserved)
+  constexpr Schedule(Graph<Types<Rules...>, kCodes...> graph, Indices<kOutput...> outputs, unsigned wanted,
+                     int reserved)
       : Analysis<kSize>(graph, outputs, wanted), statistics(reserved) {
     constexpr Reducing kReducing[] = {Rules::kReducing...};
     constexpr unsigned kReads[][kMaxArguments] = {{Rules::reads(0), Rules::reads(1), Rules::reads(2)}...};
@@ -40,23 +41,27 @@ struct Schedule : Analysis<kSize> {
     constexpr bool kHasProducts[] = {(Rules::kProducts > 0)...};
     for (int slot = kMaxInputs; slot < kSlots; ++slot) {
       const int rule = step(slot).rule;
-      reducing[slot] = kReducing[rule], has_products[slot] = kHasProducts[rule], cost_of[slot] = kCosts[rule] == Cost::kCopy ? 1 : 10;
+      reducing[slot] = kReducing[rule], has_products[slot] = kHasProducts[rule],
+      cost_of[slot] = kCosts[rule] == Cost::kCopy ? 1 : 10;
       for (int k = 0; k < kMaxArguments; ++k) reads[slot][k] = kReads[rule][k];
     }
     int known[kSlots] = {};
     bool needed[kSlots] = {};
     place_values(known);
     ((is_output[kOutput] = true), ...);
-    if (wanted == 0) ((needed[kOutput] = true, sweeps = larger(sweeps, known[kOutput] + (is_row[kOutput] ? 0 : 1))), ...);
+    if (wanted == 0)
+      ((needed[kOutput] = true, sweeps = larger(sweeps, known[kOutput] + (is_row[kOutput] ? 0 : 1))), ...);
     place_gradients(known, needed);
     for (int input = 0; input < kMaxInputs; ++input) {
-      if (this->moves[input]) sweeps = larger(sweeps, gradient_sweep[input] + 1);
+      if (this->requires_gradient[input]) sweeps = larger(sweeps, gradient_sweep[input] + 1);
     }
   }
 
   [[nodiscard]] constexpr const Step& step(int slot) const { return this->steps[slot - kMaxInputs]; }
   [[nodiscard]] constexpr bool reduces(int slot) const { return reducing[slot].first > 0; }
-  [[nodiscard]] constexpr bool has_gradient(int slot) const { return slot >= 0 && this->moves[slot] && this->uses[slot] > 0; }
+  [[nodiscard]] constexpr bool has_gradient(int slot) const {
+    return slot >= 0 && this->requires_gradient[slot] && this->uses[slot] > 0;
+  }
   // Whether a step takes its arguments element by element.
   [[nodiscard]] constexpr bool visits_elements(int slot) const { return is_element[slot] || reduces(slot); }
 
@@ -118,15 +123,15 @@ struct SweepWork {
   static constexpr int kSlots = kMaxInputs + kSize;
 
   bool value[kSlots] = {}, gradient[kSlots] = {};
-  bool collects[kSlots] = {};                            // whether it sums the shares of a row value's gradient
+  bool collects[kSlots] = {};                                // whether it sums the shares of a row value's gradient
   bool first_terms[kSlots] = {}, second_terms[kSlots] = {};  // of a reduction
-  unsigned shares[kSlots] = {};                          // a bit for each argument that gets its share
-  bool is_exported[kSlots] = {};                         // whether elements need constants of a row value
+  unsigned shares[kSlots] = {};                              // a bit for each argument that gets its share
+  bool is_exported[kSlots] = {};                             // whether elements need constants of a row value
   int first_constant[kSlots] = {}, constants = 0;
   int first_term[kSlots] = {}, gradient_term[kSlots] = {};  // places among the statistics that it finds
   int found[kMaxStatistics + 4] = {}, found_count = 0;
   std::uint64_t maxima = 0;
-  int element_cost = 0;  // in cheap steps
+  int element_cost = 0;       // in cheap steps
   bool has_products = false;  // whether an element's share is a product
 
   constexpr SweepWork(const Schedule<kSize>& all, int sweep, bool derives) {
@@ -147,9 +152,12 @@ struct SweepWork {
       for (const int argument : all.step(slot).arguments) {
         if (argument >= 0 && takes_arguments) need(all, slot, argument);
       }
-      element_cost += ((all.is_element[slot] && value[slot]) || second_terms[slot] ? all.cost_of[slot] : 0) + (all.visits_elements(slot) && gradient[slot] ? 1 : 0);
+      element_cost += ((all.is_element[slot] && value[slot]) || second_terms[slot] ? all.cost_of[slot] : 0) +
+                      (all.visits_elements(slot) && gradient[slot] ? 1 : 0);
       const bool has_constants = all.reduces(slot) && (gradient[slot] || second_terms[slot]);
-      first_constant[slot] = constants, constants += has_constants ? 3 + all.reducing[slot].constants : is_exported[slot] ? 1 : 0;
+      first_constant[slot] = constants, constants += has_constants       ? 3 + all.reducing[slot].constants
+                                                     : is_exported[slot] ? 1
+                                                                         : 0;
     }
   }
 
@@ -161,7 +169,8 @@ struct SweepWork {
   constexpr void find_shares(const Schedule<kSize>& all, int slot) {
     for (int k = 0; k < kMaxArguments; ++k) {
       const int to = all.step(slot).arguments[k];
-      if (!all.has_gradient(to) || !(all.is_row[to] && all.visits_elements(slot) ? collects[to] : gradient[to])) continue;
+      if (!all.has_gradient(to) || !(all.is_row[to] && all.visits_elements(slot) ? collects[to] : gradient[to]))
+        continue;
       shares[slot] |= 1U << k, gradient[slot] = true;
       has_products = has_products || (all.is_element[slot] && all.has_products[slot]);
       for (int j = 0; j <= kMaxArguments; ++j) {
@@ -178,7 +187,8 @@ struct SweepWork {
     const Reducing& its = all.reducing[slot];
     first_term[slot] = found_count;
     for (int k = 0; first_terms[slot] && k < its.first; ++k) add(all.first_statistic[slot] + k, its.second > 0);
-    for (int k = 0; second_terms[slot] && k < all.second_count[slot]; ++k) add(all.first_statistic[slot] + its.first + k, false);
+    for (int k = 0; second_terms[slot] && k < all.second_count[slot]; ++k)
+      add(all.first_statistic[slot] + its.first + k, false);
     gradient_term[slot] = found_count;
     if (collects[slot]) add(all.gradient_statistic[slot], false);
     if (collects[slot] && !all.always_live[slot]) add(all.gradient_statistic[slot] + 1, true);

@@ -20,9 +20,10 @@ struct SweptParameters {
 template <class Program, int kInputs, unsigned kWanted>
 struct Scheduled {
   using Wanted = decltype(bits_of<kWanted>());
-  static constexpr Schedule<Program::Steps::kSize> kFacts{typename Program::Steps{}, typename Program::Outputs{}, kWanted,
-                                                          Program::kOutputs + count_of(Wanted{})};
-  static_assert(kFacts.statistics <= kMaxStatistics, "actmath: this formula needs more than 64 statistics of each row; split it in two");
+  static constexpr Schedule<Program::Steps::kSize> kFacts{typename Program::Steps{}, typename Program::Outputs{},
+                                                          kWanted, Program::kOutputs + count_of(Wanted{})};
+  static_assert(kFacts.statistics <= kMaxStatistics,
+                "actmath: this formula needs more than 64 statistics of each row; split it in two");
 };
 
 // A step that reads only some of its arguments, and adds its shares to gradients that have been cleared.
@@ -40,7 +41,8 @@ template <class Program, int kInputs, unsigned kWanted, int kSweep, int... kStep
 struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutput...>, Indices<kNumber...>> {
   using Pass = Scheduled<Program, kInputs, kWanted>;
   static constexpr int kLastStep = sizeof...(kStep) - 1, kSlots = kMaxInputs + sizeof...(kStep);
-  static constexpr bool kDerives = kWanted != 0, kWrites = kSweep == Pass::kFacts.sweeps - 1, kIsFinal = kSweep == Pass::kFacts.sweeps;
+  static constexpr bool kDerives = kWanted != 0, kWrites = kSweep == Pass::kFacts.sweeps - 1,
+                        kIsFinal = kSweep == Pass::kFacts.sweeps;
   static constexpr SweepWork<sizeof...(kStep)> kWork{Pass::kFacts, kSweep, kDerives};
 
   // These have a bit for each output, and for each operand that the sweep reads: the inputs, and then the dys.
@@ -52,13 +54,17 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
   }();
   using Read = decltype(bits_of<kRead>());
   // The numbers of the outputs that it writes, or of the inputs whose gradients it does.
-  using Written = decltype(bits_of < !kWrites ? 0 : kDerives ? kWanted : ((1U << sizeof...(kNumber)) - 1) & ~kRowOutputs > ());
+  using Written = decltype(bits_of < !kWrites ? 0
+                           : kDerives         ? kWanted
+                                              : ((1U << sizeof...(kNumber)) - 1) & ~kRowOutputs > ());
 
   template <int kAt>
   static constexpr int kSlotOfOutput = ((kNumber == kAt ? kOutput : 0) + ...);
 
   template <int... k>
-  static auto defaults(Indices<k...>) -> std::conditional_t<kIsFinal, SweepDefaults<0, 0, kNumber...>, SweepDefaults<count_of(Read{}), count_of(Written{}), kWork.found[k]...>>;
+  static auto defaults(Indices<k...>)
+      -> std::conditional_t<kIsFinal, SweepDefaults<0, 0, kNumber...>,
+                            SweepDefaults<count_of(Read{}), count_of(Written{}), kWork.found[k]...>>;
 
   template <class V>
   class Sweep : public decltype(defaults(MakeIndices<kWork.found_count>{})) {
@@ -67,13 +73,14 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
     static constexpr int kTerms = count_of(Written{});  // where they start among the results
     using Made = Results<V, larger(kTerms + kWork.found_count, 1)>;
     template <int kSlot>
-    using StepAt = GraphSite<Program, Pass, kSlot - kMaxInputs, V>;
+    using StepAt = GraphStep<Program, Pass, kSlot - kMaxInputs, V>;
 
    public:
     using Parameters = SweptParameters<Program>;
     static constexpr std::uint64_t kMaxima = kWork.maxima;
     // All sweeps have one depth, so that a statistic has the same bits in every pass.
-    static constexpr int kChainDepth = Pass::kFacts.has_exponentials ? 4 : 8, kChainDepthOfDoubles = Pass::kFacts.has_exponentials ? 2 : 8;
+    static constexpr int kChainDepth = Pass::kFacts.has_exponentials ? 4 : 8,
+                         kChainDepthOfDoubles = Pass::kFacts.has_exponentials ? 2 : 8;
     static constexpr bool kIsPerRow = kIsFinal, kBroadcasts = true;
     static constexpr bool kIsCheap = kWork.element_cost <= 2;
 
@@ -84,11 +91,13 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
       (evaluate_for_row<kMaxInputs + kStep>(parameters, row, frame), ...);
       (seed_for_row<kOutput, kNumber>(row, frame), ...);
       (derive_for_row<kSlots - 1 - kStep>(parameters, row, frame, made.of), ...);
-      if constexpr (kIsFinal) ((made.of[kNumber] = (kRowOutputs >> kNumber & 1U) != 0 ? frame[kOutput].value : V(0)), ...);
+      if constexpr (kIsFinal)
+        ((made.of[kNumber] = (kRowOutputs >> kNumber & 1U) != 0 ? frame[kOutput].value : V(0)), ...);
       return made;
     }
 
-    ACTMATH_INLINE Sweep(const Parameters& parameters, const Constants& constants) : program_(parameters.program), constants_(constants) {}
+    ACTMATH_INLINE Sweep(const Parameters& parameters, const Constants& constants)
+        : program_(parameters.program), constants_(constants) {}
 
     // As in an element-wise formula, zero times infinity is rare, and shows as a NaN among the plain products.
     ACTMATH_INLINE Made operator()(const V* operands) const {
@@ -110,17 +119,22 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
     }
 
     template <bool kZeroAbsorbs, int kSlot, int... kTo>
-    static ACTMATH_INLINE void run_backward([[maybe_unused]] const Program& program, [[maybe_unused]] Slot<V>* frame, Indices<kTo...> /*unused*/) {
-      (pass_back<kTo, kZeroAbsorbs>(SharingStep<StepAt<kSlot>, Pass::kFacts.reads[kSlot][kTo]>{{program, frame}}, ArgumentsOf<StepAt<kSlot>>{}), ...);
+    static ACTMATH_INLINE void run_backward([[maybe_unused]] const Program& program, [[maybe_unused]] Slot<V>* frame,
+                                            Indices<kTo...> /*unused*/) {
+      (pass_back<kTo, kZeroAbsorbs>(SharingStep<StepAt<kSlot>, Pass::kFacts.reads[kSlot][kTo]>{{program, frame}},
+                                    ArgumentsOf<StepAt<kSlot>>{}),
+       ...);
     }
 
     // The neutral element lets the compiler drop the first addition.
     static ACTMATH_INLINE void clear_gradient(Slot<V>& slot) { slot.gradient = T(-0.0), slot.lanes = V(0) < 0; }
 
     template <int kSlot>
-    static ACTMATH_INLINE void evaluate_for_row(const Parameters& parameters, const RowsInLanes<V>& row, Slot<V>* frame) {
+    static ACTMATH_INLINE void evaluate_for_row(const Parameters& parameters, const RowsInLanes<V>& row,
+                                                Slot<V>* frame) {
       if constexpr (kWork.value[kSlot] && Pass::kFacts.reduces(kSlot)) {
-        frame[kSlot].value = StepAt<kSlot>::Rule::value(row.from(kNumberOf<Pass::kFacts.first_statistic[kSlot]>), parameters.length);
+        frame[kSlot].value =
+            StepAt<kSlot>::Rule::value(row.from(kNumberOf<Pass::kFacts.first_statistic[kSlot]>), parameters.length);
       } else if constexpr (kWork.value[kSlot] && !Pass::kFacts.is_element[kSlot]) {
         run_forward<kSlot>(parameters.program, frame);
       }
@@ -135,18 +149,22 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
 
     template <int kSlot, int kAt>
     static ACTMATH_INLINE void seed_for_row(const RowsInLanes<V>& row, Slot<V>* frame) {
-      if constexpr (kWork.gradient[kSlot] && Pass::kFacts.is_row[kSlot]) frame[kSlot].gradient = frame[kSlot].gradient + row[kAt];
+      if constexpr (kWork.gradient[kSlot] && Pass::kFacts.is_row[kSlot])
+        frame[kSlot].gradient = frame[kSlot].gradient + row[kAt];
     }
 
     // The constants of a row value are itself, and for a reduction its gradient, whether that counts, and its rule's.
     template <int kSlot>
-    static ACTMATH_INLINE void derive_for_row(const Parameters& parameters, const RowsInLanes<V>& row, Slot<V>* frame, V* constants) {
+    static ACTMATH_INLINE void derive_for_row(const Parameters& parameters, const RowsInLanes<V>& row, Slot<V>* frame,
+                                              V* constants) {
       using Rule = typename StepAt<kSlot>::Rule;
-      [[maybe_unused]] V* const own = constants + kNumberOf<kIsFinal ? 0 : kWork.first_constant[kSlot]>;
+      [[maybe_unused]] V* const own = constants + kNumberOf < kIsFinal ? 0 : kWork.first_constant[kSlot] > ;
       if constexpr (Pass::kFacts.reduces(kSlot) && (kWork.gradient[kSlot] || kWork.second_terms[kSlot])) {
         const RowsInLanes<V> its = row.from(kNumberOf<Pass::kFacts.first_statistic[kSlot]>);
         own[0] = own[1] = own[2] = 0;
-        if constexpr (kWork.gradient[kSlot]) own[1] = Rule::spread(frame[kSlot].gradient, its, parameters.length), own[2] = only_where(frame[kSlot].lanes, V(1));
+        if constexpr (kWork.gradient[kSlot])
+          own[1] = Rule::spread(frame[kSlot].gradient, its, parameters.length),
+          own[2] = only_where(frame[kSlot].lanes, V(1));
         if constexpr (Rule::kReducing.second > 0) copy(Rule::template constants<kWork.gradient[kSlot]>(its), own + 3);
       } else if constexpr (Pass::kFacts.is_row[kSlot]) {
         run_backward<true, kSlot>(parameters.program, frame, bits_of<kWork.shares[kSlot]>());
@@ -164,7 +182,8 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
     }
 
     template <int... kInput>
-    static ACTMATH_INLINE void take_inputs([[maybe_unused]] const V* operands, Slot<V>* frame, Indices<kInput...> /*unused*/) {
+    static ACTMATH_INLINE void take_inputs([[maybe_unused]] const V* operands, Slot<V>* frame,
+                                           Indices<kInput...> /*unused*/) {
       (((kRead >> kInput & 1U) != 0 ? void(frame[kInput].value = operand<kInput>(operands)) : void()), ...);
     }
 
@@ -179,19 +198,25 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
         [[maybe_unused]] const V& x = frame[StepAt<kSlot>::kFirst].value;
         [[maybe_unused]] V* const its_terms = terms + kNumberOf<kWork.first_term[kSlot]>;
         if constexpr (kWork.first_terms[kSlot]) copy(Rule::first_terms(x), its_terms);
-        if constexpr (kWork.second_terms[kSlot]) copy(Rule::second_terms(x, own + 3), its_terms, kNumberOf<Pass::kFacts.second_count[kSlot]>);
+        if constexpr (kWork.second_terms[kSlot])
+          copy(Rule::second_terms(x, own + 3), its_terms, kNumberOf<Pass::kFacts.second_count[kSlot]>);
         if constexpr (kWork.gradient[kSlot]) frame[kSlot].gradient = own[1], frame[kSlot].lanes = own[2] > 0;
-        if constexpr (kWork.gradient[kSlot] && Rule::kReducing.second > 0) frame[kSlot].derivative = Rule::weight(x, own + 3);
+        if constexpr (kWork.gradient[kSlot] && Rule::kReducing.second > 0)
+          frame[kSlot].derivative = Rule::weight(x, own + 3);
       }
     }
 
     // Makes the outputs, and the terms of gradients. Returns whether no product has given a NaN.
     template <bool kZeroAbsorbs, int... kWritten>
-    ACTMATH_INLINE bool finish([[maybe_unused]] const V* operands, [[maybe_unused]] Slot<V>* frame, [[maybe_unused]] V* made, Indices<kWritten...> /*unused*/) const {
+    ACTMATH_INLINE bool finish([[maybe_unused]] const V* operands, [[maybe_unused]] Slot<V>* frame,
+                               [[maybe_unused]] V* made, Indices<kWritten...> /*unused*/) const {
       if constexpr (kDerives) {
         auto numbers = V(0) < 1;
         (clear_gradient(frame[kWritten]), ...), (clear<kMaxInputs + kStep>(frame), ...);
-        (((kRead >> (kInputs + kNumber) & 1U) != 0 ? void(frame[kOutput].gradient = frame[kOutput].gradient + operand<kInputs + kNumber>(operands)) : void()), ...);
+        (((kRead >> (kInputs + kNumber) & 1U) != 0
+              ? void(frame[kOutput].gradient = frame[kOutput].gradient + operand<kInputs + kNumber>(operands))
+              : void()),
+         ...);
         (derive<kZeroAbsorbs, kSlots - 1 - kStep>(frame, made + kTerms, numbers), ...);
         ((*made++ = kNumberOf<Pass::kFacts.has_gradient(kWritten)> ? checked<kWritten>(frame, numbers) : V(0)), ...);
         return all(numbers);
@@ -203,11 +228,13 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
 
     template <int kSlot>
     static ACTMATH_INLINE void clear([[maybe_unused]] Slot<V>* frame) {
-      if constexpr (Pass::kFacts.is_row[kSlot] ? kWork.collects[kSlot] : kWork.gradient[kSlot]) clear_gradient(frame[kSlot]);
+      if constexpr (Pass::kFacts.is_row[kSlot] ? kWork.collects[kSlot] : kWork.gradient[kSlot])
+        clear_gradient(frame[kSlot]);
     }
 
     template <bool kZeroAbsorbs, int kSlot>
-    ACTMATH_INLINE void derive([[maybe_unused]] Slot<V>* frame, [[maybe_unused]] V* terms, [[maybe_unused]] typename V::Mask& numbers) const {
+    ACTMATH_INLINE void derive([[maybe_unused]] Slot<V>* frame, [[maybe_unused]] V* terms,
+                               [[maybe_unused]] typename V::Mask& numbers) const {
       if constexpr (kWork.collects[kSlot]) {
         constexpr int kTerm = kWork.gradient_term[kSlot];
         terms[kTerm] = checked<kSlot>(frame, numbers);
@@ -219,7 +246,8 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
 
     template <int kSlot>
     static ACTMATH_INLINE V checked(const Slot<V>* frame, [[maybe_unused]] typename V::Mask& numbers) {
-      if constexpr (kWork.has_products && Pass::kFacts.multiplied[kSlot]) numbers = numbers & pairs_without_nan(frame[kSlot].gradient);
+      if constexpr (kWork.has_products && Pass::kFacts.multiplied[kSlot])
+        numbers = numbers & pairs_without_nan(frame[kSlot].gradient);
       return frame[kSlot].gradient;
     }
 

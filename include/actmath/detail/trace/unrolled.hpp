@@ -7,16 +7,16 @@
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
-// Step kStep of the graph, as steps.hpp describes a site. Each fact is a bit of a constant, for the argument it
+// Step kStep of the graph, as steps.hpp describes a bound step. Each fact is a bit of a constant, for the argument it
 // concerns.
 template <class Program, class Facts, int kStep, class V>
-struct GraphSite {
+struct GraphStep {
   static constexpr int kSlot = kMaxInputs + kStep;
   static constexpr int kFirst = Facts::kFacts.steps[kStep].arguments[0];
   static constexpr int kSecond = Facts::kFacts.steps[kStep].arguments[1];
   static constexpr int kThird = Facts::kFacts.steps[kStep].arguments[2];
-  static constexpr bool kMoves = Facts::kFacts.moves[kSlot];
-  static constexpr bool kHasGradient = kMoves && Facts::kFacts.uses[kSlot] > 0;
+  static constexpr bool kRequiresGradient = Facts::kFacts.requires_gradient[kSlot];
+  static constexpr bool kHasGradient = kRequiresGradient && Facts::kFacts.uses[kSlot] > 0;
   static constexpr bool kAlwaysLive = Facts::kFacts.always_live[kSlot];
   using Rule = TypeAt<Facts::kFacts.steps[kStep].rule, typename Program::Steps::Rules>;
 
@@ -26,7 +26,7 @@ struct GraphSite {
   }
 
   template <int k>
-  static constexpr bool kMayMove = (of_arguments(Facts::kFacts.moves) >> k & 1U) != 0;
+  static constexpr bool kMayRequireGradient = (of_arguments(Facts::kFacts.requires_gradient) >> k & 1U) != 0;
 
   const Program& program;
   Slot<V>* frame;
@@ -38,7 +38,7 @@ struct GraphSite {
   static ACTMATH_INLINE bool is_constant(int k) { return slot_of(k) == kConstant; }
   [[nodiscard]] ACTMATH_INLINE V constant(int k) const { return entry().constants[k]; }
   [[nodiscard]] ACTMATH_INLINE Slot<V>& slot(int k) const { return frame[larger(slot_of(k), 0)]; }
-  static ACTMATH_INLINE bool moves(int /*k*/) { return true; }
+  static ACTMATH_INLINE bool requires_gradient(int /*k*/) { return true; }
   static ACTMATH_INLINE bool always_live() { return kAlwaysLive; }
   static ACTMATH_INLINE bool always_live(int k) {
     constexpr unsigned kBits = of_arguments(Facts::kFacts.always_live);
@@ -61,15 +61,15 @@ struct Unrolled<Program, Facts, V, Indices<kInput...>, Indices<kStep...>, Indice
   static constexpr int kInputs = sizeof...(kInput);
   using Numbers = Run<V, kInputs, sizeof...(kOutput)>;
   template <int kAt>
-  using Site = GraphSite<Program, Facts, kAt, V>;
+  using BoundStep = GraphStep<Program, Facts, kAt, V>;
   template <int kSlot>
-  static constexpr bool kIsUsed = Facts::kFacts.uses[kSlot] > 0 && Facts::kFacts.moves[kSlot];
+  static constexpr bool kIsUsed = Facts::kFacts.uses[kSlot] > 0 && Facts::kFacts.requires_gradient[kSlot];
   template <int kSlot>
   static constexpr bool kIsMultiplied = Facts::kFacts.multiplied[kSlot];
 
   // `operand(Indices<k>{})` reads input k, or a dy from kInputs on. Each step reads its inputs anew, so that they take
-  // no registers in between. With kMends, zero times infinity is zero.
-  template <Goal kGoal, bool kMends, class Read>
+  // no registers in between. With kZeroAbsorbs, zero times infinity is zero.
+  template <Goal kGoal, bool kZeroAbsorbs, class Read>
   static ACTMATH_INLINE void run(const Program& program, const Read& operand, Numbers& numbers) {
     Slot<V> frame[kMaxInputs + sizeof...(kStep)];
     (forward<kGoal, kStep>(program, operand, frame), ...);
@@ -77,7 +77,7 @@ struct Unrolled<Program, Facts, V, Indices<kInput...>, Indices<kStep...>, Indice
     ((numbers.values[kNumber] = frame[kOutput].value), ...);
     if constexpr (has_gradients(kGoal)) {
       seed(operand, frame);
-      (backward<kMends, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, operand, frame), ...);
+      (backward<kZeroAbsorbs, static_cast<int>(sizeof...(kStep)) - 1 - kStep>(program, operand, frame), ...);
       (take_gradient<kInput>(frame, numbers), ...);
     } else if constexpr (kGoal == Goal::kSecondDerivative) {
       start_twice_derived(frame[0]);
@@ -87,8 +87,8 @@ struct Unrolled<Program, Facts, V, Indices<kInput...>, Indices<kStep...>, Indice
   }
 
   // Zero times infinity is rare, and shows as a NaN in a gradient that has been through a product.
-  static constexpr bool kMayNeedMending = (kIsMultiplied<kInput> || ...);
-  static ACTMATH_INLINE bool needs_mending(const Numbers& numbers) {
+  static constexpr bool kMayNeedRerun = (kIsMultiplied<kInput> || ...);
+  static ACTMATH_INLINE bool needs_rerun(const Numbers& numbers) {
     return !all((... & pairs_without_nan(kIsMultiplied<kInput> ? numbers.derivatives[kInput] : V(0))));
   }
 
@@ -111,27 +111,28 @@ struct Unrolled<Program, Facts, V, Indices<kInput...>, Indices<kStep...>, Indice
   }
 
   template <int kAt, class Read>
-  static ACTMATH_INLINE Site<kAt> site_with_inputs(const Program& program, const Read& operand, Slot<V>* frame) {
-    fetch<Site<kAt>::kFirst>(operand, frame), fetch<Site<kAt>::kSecond>(operand, frame),
-        fetch<Site<kAt>::kThird>(operand, frame);
+  static ACTMATH_INLINE BoundStep<kAt> step_with_inputs(const Program& program, const Read& operand, Slot<V>* frame) {
+    fetch<BoundStep<kAt>::kFirst>(operand, frame), fetch<BoundStep<kAt>::kSecond>(operand, frame),
+        fetch<BoundStep<kAt>::kThird>(operand, frame);
     return {program, frame};
   }
 
   template <Goal kGoal, int kAt, class Read>
   static ACTMATH_INLINE void forward(const Program& program, const Read& operand, Slot<V>* frame) {
-    constexpr bool kDerives = kGoal != Goal::kValues && Site<kAt>::kHasGradient;
-    step_forward<kDerives>(site_with_inputs<kAt>(program, operand, frame), ArgumentsOf<Site<kAt>>{});
+    constexpr bool kDerives = kGoal != Goal::kValues && BoundStep<kAt>::kHasGradient;
+    step_forward<kDerives>(step_with_inputs<kAt>(program, operand, frame), ArgumentsOf<BoundStep<kAt>>{});
   }
 
-  template <bool kMends, int kAt, class Read>
+  template <bool kZeroAbsorbs, int kAt, class Read>
   static ACTMATH_INLINE void backward(const Program& program, const Read& operand, Slot<V>* frame) {
-    if constexpr (Site<kAt>::kHasGradient)
-      step_backward<kMends>(site_with_inputs<kAt>(program, operand, frame), ArgumentsOf<Site<kAt>>{});
+    if constexpr (BoundStep<kAt>::kHasGradient)
+      step_backward<kZeroAbsorbs>(step_with_inputs<kAt>(program, operand, frame), ArgumentsOf<BoundStep<kAt>>{});
   }
 
   template <int kAt>
   static ACTMATH_INLINE void derive_twice(const Program& program, Slot<V>* frame) {
-    if constexpr (Site<kAt>::kHasGradient) step_twice_derived(Site<kAt>{program, frame}, ArgumentsOf<Site<kAt>>{});
+    if constexpr (BoundStep<kAt>::kHasGradient)
+      step_twice_derived(BoundStep<kAt>{program, frame}, ArgumentsOf<BoundStep<kAt>>{});
   }
 };
 

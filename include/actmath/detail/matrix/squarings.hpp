@@ -30,9 +30,9 @@ struct PowerCall {
 
 // `Form` is InLanes or AlongRows.
 template <class T, class Form>
-class Chain {
+class Squarings {
  public:
-  Chain(const PowerCall& call, const MatrixKernels<T>& kernels, const Form& form, T* scratch)
+  Squarings(const PowerCall& call, const MatrixKernels<T>& kernels, const Form& form, T* scratch)
       : call_(call), kernels_(kernels), form_(form), exponent_(call.exponent()) {
     for (int i = 0; i < 3; ++i) {
       power_[i] = scratch + i * form.packed_size();
