@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../simd/vec.hpp"
-#include "tile.hpp"
+#include "routine.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../../grad.hpp"
+#include "../engine/routine.hpp"
 #include "copy.hpp"
 
 ACTMATH_BEGIN_DETAIL
