@@ -19,21 +19,12 @@ using ChainsOf = VecOf<typename V::Backend, typename V::Lane, smaller(V::kLanes,
 template <class V>
 inline constexpr Index kChainCols = 256 / kChains<typename V::Lane>* ChainsOf<V>::kLanes;
 
-// Moves the partial sums of `cols` columns to their totals, and leaves zeros.
+// A short row has also added to the room before its partial sums.
 template <class V>
 ACTMATH_INLINE void flush_columns(const Port& port, Index cols) {
   using T = typename V::Lane;
-  using W = ChainsOf<V>;
-  auto* const totals = reinterpret_cast<double*>(address(port.tile));
   auto* const partial = static_cast<T*>(port.partial_sums);
-  const Index low_parts = port.low_parts;
-  for (Index col = 0; col < cols; col += W::kLanes) {
-    TotalInLanes<T, Doubles<W>> total;
-    total.load(totals + col, low_parts);
-    total.add(W::load(partial + col));
-    total.store(totals + col, low_parts);
-    W(0).store(partial + col);
-  }
+  FlushColumns<ChainsOf<V>>::run(&cols, partial, reinterpret_cast<double*>(address(port.tile)), port.low_parts);
   if (cols < kMinCols) std::memset(partial - kMinCols, 0, kMinCols * sizeof(T));
 }
 

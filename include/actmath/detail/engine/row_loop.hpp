@@ -37,18 +37,6 @@ struct RowLoop {
   }
 };
 
-// Adds partial sums to their totals and clears them, in whole vectors.
-template <class V>
-struct FlushColumns {
-  static ACTMATH_INLINE void run(const Index* count, typename V::Lane* partial_sums, double* totals, Index low_parts) {
-    for (Index j = 0; j < *count; j += V::kLanes) {
-      TotalInLanes<typename V::Lane, Doubles<V>> total;
-      total.load(totals + j, low_parts), total.add(V::load(partial_sums + j)), total.store(totals + j, low_parts);
-      V(0).store(partial_sums + j);
-    }
-  }
-};
-
 // Runs a sweep over a piece, on the active back end. `strips` are its inputs, then its outputs.
 template <template <class> class Sweep, bool kMasked, class T>
 ACTMATH_FORCE_INLINE void run_sweep(const typename Sweep<RegistersOf<portable::Backend, T, 1>>::Parameters& parameters,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../engine/tile.hpp"
-#include "../numbers/indices.hpp"
+#include "../numbers/transpose.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -95,24 +95,23 @@ struct VectorMoves<kSize, Indices<K...>> {
     from.innerStride() == -kSize ? by_vectors<reversed>(to, from) : by_vectors<strided>(to, from);
   }
 
-  template <int kFrom>
-  static ACTMATH_FORCE_INLINE Vector zip(Vector a, Vector b) {
-    return Vector{(K % 2 == 0 ? a : b)[kFrom + K / 2]...};
-  }
+  struct Row {
+    Vector lanes;
 
-  // A perfect shuffle for each halving of the side transposes a square.
-  template <int kSide, class... Rows>
-  static ACTMATH_FORCE_INLINE void store_transposed(Byte* to, Index stride, Rows... rows) {
-    const Vector a[] = {rows...};
-    if constexpr (kSide == 1) {
-      (std::memcpy(to + K * stride, &a[K], sizeof(Vector)), ...);
-    } else {
-      store_transposed<kSide / 2>(to, stride, zip<K % 2 * kLanes / 2>(a[K / 2], a[(K + kLanes) / 2])...);
+    template <int kHalf>
+    friend ACTMATH_FORCE_INLINE Row zip(const Row& a, const Row& b, Indices<kHalf> /*unused*/) {
+      return {Vector{(K % 2 == 0 ? a : b).lanes[(kHalf * kLanes + K) / 2]...}};
     }
+  };
+
+  static ACTMATH_FORCE_INLINE void move_square(Byte* to, Index to_stride, const Byte* from, Index from_stride) {
+    Row rows[] = {{load<Vector>(from + K * from_stride)}...};
+    transpose_square<kLanes>(rows, Indices<K...>{});
+    (std::memcpy(to + K * to_stride, &rows[K].lanes, sizeof(Vector)), ...);
   }
 
   // The elements of a column of `from` are neighbours, and at least a vector of them.
-  static void transpose(const Tile& to, const Tile& from) {
+  ACTMATH_FLATTEN static void transpose(const Tile& to, const Tile& from) {
     const Index to_stride = to.outerStride(), from_stride = from.innerStride();
     struct Side {
       Index last, to_step, from_step;  // the start of its last square, and the bytes from one element to the next
@@ -124,8 +123,7 @@ struct VectorMoves<kSize, Indices<K...>> {
       Byte* const p = address(to) + smaller(line, outer.last) * outer.to_step;
       const Byte* const q = address(from) + smaller(line, outer.last) * outer.from_step;
       const auto square = [&](Index i) ACTMATH_ALWAYS_INLINE {
-        store_transposed<kLanes>(p + i * inner.to_step, to_stride,
-                                 load<Vector>(q + i * inner.from_step + K * from_stride)...);
+        move_square(p + i * inner.to_step, to_stride, q + i * inner.from_step, from_stride);
       };
       for (Index i = 0; i < inner.last; i += kLanes) square(i);
       square(inner.last);

@@ -28,16 +28,18 @@ ACTMATH_KERNEL void copy_rows(T* to, Index to_stride, const T* from, Index from_
 template <class T>
 using Square = Vec<T, Simd<T>::kGroupLanes * Simd<T>::kLanes>;
 
-// Transposes within each group: a perfect shuffle for each halving of the group's size.
-template <int kSize, class T, int... K>
+template <class T, int kHalf>
+ACTMATH_VEC_OP Pack<T, Indices<0>> zip(const Pack<T, Indices<0>>& a, const Pack<T, Indices<0>>& b,
+                                       Indices<kHalf> /*unused*/) {
+  return {Tag{}, kHalf == 0 ? Simd<T>::zip_low(a.r[0], b.r[0]) : Simd<T>::zip_high(a.r[0], b.r[0])};
+}
+
+// Transposes within each group.
+template <int kSide, class T, int... K>
 ACTMATH_NATIVE Square<T> transposed(const Pack<T, Indices<K...>>& a) {
-  if constexpr (kSize == 1) {
-    return a;
-  } else {
-    constexpr int kHalf = sizeof...(K) / 2;
-    return transposed<kSize / 2>(Square<T>(Tag{}, (K % 2 == 0 ? Simd<T>::zip_low(a.r[K / 2], a.r[K / 2 + kHalf])
-                                                              : Simd<T>::zip_high(a.r[K / 2], a.r[K / 2 + kHalf]))...));
-  }
+  Register<T> rows[] = {Register<T>::slice(a, K)...};
+  transpose_square<kSide>(rows, Indices<K...>{});
+  return {Tag{}, rows[K].r[0]...};
 }
 
 // Between dense matrices, `stride` apart, and groups in lanes, where element e lies at order[e].
