@@ -72,12 +72,28 @@ Call step_with_actmath(const Workload& job) {
     return either(
         job, [=] { adamw.forward(x[0], x[1], x[2], x[3], out[0], out[1], out[2]); }, nullptr);
   }
+  if (job.op == "step_layer_norm") {
+    const auto norm = am::formula<float>([](auto v, auto gain, auto bias) {
+      const auto centred = v - mean(v);
+      return centred * rsqrt(mean(centred * centred) + kNormEpsilon) * gain + bias;
+    });
+    return either(
+        job, [=] { norm.forward(x[0], w.vector(0, cols), w.vector(1, cols), out[0]); },
+        [=] { norm.backward(x[0], w.vector(0, cols), w.vector(1, cols), dy[0], out[0], dw.vector(0, cols), dw.vector(1, cols)); });
+  }
+  if (job.op == "step_rms_norm") {
+    const auto norm = am::formula<float>([](auto v, auto gain) { return v * rsqrt(mean(v * v) + kNormEpsilon) * gain; });
+    return either(
+        job, [=] { norm.forward(x[0], w.vector(0, cols), out[0]); },
+        [=] { norm.backward(x[0], w.vector(0, cols), dy[0], out[0], dw.vector(0, cols)); });
+  }
 
   const am::Softmax<float> softmax;
-  if (job.op == "step_causal_softmax") {
+  if (job.op == "step_causal_softmax" || job.op == "step_window_softmax") {
+    const am::Causal causal = job.op == "step_causal_softmax" ? am::Causal{} : am::Causal{0, kWindow};
     return either(
-        job, [=] { softmax.forward(x[0], am::Causal{}, out[0]); },
-        [=] { softmax.backward_from_output(x[0], am::Causal{}, dy[0], out[0]); });
+        job, [=] { softmax.forward(x[0], causal, out[0]); },
+        [=] { softmax.backward_from_output(x[0], causal, dy[0], out[0]); });
   }
   if (job.op == "step_padded_softmax") {
     const Eigen::RowVectorX<bool> keep =

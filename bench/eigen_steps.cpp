@@ -21,7 +21,8 @@ struct Step {
   const Workload job;
   const Index rows = job.shape[0], cols = job.shape[1];
   const Buffer x = buffer(job.x), w = buffer(job.w), dy = buffer(job.dy), out = buffer(job.out), dw = buffer(job.dw);
-  const bool causal = job.op == "step_causal_softmax";
+  const bool causal = job.op != "step_padded_softmax";
+  const Index window = job.op == "step_window_softmax" ? kWindow : cols;
   std::array<Eigen::ArrayXf, 5> spare{};
 
   [[nodiscard]] Buffer buffer(void* data) const { return {static_cast<float*>(data), rows, cols}; }
@@ -82,15 +83,35 @@ struct Step {
     out[0] = 0.9999F * x[0] - 0.01F * out[1] / (out[2].sqrt() + 1e-8F);
   }
 
+  // LayerNorm, or without kCentres RMSNorm, with the backward pass derived by hand.
+  template <bool kCentres>
+  void norm() const {
+    if (job.backward) dw.row(0) = 0;
+    if (job.backward && kCentres) dw.row(1) = 0;
+    for (Index i = 0; i < rows; ++i) {
+      const float mean = kCentres ? x.row(i).mean() : 0;
+      const float factor = 1 / std::sqrt((x.row(i) - mean).square().mean() + kNormEpsilon);
+      const auto unit = (x.row(i) - mean) * factor;
+      const auto dunit = dy.row(i) * w.row(0);
+      if (!job.backward) {
+        kCentres ? out.row(i) = unit * w.row(0) + w.row(1) : out.row(i) = unit * w.row(0);
+        continue;
+      }
+      out.row(i) = factor * (dunit - (kCentres ? dunit.mean() : 0) - unit * (dunit * unit).mean());
+      dw.row(0) += dy.row(i) * unit;
+      if (kCentres) dw.row(1) += dy.row(i);
+    }
+  }
+
   // Each row works on the part that it keeps, which a mask of any other pattern would not allow.
   void masked_softmax() const {
     for (Index i = 0; i < rows; ++i) {
-      const Index kept = causal ? i + 1 : kept_columns(cols);
-      const Row in(x.row(i).data(), kept), seed(dy.row(i).data(), kept);
-      Row y(out.row(i).data(), kept);
+      const Index end = causal ? i + 1 : kept_columns(cols), first = std::max<Index>(end - window, 0), kept = end - first;
+      const Row in(x.row(i).data() + first, kept), seed(dy.row(i).data() + first, kept);
+      Row y(out.row(i).data() + first, kept);
       if (job.backward) y = in * (seed - (in * seed).sum());
       if (!job.backward) y = (in - in.maxCoeff()).exp(), y *= 1 / y.sum();
-      out.row(i).tail(cols - kept) = 0;
+      out.row(i).head(first) = 0, out.row(i).tail(cols - end) = 0;
     }
   }
 
@@ -127,6 +148,8 @@ Call step_with_eigen(const Workload& job) {
   if (job.op == "step_lstm") return call(&Step::lstm);
   if (job.op == "step_logistic_loss") return call(&Step::logistic_loss);
   if (job.op == "step_adamw") return call(&Step::adamw);
+  if (job.op == "step_layer_norm") return call(&Step::norm<true>);
+  if (job.op == "step_rms_norm") return call(&Step::norm<false>);
   if (job.op == "step_log_sum_exp") return call(&Step::log_sum_exps);
   return call(job.op == "step_cross_entropy" ? &Step::cross_entropy : &Step::masked_softmax);
 }

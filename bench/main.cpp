@@ -80,7 +80,12 @@ std::vector<Workload> workloads() {
                          {"step_logistic_loss", Type::kFloat, {16, 1024}},
                          {"step_adamw", Type::kFloat, {16, 1024}},
                          {"step_causal_softmax", Type::kFloat, {128, 128}},
-                         {"step_padded_softmax", Type::kFloat, {128, 128}},
+                         {"step_causal_softmax", Type::kFloat, {1024, 1024}},
+{"step_window_softmax", Type::kFloat, {1024, 1024}},
+{"step_padded_softmax", Type::kFloat, {128, 128}},
+{"step_layer_norm", Type::kFloat, {64, 768}, {768}},
+{"step_layer_norm", Type::kFloat, {512, 64}, {64}},
+{"step_rms_norm", Type::kFloat, {64, 768}, {768}},
                          {"step_log_sum_exp", Type::kFloat, {16, 1024}},
                          {"step_cross_entropy", Type::kFloat, {16, 1024}, {16}},
                          {"step_cross_entropy", Type::kFloat, {1600, 10}, {1600}}});
@@ -159,8 +164,9 @@ using Contender = Call (*)(const Workload&);
 
 // A peer's own op stands against its fast form.
 Call prepare(Contender contender, Workload job) {
-  if (job.is_step())
-    return contender == with_actmath ? step_with_actmath(job) : contender == with_eigen ? step_with_eigen(job) : Call();
+  if (job.is_step() && contender == with_actmath) return step_with_actmath(job);
+  if (job.is_step() && contender == with_eigen) return step_with_eigen(job);
+  if (job.is_step() && contender == with_copy) return {};
   if (contender != with_actmath && job.op.rfind("fast_", 0) == 0) job.op.erase(0, 5);
   return contender(job);
 }

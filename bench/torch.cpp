@@ -25,6 +25,12 @@ Call with_torch(const Workload& job) {
   const auto keep = [is_checked = job.is_checked](const at::Tensor& to, const at::Tensor& result) {
     if (is_checked) to.copy_(result);
   };
+  // The second operand in the buffer of a step.
+  const auto second = [&](void* data) { return job.is_step() ? tensor(static_cast<float*>(data) + count_of(job.w_shape), job.w_shape) : w; };
+  at::Tensor bias = second(job.w), dbias = second(job.dw);
+  const auto norm = [=] {
+    return job.op == "step_layer_norm" ? at::layer_norm(x, w.sizes(), w, bias, kNormEpsilon) : at::rms_norm(x, w.sizes(), w, kNormEpsilon);
+  };
   constexpr double kAlpha = 1.67326319, kGamma = 1.05070102;
 
 #define CALL(expression) [=]() mutable { expression; }
@@ -62,6 +68,8 @@ Call with_torch(const Workload& job) {
       {"pow_scalar", {CALL(at::pow_out(out, x, e)), {}}},
       {"prelu_nchw", {CALL(keep(out, at::prelu(x, w))), {}}},
       {"prelu_nhwc", {CALL(keep(out, at::prelu(x, w))), {}}},
+      {"step_layer_norm", {CALL(keep(out, norm())), {}}},
+      {"step_rms_norm", {CALL(keep(out, norm())), {}}},
       {"matrix_power", {CALL(at::linalg_matrix_power_out(out, x, n)), {}}}};
   if (!kernels.contains(job.op)) return {};
   const auto& [forward, backward] = kernels.at(job.op);
@@ -69,7 +77,9 @@ Call with_torch(const Workload& job) {
 
   std::vector<at::Tensor> inputs{x.requires_grad_()};
   if (job.has_w()) inputs.push_back(w.requires_grad_());
+  if (job.op == "step_layer_norm") inputs.push_back(bias.requires_grad_());
   const auto graph = [&] {
+    if (job.is_step()) return norm();
     if (job.op == "log_sigmoid") return at::log_sigmoid(x);
     if (job.op == "bias_gelu") return at::gelu(x + w);
     if (job.op == "gelu_derivative") return at::gelu_backward(one, x);
@@ -84,6 +94,7 @@ Call with_torch(const Workload& job) {
     const auto gradients = torch::autograd::grad({y}, inputs, {dy}, true);
     keep(out, gradients[0]);
     if (gradients.size() > 1) keep(dw, gradients[1]);
+    if (gradients.size() > 2) keep(dbias, gradients[2]);
   };
 }
 

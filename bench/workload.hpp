@@ -66,6 +66,8 @@ Call step_with_actmath(const Workload& job);
 Call step_with_eigen(const Workload& job);
 
 inline constexpr float kLossWeight = 0.5F;  // the dy of a loss
+inline constexpr float kNormEpsilon = 1e-5F;
+inline constexpr Index kWindow = 128;
 
 // The class of a row in step_cross_entropy, and how many columns step_padded_softmax keeps.
 inline int class_of(Index row, Index classes) { return static_cast<int>(row * 7 % classes); }

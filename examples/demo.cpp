@@ -93,7 +93,7 @@ bool fit_network() {
   return fell;
 }
 
-// Three spiral arms, told apart by one hidden layer. The loss is the mean of -ln p of the right arm.
+// Three spiral arms, told apart by one hidden layer with a norm. The loss is the mean of -ln p of the right arm.
 bool classify_spirals() {
   constexpr int kSamples = 300;
   constexpr int kWidth = 32;
@@ -105,25 +105,29 @@ bool classify_spirals() {
     x.row(i) << radius * std::cos(angle), radius * std::sin(angle);
     labels[i] = i % 3;
   }
-  Parameter w0{uniform(2, kWidth, -2, 2)}, bias{uniform(1, kWidth, -1, 1)}, w1{uniform(kWidth, 3, -0.1F, 0.1F)};
-  const auto bias_gelu = actmath::formula<float>([](auto v, auto b) { return actmath::Gelu<float>{}(v + b); });
-  const actmath::CrossEntropy<float> entropy;
-  Eigen::VectorXf losses(kSamples);
+  Parameter w0{uniform(2, kWidth, -2, 2)}, bias{uniform(1, kWidth, -1, 1)}, gain{Matrix::Ones(1, kWidth)};
+  Parameter w1{uniform(kWidth, 3, -0.1F, 0.1F)};
+  const auto hidden = actmath::formula<float>([](auto v, auto b, auto g) {
+    const auto biased = v + b;
+    return actmath::Gelu<float>{}(biased * rsqrt(mean(biased * biased) + 1e-6) * g);
+  });
+  const actmath::CrossEntropy<float> entropy{actmath::Reduction::kMean};
 
-  std::printf("A classifier with a fused bias and Gelu, trained through CrossEntropy\n");
+  std::printf("A classifier with a bias, RMSNorm and Gelu in one formula, trained through CrossEntropy\n");
   const bool fell = train(500, 0.05, [&] {
     const Matrix z = x * w0.value;
-    const Matrix h = bias_gelu(z, bias.value);
+    const Matrix h = hidden(z, bias.value, gain.value);
 
     Matrix d = h * w1.value;  // the logits, and then their gradient
-    entropy.forward_and_backward(d, labels, 1.0F / kSamples, losses, d);
+    float loss = 0;
+    entropy.forward_and_backward(d, labels, 1, loss, d);
     w1.gradient = h.transpose() * d;
     d = d * w1.value.transpose();
-    bias_gelu.backward(z, bias.value, d, d, bias.gradient);
+    hidden.backward(z, bias.value, gain.value, d, d, bias.gradient, gain.gradient);
     w0.gradient = x.transpose() * d;
 
-    for (Parameter* parameter : {&w0, &bias, &w1}) parameter->step(0.02F);
-    return losses.mean();
+    for (Parameter* parameter : {&w0, &bias, &gain, &w1}) parameter->step(0.02F);
+    return loss;
   });
   std::printf("\n");
   return fell;

@@ -62,6 +62,16 @@ void misuse(Eigen::MatrixXf& f, [[maybe_unused]] Eigen::MatrixXd& d, [[maybe_unu
   f = actmath::formula<float>([](auto x) { return repeated<40>(x); })(f);
 #elif CASE == 19  // tan
   f = actmath::formula<float>([](auto x) { return tan(x); })(f);
+#elif CASE == 20  // at most eight reductions
+  actmath::formula<float>([](auto x) {
+    return sum(x * sum(x * sum(x * sum(x * sum(x * sum(x * sum(x * sum(x * sum(x)))))))));
+  }).forward(f, f);
+#elif CASE == 21  // needs whole rows
+  f(0, 0) = actmath::formula<float>([](auto x) { return x - mean(x); })(1.0F);
+#elif CASE == 22  // needs whole rows
+  f(0, 0) = f.unaryExpr(actmath::formula<float>([](auto x) { return x - mean(x); }))(0, 0);
+#elif CASE == 23  // is no activation
+  static_cast<void>(actmath::Gated{actmath::formula<float>([](auto x) { return x - mean(x); })});
 #else
   op.forward(f, f);
 #endif

@@ -65,6 +65,82 @@ void check_adamw() {
   }
 }
 
+using Row = Eigen::ArrayXf;
+using Wide = Eigen::ArrayXd;
+
+// A row of one, a constant row, an ordinary one, and one with a large mean.
+std::vector<Row> edge_rows() {
+  const Row wave = Row::LinSpaced(100, 0, 40).sin();
+  return {Row::Constant(1, 3), Row::Constant(100, 1000.1F), wave, wave + 1e4F};
+}
+
+void expect_rows_near(int line, const Row& got, const Wide& want, double scale) {
+  for (Eigen::Index j = 0; j < got.size(); ++j) expect_near(line, got[j], want[j], scale);
+}
+#define EXPECT_ROW(...) expect_rows_near(__LINE__, __VA_ARGS__)
+
+void check_norms() {
+  for (const Row& x : edge_rows()) {
+    const Row dy = Row::LinSpaced(x.size(), 1, 2);
+    const Wide wide = x.cast<double>(), seed = dy.cast<double>(), centred = wide - wide.mean();
+    const double factor = 1 / std::sqrt(centred.square().mean() + 1e-5), shift = std::abs(wide.mean()) * factor;
+    const Wide unit = centred * factor, gradient = factor * (seed - seed.mean() - unit * (seed * unit).mean());
+    Row y = x, dx = x, dgain = x;
+    layer_norm.forward(x, 2, 5, y), EXPECT_ROW(y, 2 * unit + 5, 5 + shift);
+    layer_norm.backward(x, Row::Ones(x.size()).eval(), 5, dy, dx, dgain, actmath::skip);
+    EXPECT_ROW(dx, gradient, 2 * factor * (1 + shift)), EXPECT_ROW(dgain, seed * unit, 2 + shift);
+    steady_norm.forward(x, y), EXPECT_ROW(y, unit, 1);
+    steady_norm.backward(x, dy, dx), EXPECT_ROW(dx, gradient, 2 * factor);
+
+    const double inverse = 1 / std::sqrt(wide.square().mean() + 1e-6);
+    rms_norm.forward(x, 2, y), EXPECT_ROW(y, 2 * wide * inverse, 0);
+    rms_norm.backward(x, 1, dy, dx, actmath::skip);
+    EXPECT_ROW(dx, inverse * (seed - wide * inverse * inverse * (seed * wide).mean()), 2 * inverse);
+  }
+}
+
+void check_soft_entropy() {
+  std::vector<Row> rows = edge_rows();
+  rows.emplace_back(Eigen::Array3f(2, -kInf, 1)), rows.emplace_back(Eigen::Array3f(130, -kInf, 100));
+  for (const Row& x : rows) {
+    Row t = (x > 101 || x.abs() < 99).cast<float>(), dx = x;
+    t /= t.sum();
+    Eigen::Index top = 0;
+    const Wide shifted = x.cast<double>() - x.maxCoeff(&top);
+    Wide others = shifted.unaryExpr([](double s) { return std::exp(s); });
+    others[top] = 0;
+    const Wide logs = shifted - std::log1p(others.sum()), target = t.cast<double>();
+    EXPECT(soft_entropy(x, t), -(t > 0).select(target * logs, 0).sum());
+    soft_entropy.backward(x, t, 1, dx, actmath::skip);
+    EXPECT_ROW(dx, logs.exp() * target.sum() - target, target.maxCoeff());
+  }
+  EXPECT(soft_entropy(Eigen::Array2f(0, -kInf), Eigen::Array2f(0.5, 0.5)), kInf);
+}
+
+void check_cosine() {
+  for (const Row& x : edge_rows()) {
+    const Row other = Row::LinSpaced(x.size(), 1, 2), zeros = 0 * x;
+    const Wide u = x.cast<double>().matrix().normalized(), v = other.cast<double>().matrix().normalized();
+    Row dx = x, dzeros = x;
+    EXPECT(cosine(x, other), (u * v).sum(), 1), EXPECT(cosine(x, -x), -1), EXPECT(cosine(x, zeros), 0);
+    cosine.backward(x, other, 1, dx, actmath::skip);
+    const double length = x.matrix().norm();
+    EXPECT_ROW(dx, (v - u * (u * v).sum()) / length, 1 / length);
+    cosine.backward(x, zeros, 1, dx, dzeros), EXPECT_ROW(dx, 0 * u, 0), EXPECT_ROW(dzeros, u * 1e8, 0);
+  }
+}
+
+void check_scores() {
+  const actmath::Softmax<float> softmax;
+  const Eigen::Array3f x(8, 1e30F, 0), mask(0, -kInf, 1), dy(1, 5, 0), huge(kInf, 1e30F, -kInf);
+  Row y(3), dx(3);
+  biased.forward(x, mask, y), softmax.forward(y, y), EXPECT_ROW(y, Eigen::Array3d(0.5, 0, 0.5), 0);
+  softmax.backward_from_output(y, dy, dx), biased.backward(x, mask, dx, dx, actmath::skip);
+  EXPECT_ROW(dx, Eigen::Array3d(1, 0, -1) / 32, 0);
+  capped.forward(huge, y), softmax.forward(y, y), EXPECT_ROW(y, Eigen::Array3d(0.5, 0.5, 0), 1e-30);
+  softmax.backward_from_output(y, dy, dx), capped.backward(huge, dx, dx), EXPECT_ROW(dx, Wide::Zero(3), 0);
+}
+
 void check_quantise() {
   for (const float v : {2.4F, -0.5F, 1e10F, kInf, -kInf})
     EXPECT(quantise(v), std::clamp(std::rint(v), -128.0F, 127.0F)), EXPECT(quantise.derivative(v), 1);
@@ -74,5 +150,6 @@ void check_quantise() {
 
 int main() {
   check_cell(), check_snake(), check_dyt(), check_logistic_loss(), check_adamw(), check_quantise();
+  check_norms(), check_soft_entropy(), check_cosine(), check_scores();
   return failures == 0 ? 0 : 1;
 }

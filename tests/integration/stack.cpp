@@ -64,7 +64,12 @@ int main() {
       [](auto a, auto b, auto c, auto d, auto e, auto f, auto g, auto h, auto i, auto j, auto k, auto l) {
         return std::tuple{repeated<29>(a * b) + c, d * e * f, g * h * i, j * k * l};
       });
+  const auto norm = actmath::formula<float>([](auto v, auto gain, auto shift) {
+    const auto centred = v - mean(v);
+    return centred * rsqrt(mean(centred * centred) + 1e-5) * gain + shift;
+  });
   const bool results[] = {
+      fits("LayerNorm backward", [&] { norm.backward(x, bias, 1, x, y, dbias, loss[0]); }),
       fits("twelve inputs",
            [&] {
              widest.backward(x, bias, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, x, 1, 1, 1, y, dbias, loss[0], loss[1], loss[2],

@@ -1,4 +1,4 @@
-// libtorch's tensors as operands, and the ops along an axis against libtorch's own.
+// libtorch's tensors as operands, and the ops and formulas along an axis against libtorch's own.
 #include <ATen/ATen.h>
 #include <ATen/DLConvertor.h>
 #include <torch/csrc/autograd/autograd.h>
@@ -6,6 +6,7 @@
 #include <actmath/adapters/dlpack.hpp>
 #include <actmath/adapters/torch.hpp>
 #include <actmath/cross_entropy.hpp>
+#include <actmath/formula.hpp>
 #include <actmath/log_sum_exp.hpp>
 #include <actmath/relu.hpp>
 #include <actmath/softmax.hpp>
@@ -90,21 +91,59 @@ void check_ops(std::int64_t n) {
   const actmath::LogSumExp<float> log_sum_exp{Axis{1}};
   compare("LogSumExp", x, x.logsumexp(1),
           [&](auto& y, auto& dy, auto& dx) { log_sum_exp.forward(x, y), log_sum_exp.backward(x, dy, dx); });
-  const at::Tensor target = at::randint(n, {3, n}, at::kLong).masked_fill(at::rand({3, n}) < 0.2, -100);
-  for (const double smoothing : {0.0, 0.1}) {
-    compare("CrossEntropy", x, at::cross_entropy_loss(x, target, {}, at::Reduction::None, -100, smoothing),
-            [&](auto& y, auto& dy, auto& dx) {
-              actmath::CrossEntropy<float>{Axis{1}, smoothing}.forward_and_backward(
-                  x, target.to(smoothing > 0 ? at::kInt : at::kLong), dy, y, dx);
-            });
+  const at::Tensor band = at::ones({n, n}, at::kBool).tril().triu(-4), both = band & keep;
+  compare("a window with padding", x, masked(both | ~both.any(-1, true)).softmax(-1) * both, [&](auto& y, auto& dy, auto& dx) {
+    softmax.forward(x, actmath::Causal{0, 5}, keep, y), softmax.backward(x, actmath::Causal{0, 5}, keep, dy, dx);
+  });
+}
+
+void check_cross_entropy(std::int64_t n) {
+  const at::Tensor x = (3 * at::randn({3, n, 7})).requires_grad_(), weights = at::rand({n}) + 0.1;
+  const std::pair<actmath::Reduction, at::Reduction::Reduction> reductions[] = {{actmath::Reduction::kNone, at::Reduction::None},
+      {actmath::Reduction::kSum, at::Reduction::Sum}, {actmath::Reduction::kMean, at::Reduction::Mean}};
+  for (const auto& [ours, theirs] : reductions) {
+    for (int choice = 0; choice < 8; ++choice) {
+      const double smoothing = (choice & 1) != 0 ? 0.1 : 0;
+      const bool is_weighted = (choice & 2) != 0;
+      const at::Tensor target = at::randint(n, {3, 7}, at::kLong).masked_fill(at::rand({3, 7}) < (choice < 4 ? 0 : 0.3), -100);
+      const actmath::CrossEntropy<float> entropy{ours, Axis{1}, smoothing};
+      compare("CrossEntropy", x, at::cross_entropy_loss(x, target, is_weighted ? weights : at::Tensor(), theirs, -100, smoothing),
+              [&](auto& y, auto& dy, auto& dx) {
+                if (is_weighted) return entropy.forward_and_backward(x, actmath::weighted(target, weights), dy, y, dx);
+                entropy.forward_and_backward(x, target.to(at::kInt), dy, y, dx);
+              });
+    }
   }
+}
+
+void check_norms(std::int64_t n) {
+  const at::Tensor x = (3 * at::randn({3, 7, n}) + 1).requires_grad_(), gain = at::randn({n}).requires_grad_(), bias = at::randn({n}).requires_grad_();
+  const at::Tensor dgain = at::empty({n}), dbias = at::empty({n});
+  const auto layer_norm = actmath::formula<float>([](auto v, auto g, auto shift) {
+    const auto centred = v - mean(v);
+    return centred * rsqrt(mean(centred * centred) + 1e-5) * g + shift;
+  });
+  const auto rms_norm = actmath::formula<float>([](auto v, auto g) { return v * rsqrt(mean(v * v) + 1e-6) * g; });
+  const auto has_gradient = [](const at::Tensor& y, const at::Tensor& dy, const at::Tensor& of, const at::Tensor& got) {
+    return at::allclose(got, torch::autograd::grad({y}, {of}, {dy}, true)[0], 1e-4, 1e-5);
+  };
+  const at::Tensor normed = at::layer_norm(x, {n}, gain, bias, 1e-5), scaled = at::rms_norm(x, {n}, gain, 1e-6);
+  compare("LayerNorm", x, normed, [&](auto& y, auto& dy, auto& dx) {
+    layer_norm.forward(x, gain, bias, y), layer_norm.backward(x, gain, bias, dy, dx, dgain, dbias);
+    expect(has_gradient(normed, dy, gain, dgain) && has_gradient(normed, dy, bias, dbias), "LayerNorm's parameters");
+  });
+  compare("RMSNorm", x, scaled, [&](auto& y, auto& dy, auto& dx) {
+    rms_norm.forward(x, gain, y), rms_norm.backward(x, gain, dy, dx, dgain);
+    expect(has_gradient(scaled, dy, gain, dgain), "RMSNorm's gain");
+  });
 }
 
 }  // namespace
 
 int main() try {
   at::manual_seed(2);
-  check_operands(), check_autograd(), check_ops(10), check_ops(130);
+  check_operands(), check_autograd();
+  for (const std::int64_t n : {10, 130}) check_ops(n), check_cross_entropy(n), check_norms(n);
   return failures;
 } catch (const std::exception& error) {
   std::puts(error.what());

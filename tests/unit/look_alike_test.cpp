@@ -23,7 +23,7 @@ TEST(LookAlikes, WithOtherInputsOrFunctionsStayApart) {
 
 template <class F>
 bool is_interpreted(F f) {
-  return !trace::record<float, float>(f, actmath::detail::Indices<0>{}).guessed_right;
+  return !trace::record<float, float>(f, -1, actmath::detail::Indices<0>{}).guessed_right;
 }
 
 // a and b have one type, so only the tape can tell whether they are one value. x has a gradient of several terms.
