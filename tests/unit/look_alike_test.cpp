@@ -66,7 +66,7 @@ TEST(LookAlikes, HaveTheSameBitsWhenInterpreted) {
 // The graph of `compiled` meets the tape of `ran`, as it would after a wrong merge.
 template <class Compiled, class Ran>
 void pair_up(Compiled compiled, Ran ran) {
-  using Program = decltype(trace::record<float, float, float>(compiled, actmath::detail::Indices<0, 1>{}));
+  using Program = decltype(trace::record<float, float, float>(compiled, -1, actmath::detail::Indices<0, 1>{}));
   trace::Entry<float> entries[8];
   trace::RuleId rules[8];
   unsigned char parameters[8];

@@ -64,14 +64,21 @@ struct CrossEntropySweeps {
       const V weighed_logit = kWeighted ? select(weight == 0, m, logit) : logit;
       const V r = exponential.others_over_largest(row);
       V loss = log_one_plus(r) * mass(parameters, row);
-      V shortfall = select(logit == m, -r / (r + 1), exponential.of_scaled(logit) / at_least(row[kAllTerms], 1) - 1) * mass(parameters, row);
+      const V p = exponential.of_scaled(logit) / at_least(row[kAllTerms], 1);
+      V shortfall = select(logit == m, -r / (r + 1), p - 1) * mass(parameters, row);
       if (parameters.smoothing == 0) {
         loss = loss + (m - weighed_logit) * weight;
       } else {
         constexpr typename V::Lane kHalf = 0.5;
-        if (parameters.confidence > 0) loss = fma(m * kHalf - weighed_logit * kHalf, weight * (2 * parameters.confidence), loss);
+        if (parameters.confidence > 0)
+          loss = fma(m * kHalf - weighed_logit * kHalf, weight * (2 * parameters.confidence), loss);
         loss = loss + row[kMeanGap];
         shortfall = shortfall + (parameters.smoothed_weight - weight * parameters.share);
+        // Beside a target of little weight, the two parts of that sum would cancel.
+        if constexpr (kWeighted)
+          shortfall =
+              select(p + p < 1, fma(p, mass(parameters, row), weight * -(parameters.confidence + parameters.share)),
+                     shortfall);
       }
       return {{only_where(counts, loss), only_where(counts, shortfall * row[kRowSeed])}};
     }
@@ -84,7 +91,8 @@ struct WeightedProbabilities : PlainSweep<V, 5, SweepDefaults<2, 1>, CrossEntrop
   static constexpr bool kBroadcasts = true;
   using WeightedProbabilities::PlainSweep::PlainSweep;
 
-  static ACTMATH_INLINE Results<V, 5> constants(const CrossEntropyParameters<typename V::Lane>& parameters, const RowsInLanes<V>& row) {
+  static ACTMATH_INLINE Results<V, 5> constants(const CrossEntropyParameters<typename V::Lane>& parameters,
+                                                const RowsInLanes<V>& row) {
     auto c = ScaledProbabilities<V>::constants(parameters, row);
     return {{c.of[0], c.of[1], c.of[2], c.of[3], CrossEntropySweeps<true>::mass(parameters, row)}};
   }
