@@ -95,12 +95,18 @@ struct VectorMoves<kSize, Indices<K...>> {
     from.innerStride() == -kSize ? by_vectors<reversed>(to, from) : by_vectors<strided>(to, from);
   }
 
+  // GCC finds the shuffle only among whole vectors that are passed by value.
+  template <int kHalf>
+  static ACTMATH_FORCE_INLINE Vector interleaved(Vector a, Vector b) {
+    return Vector{(K % 2 == 0 ? a : b)[(kHalf * kLanes + K) / 2]...};
+  }
+
   struct Row {
     Vector lanes;
 
     template <int kHalf>
     friend ACTMATH_FORCE_INLINE Row zip(const Row& a, const Row& b, Indices<kHalf> /*unused*/) {
-      return {Vector{(K % 2 == 0 ? a : b).lanes[(kHalf * kLanes + K) / 2]...}};
+      return {interleaved<kHalf>(a.lanes, b.lanes)};
     }
   };
 
