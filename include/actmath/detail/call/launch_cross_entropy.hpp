@@ -28,7 +28,8 @@ void check_targets(const Operand& target, ClassReader class_at, Index classes, I
       const Index value = class_at(target.data + (offset + i * target.strides[larger(last, 0)]) * target.size);
       if (value == ignore) continue;
       if (value < 0 || value >= classes) {
-        refuse("CrossEntropy", "the target of row ", first + i, " is ", value, ", but there are ", classes, " classes, and ", ignore, " is ignored");
+        refuse("CrossEntropy", "the target of row ", first + i, " is ", value, ", but there are ", classes,
+               " classes, and ", ignore, " is ignored");
       }
       count(value);
     }
@@ -43,20 +44,25 @@ inline void place_total(Operand& a) {
 }
 
 inline void place_weights(Operand& weights, const Operand& x, int axis) {
-  const bool lies_along = !weights.marks.has_axis || weights.marks.axis == axis || weights.marks.axis == axis - x.shape.rank();
+  const bool lies_along =
+      !weights.marks.has_axis || weights.marks.axis == axis || weights.marks.axis == axis - x.shape.rank();
   if (!fit_alike(weights.shape, {x.shape[axis]}) || !lies_along || weights.marks.is_sum) {
-    refuse("CrossEntropy", "weights has shape ", weights.shape, ", but must be a vector along the ", x.shape[axis], " classes of x of shape ", x.shape);
+    refuse("CrossEntropy", "weights has shape ", weights.shape, ", but must be a vector along the ", x.shape[axis],
+           " classes of x of shape ", x.shape);
   }
   weights.first_axis = axis;
 }
 
 template <class Program>
-ACTMATH_NOINLINE void launch_cross_entropy(const CrossEntropySettings& settings, Operand (&operands)[6], const Converter (&converters)[6], Executor executor) {
+ACTMATH_NOINLINE void launch_cross_entropy(const CrossEntropySettings& settings, Operand (&operands)[6],
+                                           const Converter (&converters)[6], Executor executor) {
   using T = typename Program::Lane;
   constexpr const char* kName = "CrossEntropy";
   const double smoothing = settings.smoothing;
-  if (is_nan(smoothing) || smoothing < 0 || smoothing > 1) refuse(kName, "smoothing must be in [0, 1], but is ", smoothing);
-  Operand &x = operands[Program::kX], &weights = operands[Program::kWeights], &dloss = operands[Program::kDloss], &loss = operands[Program::kLossOut];
+  if (is_nan(smoothing) || smoothing < 0 || smoothing > 1)
+    refuse(kName, "smoothing must be in [0, 1], but is ", smoothing);
+  Operand &x = operands[Program::kX], &weights = operands[Program::kWeights], &dloss = operands[Program::kDloss],
+          &loss = operands[Program::kLossOut];
   const int axis = checked_axis(kName, settings.axis, x.name, x.shape);
   if (settings.reduces) place_total(dloss), place_total(loss);
   if (Program::kHasWeights) place_weights(weights, x, axis);
@@ -71,18 +77,27 @@ ACTMATH_NOINLINE void launch_cross_entropy(const CrossEntropySettings& settings,
     Totals(sum, 1).add(load_scalar<T>(weights.data + of_class * weights.stride_along(axis) * weights.size));
   };
   Index counted = 0;
-  check_targets(operands[Program::kTarget], settings.class_at, classes, settings.ignore, [&](Index target) {
-    Program::kHasWeights ? add_weight(of_targets, target) : void(++counted);
-  });
+  check_targets(operands[Program::kTarget], settings.class_at, classes, settings.ignore,
+                [&](Index target) { Program::kHasWeights ? add_weight(of_targets, target) : void(++counted); });
   for (Index j = 0; Program::kHasWeights && smoothing > 0 && j < classes; ++j) add_weight(of_classes, j);
   const double share = smoothing / static_cast<double>(larger<Index>(classes, 1));
   const double smoothed_weight = Program::kHasWeights ? share * Totals(of_classes, 1).value(0) : smoothing;
   // One target may stand for all rows.
-  const auto repeats = static_cast<double>(settings.takes_mean && operands[Program::kTarget].shape.rank() == 0 ? count_of_rows(x.shape, axis) : 1);
-  const double divisor = (Program::kHasWeights ? Totals(of_targets, 1).value(0) : static_cast<double>(counted)) * repeats;
+  const auto repeats = static_cast<double>(
+      settings.takes_mean && operands[Program::kTarget].shape.rank() == 0 ? count_of_rows(x.shape, axis) : 1);
+  const double divisor =
+      (Program::kHasWeights ? Totals(of_targets, 1).value(0) : static_cast<double>(counted)) * repeats;
   const double scale = !settings.takes_mean ? 1 : divisor != 0 ? 1 / divisor : quiet_nan<double>();
 
-  run_summed_program<Program>(job, {{{{}, static_cast<T>(share)}, static_cast<T>(smoothing), static_cast<T>(1 - smoothing), static_cast<T>(smoothed_weight)}, settings.ignore, settings.class_at, scale}, executor);
+  const typename Program::Parameters parameters{{{{}, static_cast<T>(share)},
+                                                 static_cast<T>(smoothing),
+                                                 static_cast<T>(1 - smoothing),
+                                                 static_cast<T>(smoothed_weight)},
+                                                settings.ignore,
+                                                settings.class_at,
+                                                scale};
+  if (!settings.reduces) return run_row_program<Program>(job, parameters, executor);
+  run_summed_program<Program>(job, parameters, executor);
   if (is_nan(scale) && loss.written()) store_scalar<T>(loss.data, quiet_nan<T>());
 }
 

@@ -116,7 +116,8 @@ class SummedRows : public SweptRows<T, false> {
   // Runs a program for the rows from `first` up to `last`, and leaves their totals in a set.
   void run(RowProgram<SummedRows> program, const void* parameters, const RowOrder& order, Index first, Index last,
            Byte* set) {
-    std::memset(set_ = set, 0, static_cast<std::size_t>(sums_.set_bytes()));
+    set_ = set;
+    if (sums_.totals() > 0) std::memset(set, 0, static_cast<std::size_t>(sums_.set_bytes()));
     for (int i = 0; i <= this->last(); ++i) {
       pending_[i] = {};
       if (sums_.has_totals(i))
@@ -132,7 +133,7 @@ class SummedRows : public SweptRows<T, false> {
       program(parameters, *this);
       return taken;
     });
-    for (int i = 0; i <= this->last(); ++i) flush(i);
+    for (int i = 0; sums_.totals() > 0 && i <= this->last(); ++i) flush(i);
   }
 
   using RowGroup<T>::deliver;
@@ -147,11 +148,11 @@ class SummedRows : public SweptRows<T, false> {
     if (!piece.starts_rows || !piece.ends_rows) piece.totals = piece.totals_of(spare, 0);
     const Strip<T>* const strip = &this->output(i);
     run_sweep<SumOfRow<8>::Sweep, false, T>(0, piece, &strip);
-    if (piece.ends_rows && this->first_row_ + piece.rows == this->count()) deliver_rows(i, spare);
+    if (piece.ends_rows && this->first_row_ + piece.rows == this->count()) move_rows(i, spare);
   }
 
-  // Moves a statistic to an output with a value for each row, or adds it to that output's totals.
-  ACTMATH_NOINLINE void deliver_rows(int i, int which) {
+  // As in RowGroup, but an output may be a sum.
+  ACTMATH_NOINLINE void move_rows(int i, int which) {
     T* const values = this->statistic(which);
     if (!sums_.has_totals(i)) {
       const MatrixPart part{this->element(i, 0), 1, this->count(), 0, this->row_stride(i)};
@@ -211,7 +212,7 @@ class SummedRows : public SweptRows<T, false> {
   const RowSums<T>& sums_;
   Byte* set_ = nullptr;
   struct Pending {
-    Index first = 0, rows = 0;  // the first partial sum that has not joined its total, and the rows added since
+    Index first, rows;  // the first partial sum that has not joined its total, and the rows added since
   } pending_[kMaxOperands];
 };
 

@@ -48,11 +48,14 @@ struct CrossEntropyProgram : CrossEntropyOperands {
     if (derives) rows.move_rows(kDloss, kRowSeed), scale(parameters, rows.statistic(kRowSeed), rows.count());
     find_maxima(parameters, rows);
     if (parameters.smoothing > 0) {
-      rows.for_each_piece([&] { rows.template sweep<Sweeps::template MeanGap>(parameters, rows.input(kX), rows.input(kWeighted ? kWeights : kX)); });
+      rows.for_each_piece([&] {
+        rows.template sweep<Sweeps::template MeanGap>(parameters, rows.input(kX),
+                                                      rows.input(kWeighted ? kWeights : kX));
+      });
     }
     sum_terms<true, 2>(parameters, rows);
     rows.template derive<Sweeps::template LossAndTargetGradient>(parameters);
-    scale(parameters, rows.statistic(kLoss), rows.count()), rows.deliver_rows(kLossOut, kLoss);
+    scale(parameters, rows.statistic(kLoss), rows.count()), rows.move_rows(kLossOut, kLoss);
     if (!derives) return;
     rows.for_each_piece([&] {
       const auto& terms = terms_of_piece<2>(parameters, rows);
@@ -70,8 +73,10 @@ struct CrossEntropyProgram : CrossEntropyOperands {
   // An ignored row gets the target -1.
   template <class Rows>
   static void read_targets(const Parameters& parameters, const Rows& rows, Index* targets) {
-    const Byte *const first_target = rows.element(kTarget, 0), *const x = rows.length() > 0 ? rows.element(kX, 0) : nullptr;
-    const Index target_stride = rows.row_stride(kTarget), row_stride = rows.row_stride(kX), class_stride = rows.element_stride(kX);
+    const Byte *const first_target = rows.element(kTarget, 0), *const x =
+                                                                   rows.length() > 0 ? rows.element(kX, 0) : nullptr;
+    const Index target_stride = rows.row_stride(kTarget), row_stride = rows.row_stride(kX),
+                class_stride = rows.element_stride(kX);
     const ClassReader class_at = parameters.class_at;
     for (Index row = 0, count = rows.count(), ignore = parameters.ignore; row < count; ++row) {
       const Index target = class_at(first_target + row * target_stride);
@@ -80,12 +85,14 @@ struct CrossEntropyProgram : CrossEntropyOperands {
       rows.statistic(kRowSeed)[row] = 0;
       rows.statistic(kRowCounts)[row] = counts ? 1 : 0;
       rows.statistic(kTargetLogit)[row] = counts ? load_scalar<S>(x + row * row_stride + target * class_stride) : 0;
-      if constexpr (kWeighted) rows.statistic(kTargetWeight)[row] = counts ? load_scalar<T>(rows.element(kWeights, 0, target)) : 0;
+      if constexpr (kWeighted)
+        rows.statistic(kTargetWeight)[row] = counts ? load_scalar<T>(rows.element(kWeights, 0, target)) : 0;
     }
   }
 
   static void scale(const Parameters& parameters, T* values, Index count) {
-    for (Index row = 0; parameters.scale_of_rows != 1 && row < count; ++row) values[row] = static_cast<T>(double{values[row]} * parameters.scale_of_rows);
+    for (Index row = 0; parameters.scale_of_rows != 1 && row < count; ++row)
+      values[row] = static_cast<T>(double{values[row]} * parameters.scale_of_rows);
   }
 };
 

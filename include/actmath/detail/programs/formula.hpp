@@ -27,24 +27,28 @@ struct FormulaProgram<Program, kInputs, kWanted, Pass, Indices<kSweep...>> {
       if ((kRowOutputs >> k & 1U) != 0) rows.move_rows(kInputs + k, k);
     }
     (sweep<kSweep>(parameters, rows, typename Swept<kSweep>::Read{}, typename Swept<kSweep>::Written{},
-                   MakeIndices<count_of(typename Swept<kSweep>::Written{})>{}), ...);
+                   MakeIndices<count_of(typename Swept<kSweep>::Written{})>{}),
+     ...);
     if constexpr (kWanted == 0 && kRowOutputs != 0) {
       rows.template derive<Swept<sizeof...(kSweep)>::template Sweep>(parameters);
       for (int k = 0; kRowOutputs >> k != 0; ++k) {
-        if ((kRowOutputs >> k & 1U) != 0) rows.deliver_rows(kInputs + k, k);
+        if ((kRowOutputs >> k & 1U) != 0) rows.move_rows(kInputs + k, k);
       }
     }
   }
 
  private:
   // Counts the operands after the inputs. The statistic with this number is theirs.
-  static constexpr int result_number(int written, int position) { return kWanted == 0 ? written : Program::kOutputs + position; }
+  static constexpr int result_number(int written, int position) {
+    return kWanted == 0 ? written : Program::kOutputs + position;
+  }
 
   template <int kAt, class Rows, int... kRead, int... kWritten, int... k>
   static ACTMATH_CALL_INLINE void sweep(const Own& parameters, Rows& rows, Indices<kRead...> /*unused*/,
                                         Indices<kWritten...> /*unused*/, Indices<k...> /*unused*/) {
     rows.for_each_piece([&] {
-      rows.template sweep<Swept<kAt>::template Sweep>(parameters, rows.input(kRead)..., rows.output(kInputs + result_number(kWritten, k))...);
+      rows.template sweep<Swept<kAt>::template Sweep>(parameters, rows.input(kRead)...,
+                                                      rows.output(kInputs + result_number(kWritten, k))...);
       (rows.deliver(kInputs + result_number(kWritten, k), result_number(kWritten, k)), ...);
     });
   }
