@@ -54,6 +54,9 @@ ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, 
 // The most elements of a plain call that is short. Beyond, the wider blocks of the tile loop are faster.
 inline constexpr int kMaxShortCall = 96;
 
+// From this many elements on, the operands do not fit the second-level cache.
+inline constexpr Index kLargeCall = 1 << 19;
+
 // Runs a call if it is plain and needs no executor, and returns whether it has. Only operands that all have the
 // computing type make a short call.
 template <class Pass, class... In, class... Out, class... Operands>
@@ -75,7 +78,7 @@ ACTMATH_CALL_INLINE bool ran_plain(const Pass& pass, Types<In...> inputs, Types<
   ((ports[i].set(make_tile(each.data, 1, few.count, 0, (few.constant >> i & 1) != 0 ? 0 : each.size), each.access),
     ++i),
    ...);
-  routine_of(pass, inputs, outputs).kernel(&pass, ports);
+  routine_of(pass, inputs, outputs, few.count >= kLargeCall).kernel(&pass, ports);
   return true;
 }
 
@@ -85,7 +88,8 @@ ACTMATH_FORCE_INLINE void launch(const char* op, const Pass& pass, const ShapeRu
                                  const Operands&... each) {
   if (ran_plain(pass, Inputs{}, Outputs{}, executor, each...)) return;
   Operand operands[] = {each...};
-  run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}), executor);
+  const bool is_large = Pass::kHasNarrowBlocks && count_of(operands[0].shape) >= kLargeCall;
+  run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}, is_large), executor);
 }
 
 // A call of an op with one input: forward, or backward with a dy. `name` is that of the first operand, x or y.

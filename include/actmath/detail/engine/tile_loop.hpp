@@ -233,15 +233,21 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   Index row_strides_[kCount];
 };
 
-// The routine of a pass on the active back end, for inputs and outputs of these element types. Where a block
-// may not have two of its registers, it is the narrower one with the same bits.
+// The routine of a pass on the active back end, for inputs and outputs of these element types. The narrower one with
+// the same bits stands in where a block may not have two of its registers, and for narrow blocks in a large call.
 template <class... In, class... Out, class Pass>
-ACTMATH_FORCE_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/) {
+ACTMATH_FORCE_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/,
+                                        [[maybe_unused]] bool is_large = false) {
   constexpr bool kFitsArmv7 = Pass::kFitsArmv7 && ((std::is_same_v<In, float> || kIsBFloat16<In>)&&...);
   return dispatch<kFitsArmv7>([&](auto backend) ACTMATH_ALWAYS_INLINE {
-    constexpr bool kIsTooWide = (2 * 4 * decltype(backend)::template kLanes<float>) > kMaxBlockBytes<Pass>;
-    using Backend = std::conditional_t<kIsTooWide, ShortBackend, decltype(backend)>;
-    return TileLoop<Backend, Pass, Types<StorageOf<In>...>, Types<StorageOf<Out>...>>::routine(pass);
+    constexpr int kLanes = decltype(backend)::template kLanes<float>;
+    using Backend = std::conditional_t<(2 * 4 * kLanes > kMaxBlockBytes<Pass>), ShortBackend, decltype(backend)>;
+    using Inputs = Types<StorageOf<In>...>;
+    using Outputs = Types<StorageOf<Out>...>;
+    if constexpr (Pass::kHasNarrowBlocks && kLanes == 16 && !(kIs16Bit<In> || ...)) {
+      if (is_large) return TileLoop<ShortBackend, Pass, Inputs, Outputs>::routine(pass);
+    }
+    return TileLoop<Backend, Pass, Inputs, Outputs>::routine(pass);
   });
 }
 
