@@ -15,11 +15,13 @@ class SweepAcross {
 
  public:
   // Runs the rows of a piece from `first` on.
-  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first, const Sweep& sweep) {
+  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first,
+                                 const Sweep& sweep) {
     const SweepAcross rows(piece, strips, first, sweep);
     OfRows chains;
     chains.for_each([&](auto at, int which, V& chain, auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
-      if (OfRows::template kIsMaximum<only_index(at)> && !piece.starts_rows) chain = V::load(piece.statistic(which, first));
+      if (OfRows::template kIsMaximum<only_index(at)> && !piece.starts_rows)
+        chain = V::load(piece.statistic(which, first));
     });
     if constexpr (OfRows::kHasSums) {
       rows.sum(first, chains);
@@ -40,7 +42,8 @@ class SweepAcross {
         begin_(piece.begin + first * piece.step),
         end_(piece.end + first * piece.step),
         start_(kMasked ? piece.within(begin_) : 0),
-        stop_(kMasked ? piece.within(end_ + (kLanes - 1) * piece.step) : piece.length) {}
+        stop_(kMasked ? piece.within(end_ + (kLanes - 1) * piece.step) : piece.length),
+        prefetches_(!piece.starts_rows || !piece.ends_rows) {}
 
   [[nodiscard]] ACTMATH_INLINE auto element(Index j) const {
     const bool in_range = j >= begin_ + (kLanes - 1) * piece_.step && j < end_;
@@ -48,10 +51,12 @@ class SweepAcross {
       return (lane_numbers<V>() <= static_cast<T>(j - begin_)) & (lane_numbers<V>() > static_cast<T>(j - end_));
     });
     lines_.store(j, results.of);
+    if (prefetches_) lines_.prefetch_next_rows(j);
     return results;
   }
 
-  // A short row has one chain and one total. Longer rows have their totals in memory, where they wait for the last piece.
+  // A short row has one chain and one total. Longer rows have their totals in memory, where they wait for the last
+  // piece.
   ACTMATH_INLINE void sum(Index first, OfRows& chains) const {
     const bool is_whole = piece_.starts_rows && piece_.ends_rows, is_short = is_whole && piece_.length < kShortRow;
     const Index totals = is_short ? 1 : kTotals, count = is_short ? 1 : kLanes;
@@ -89,7 +94,8 @@ class SweepAcross {
     // vectors.
     const Index last = piece_.length - count + chain;
     const bool takes_last = last >= whole && last < stop_;
-    const Index end = smaller(start + count * OfRows::kDepth, takes_last ? piece_.length : smaller(whole, stop_ - chain));
+    const Index end =
+        smaller(start + count * OfRows::kDepth, takes_last ? piece_.length : smaller(whole, stop_ - chain));
     for (Index i = start; i < end; i += count) {
       const Index j = smaller(i + chain, last);
       if (!kMasked || j >= start_) chains.add(element(j));
@@ -110,6 +116,7 @@ class SweepAcross {
   Lines<V, Sweep, kMasked, true> lines_;
   Index begin_, end_;   // the range that the first row keeps, which may lie outside of the piece
   Index start_, stop_;  // the range of the piece in which any row keeps an element
+  bool prefetches_;
 };
 
 ACTMATH_END_DETAIL

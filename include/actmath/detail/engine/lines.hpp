@@ -61,6 +61,11 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
     (outputs[kOut].store(address(kInputs + kOut, j)), ...);
   }
 
+  // Across rows whose elements lie pages apart, the CPU does not foresee the next rows by itself.
+  ACTMATH_INLINE void prefetch_next_rows(Index j) const {
+    (prefetch(address(kIn, j), 64), ...), (prefetch(address(kInputs + kOut, j), 64), ...);
+  }
+
   // Writes the vectors from element j up to `end`, which are masked in all lanes.
   ACTMATH_INLINE void fill(const Sweep& sweep, Index j, Index end) const {
     if constexpr (kMasked && Sweep::kWritesMasked) {
@@ -85,7 +90,9 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
     row_strides_[k] = strip.row_stride, element_strides_[k] = strip.element_stride;
   }
 
-  [[nodiscard]] ACTMATH_INLINE T* address(int k, Index j) const { return data_[k] + (kAcross ? j * element_strides_[k] : j); }
+  [[nodiscard]] ACTMATH_INLINE T* address(int k, Index j) const {
+    return data_[k] + (kAcross ? j * element_strides_[k] : j);
+  }
 
   template <class W>
   [[nodiscard]] ACTMATH_INLINE W load(int k, Index j) const {
@@ -96,7 +103,8 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
   template <class W>
   ACTMATH_INLINE void add_outputs([[maybe_unused]] Index j, [[maybe_unused]] W* outputs) const {
     if (ACTMATH_LIKELY(added_ == 0)) return;
-    (((added_ >> kOut & 1U) != 0 ? void(outputs[kOut] = W::load(address(kInputs + kOut, j)) + outputs[kOut]) : void()), ...);
+    (((added_ >> kOut & 1U) != 0 ? void(outputs[kOut] = W::load(address(kInputs + kOut, j)) + outputs[kOut]) : void()),
+     ...);
   }
 
   T* data_[kKeep + 1];

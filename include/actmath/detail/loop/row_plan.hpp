@@ -161,8 +161,8 @@ class RowPlan {
     const Index fitting =
         larger(smaller(4096 / larger<Index>(length_, 1), kMaxGroupRows * 4 / kSize) & -kLanes, kLanes);
     const bool is_wide = has_pieces(cut) || (length_ >= kShortRow && cut.staged == 0);
-    for (cut.rows = is_wide ? larger(fitting, 4 * kLanes) : fitting; cut.rows > 0; cut.rows -= kLanes) {
-      cut.piece_rows = smaller(cut.rows, fitting);
+    for (cut.rows = is_wide ? larger(fitting, 8 * kLanes) : fitting; cut.rows > 0; cut.rows -= kLanes) {
+      cut.piece_rows = smaller(cut.rows, cut.staged == 0 && has_pieces(cut) ? cut.rows : fitting);
       if (bytes_of(cut) <= bytes) break;
     }
     return cut;

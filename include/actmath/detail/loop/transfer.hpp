@@ -14,6 +14,7 @@ void add_tile(const Tile& to, const Tile& from) {
   for (Index row = 0; row < to.rows(); ++row) {
     T* const sums = reinterpret_cast<T*>(address(to, row));
     const T* const terms = reinterpret_cast<T*>(address(from, row));
+    prefetch(sums, 64);  // the next tile of rows that lie side by side
     for (Index j = 0; j < in_vectors; j += V::kLanes) (V::load(sums + j) + V::load(terms + j)).store(sums + j);
     for (Index j = in_vectors; j < cols; ++j) *reinterpret_cast<T*>(address(to, row, j)) += terms[j];
   }
@@ -72,7 +73,8 @@ struct MatrixPart {
 
 // Moves a part of an input to a buffer whose rows lie `stride` elements apart, or the buffer to an output.
 template <class T>
-ACTMATH_NOINLINE void move_matrix(const Operand& a, Converter convert, const MatrixPart& part, T* buffer, Index stride) {
+ACTMATH_NOINLINE void move_matrix(const Operand& a, Converter convert, const MatrixPart& part, T* buffer,
+                                  Index stride) {
   if (a.skipped() || part.rows * part.cols == 0) return;
   if (convert == nullptr) {
     return for_each_tile(part.data, part.rows, part.cols, part.row_stride, part.col_stride, part.cols,

@@ -34,6 +34,14 @@ ACTMATH_FORCE_INLINE T opaque_to_optimiser(T a) {
   return a;
 }
 
+// Asks for the cache line so many bytes after p, which may lie beyond the object, in the second-level cache.
+ACTMATH_FORCE_INLINE void prefetch([[maybe_unused]] const void* p, [[maybe_unused]] std::uintptr_t bytes) {
+#ifdef ACTMATH_GNU
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(p) + bytes), 0,
+                     2);  // NOLINT(performance-no-int-to-ptr)
+#endif
+}
+
 template <class T>
 ACTMATH_FORCE_INLINE constexpr T smaller(T a, T b) {
   return b < a ? b : a;

@@ -29,7 +29,8 @@ ACTMATH_INLINE void sum_terms(const SoftmaxParameters<T>& parameters, Rows& rows
 // out as before.
 template <int kSums, class T, class Rows>
 ACTMATH_INLINE decltype(auto) terms_of_piece(const SoftmaxParameters<T>& parameters, Rows& rows) {
-  if (!rows.keeps_scratch()) rows.template sweep<Terms<true, kSums>::template Sweep>(parameters, rows.input(0), rows.scratch());
+  if (!rows.keeps_scratch())
+    rows.template sweep<Terms<true, kSums>::template Sweep>(parameters, rows.input(0), rows.scratch());
   return rows.scratch();
 }
 
@@ -63,7 +64,7 @@ ACTMATH_INLINE void write_gradient(SoftmaxParameters<T> parameters, Rows& rows, 
 template <class T, bool kLog>
 struct SoftmaxForward {
   using Parameters = SoftmaxParameters<T>;
-  static constexpr RowNeeds kNeeds{3, 3, false, !kLog};
+  static constexpr RowNeeds kNeeds{3, kLog ? 3 : 2, false, !kLog};
 
   template <class Rows>
   static ACTMATH_INLINE void run(const Parameters& parameters, Rows& rows) {
