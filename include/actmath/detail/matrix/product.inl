@@ -17,14 +17,16 @@ ACTMATH_NATIVE void add_term(Row* sums, const T* a, Index a_stride, const T* b, 
 }
 
 // `count` tiles of kRow... rows by kVectors vectors: one below the other, or the same one of each group.
-// kWhole says that the tile is a whole matrix, so that its depth and strides are known.
-template <class T, bool kInLanes, int kVectors, bool kWhole, int... kRow>
-ACTMATH_NATIVE void multiply_tiles(const Product<T>& p, Index row, Index count, Indices<kRow...> each_row) {
+// With the steps of a known depth, the tile has whole rows of a dense matrix, so that its strides are known too.
+template <class T, bool kInLanes, int kVectors, int... kRow, int... kStep>
+ACTMATH_NATIVE void multiply_tiles(const Product<T>& p, Index row, Index count, Indices<kRow...> each_row,
+                                   Indices<kStep...> /*unused*/) {
+  constexpr bool kWhole = sizeof...(kStep) > 0;
   constexpr int kLanes = Simd<T>::kLanes;
   using Row = Vec<T, kVectors * kLanes>;
   const Index a_stride = kWhole ? Row::kLanes : p.a_stride;
   const Index stride = kWhole ? Row::kLanes : p.stride;
-  const Index depth = kWhole ? Index{sizeof...(kRow)} : p.depth;
+  const Index depth = kWhole ? Index{sizeof...(kStep)} : p.depth;
   const Index rows_to_next = kInLanes ? depth : Index{sizeof...(kRow)};
   const bool accumulates = p.accumulates;
   const T* a = p.a + row * a_stride;
@@ -34,7 +36,7 @@ ACTMATH_NATIVE void multiply_tiles(const Product<T>& p, Index row, Index count, 
     Row sums[] = {(static_cast<void>(kRow), Row(0))...};
     if (accumulates) ((sums[kRow] = Row::load(c + kRow * stride)), ...);
     if constexpr (kWhole) {
-      (add_term<kInLanes>(sums, a, a_stride, b, stride, kRow, each_row), ...);
+      (add_term<kInLanes>(sums, a, a_stride, b, stride, kStep, each_row), ...);
     } else {
       Index k = 0;
       do {
@@ -64,7 +66,7 @@ struct Tiling {
 
   template <int kVectors, int kRows, bool kWhole = false>
   static ACTMATH_KERNEL void tiles(const Product<T>& p, Index row, Index count) {
-    multiply_tiles<T, kInLanes, kVectors, kWhole>(p, row, count, MakeIndices<kRows>{});
+    multiply_tiles<T, kInLanes, kVectors>(p, row, count, MakeIndices<kRows>{}, MakeIndices < kWhole ? kRows : 0 > {});
   }
 
   // All rows of a product that is kVectors wide.
@@ -103,7 +105,16 @@ ACTMATH_KERNEL void multiply(const Product<T>& whole) {
   constexpr Index kDepthBlock = 256, kRowBlock = 192;
   if constexpr (constexpr int kSide = Simd<T>::kLanes; !kInLanes && kSide >= kMinSingleTile) {
     if (whole.rows == kSide && whole.depth == kSide && whole.stride == kSide) {
-      return multiply_tiles<T, false, 1, true>(whole, 0, whole.groups, MakeIndices<kSide>{});
+      return multiply_tiles<T, false, 1>(whole, 0, whole.groups, MakeIndices<kSide>{}, MakeIndices<kSide>{});
+    }
+    // So short a depth does not pay for the loops and calls of general tiles.
+    if constexpr (kSide == 8) {
+      if (whole.rows == 16 && whole.depth == 16 && whole.stride == 16) {
+        multiply_tiles<T, false, 2>(whole, 0, 1, MakeIndices<6>{}, MakeIndices<16>{});
+        for (Index row = 6; row < 16; row += 5)
+          multiply_tiles<T, false, 2>(whole, row, 1, MakeIndices<5>{}, MakeIndices<16>{});
+        return;
+      }
     }
   }
   if (whole.vectors <= Tiles::kMaxVectors) return Tiles::run(whole);
