@@ -98,6 +98,10 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   template <class... Gradients>
   static constexpr bool kSkipsSome = (kHasGradient & skipped<Gradients...>()) != 0;
 
+  // A call that wants nothing is still checked, as one that skips its first gradient at run time.
+  template <unsigned kBits>
+  using Wanted = decltype(detail::bits_of<(kBits != 0 ? kBits : 1)>());
+
  public:
   using Scalar = Y;
   static constexpr bool kReduces = Program::kReduces;
@@ -109,7 +113,8 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   ACTMATH_FORCE_INLINE void forward(const View<const X>&... x, const detail::Repeat<View<Y>, kOut>&... y,
                                     Executor executor = {}) const {
     using namespace detail;
-    run<0>(Types<X...>{}, Types<Repeat<Y, kOut>...>{}, false, executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+    run<0>(Types<X...>{}, Types<Repeat<Y, kOut>...>{}, false, executor,
+           operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
            operand(dy_name(kOut, kOutputs) + 1, y, is_row_value<kOut>() ? Role::kPerRow : Role::kSummable)...);
   }
 
@@ -117,14 +122,14 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   /// along which that input was broadcast. That of a mask must be `skip`.
   ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
                                      const GradientOf<X>&... dx, Executor executor = {}) const {
-    derive<kHasGradient>(x..., dy..., dx..., executor);
+    derive(Wanted<kHasGradient>{}, x..., dy..., dx..., executor);
   }
 
   /// The same where some gradients are `skip`. It compiles a pass that does not compute those.
   template <class... Rest, std::enable_if_t<detail::are_operands<kInputs, Rest...>() && kSkipsSome<Rest...>, int> = 0>
   ACTMATH_FORCE_INLINE void backward(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
                                      Rest&&... gradients_and_executor) const {
-    derive<(kHasGradient & ~skipped<Rest...>())>(x..., dy..., std::forward<Rest>(gradients_and_executor)...);
+    derive(Wanted<(kHasGradient & ~skipped<Rest...>())>{}, x..., dy..., std::forward<Rest>(gradients_and_executor)...);
   }
 
   using detail::WrongCalls<kInputs, kOutputs>::forward;
@@ -144,9 +149,11 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     } else {
       const std::tuple<Arguments&..., Executor> all(arguments..., Executor{});
       if constexpr (Program::kReduces && detail::kIsNumber<detail::Bare<std::tuple_element_t<0, decltype(all)>>>) {
-        static_assert(detail::kNever<Arguments...>, "actmath: a formula with reductions needs whole rows, so it takes no number first");
+        static_assert(detail::kNever<Arguments...>,
+                      "actmath: a formula with reductions needs whole rows, so it takes no number first");
         return Y{};
-      } else if constexpr (!Program::kReduces && detail::are_small<detail::Bare<std::tuple_element_t<kIn, decltype(all)>>...>()) {
+      } else if constexpr (!Program::kReduces &&
+                           detail::are_small<detail::Bare<std::tuple_element_t<kIn, decltype(all)>>...>()) {
         return detail::evaluate_small<Y, kOutputs, X...>(forward_pass(), std::get<kIn>(all)...);
       } else {
         return evaluate(std::get<kInputs>(all), detail::stored(std::get<kIn>(all))...);
@@ -168,13 +175,15 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
   template <int kNumber>
   static constexpr bool is_row_value() {
-    if constexpr (Program::kReduces) return (detail::FormulaProgram<Program, kInputs, 0>::kRowOutputs >> kNumber & 1U) != 0;
+    if constexpr (Program::kReduces)
+      return (detail::FormulaProgram<Program, kInputs, 0>::kRowOutputs >> kNumber & 1U) != 0;
     return false;
   }
 
   // Runs the pass for the gradients that have a bit in kWanted, or with none the forward pass.
   template <unsigned kWanted, class In, class Out, class... Operands>
-  ACTMATH_FORCE_INLINE void run([[maybe_unused]] In inputs, [[maybe_unused]] Out outputs, [[maybe_unused]] bool has_plain_dy, Executor executor, const Operands&... each) const {
+  ACTMATH_FORCE_INLINE void run([[maybe_unused]] In inputs, [[maybe_unused]] Out outputs,
+                                [[maybe_unused]] bool has_plain_dy, Executor executor, const Operands&... each) const {
     using namespace detail;
     if constexpr (Program::kReduces) {
       launch_formula_on_rows<FormulaProgram<Program, kInputs, kWanted>>(program_, inputs, outputs, executor, each...);
@@ -184,22 +193,17 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     }
   }
 
-  // A call that wants nothing is still checked, as one that skips its first gradient at run time.
-  template <unsigned kWanted>
-  ACTMATH_FORCE_INLINE void derive(const View<const X>&... x, const detail::Repeat<View<const Y>, kOut>&... dy,
-                                   const GradientOf<X>&... dx, Executor executor = {}) const {
-    launch_backward(decltype(detail::bits_of<(kWanted != 0 ? kWanted : 1)>()){}, x..., dy..., std::tie(dx...), executor);
-  }
-
-  template <int... kWanted, class Gradients>
-  ACTMATH_FORCE_INLINE void launch_backward(detail::Indices<kWanted...> /*unused*/, const View<const X>&... x,
-                                            const detail::Repeat<View<const Y>, kOut>&... dy, const Gradients& dx,
-                                            Executor executor) const {
+  template <int... kWanted>
+  ACTMATH_FORCE_INLINE void derive(detail::Indices<kWanted...> /*unused*/, const View<const X>&... x,
+                                   const detail::Repeat<View<const Y>, kOut>&... dy, const GradientOf<X>&... dx,
+                                   Executor executor = {}) const {
     using namespace detail;
-    run<((1U << kWanted) | ...)>(Types<X..., Repeat<Y, kOut>...>{}, Types<DataOf<Bare<std::tuple_element_t<kWanted, Gradients>>>...>{},
+    const auto gradients = std::tie(dx...);
+    run<((1U << kWanted) | ...)>(
+        Types<X..., Repeat<Y, kOut>...>{}, Types<DataOf<TypeAt<kWanted, Types<GradientOf<X>...>>>...>{},
         (is_plain_dy(dy) && ...), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
         operand(dy_name(kOut, kOutputs), dy, is_row_value<kOut>() ? Role::kPerRow : Role::kSeed)...,
-        gradient(dx_name(kWanted), std::get<kWanted>(dx), kWanted)...);
+        gradient(dx_name(kWanted), std::get<kWanted>(gradients), kWanted)...);
   }
 
   template <int kNumber, class First>
@@ -299,4 +303,5 @@ struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::ActivationOf<Program, 
 
 template <class Program, class Y, class... X>
 struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::Formula<Program, Y, ACTMATH_NAMESPACE::detail::Types<X...>>>
-    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<Program::kOutputs == 1 && !Program::kReduces && (std::is_same_v<X, Y> && ...)> {};
+    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<Program::kOutputs == 1 && !Program::kReduces &&
+                                                    (std::is_same_v<X, Y> && ...)> {};

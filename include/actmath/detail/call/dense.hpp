@@ -18,7 +18,7 @@ struct DenseCall : Call {
   unsigned sums = 0;      // a bit for each output that is a sum
   Span summed = kNumber;  // what they cover together
 
-  ACTMATH_FORCE_INLINE explicit DenseCall(const Call& call)
+  ACTMATH_CALL_INLINE explicit DenseCall(const Call& call)
       : Call(call), size(dense_count(call[0].shape, call[0].strides)), cols(size) {
     const Shape &shape = call[0].shape, &strides = call[0].strides;
     for (int i = 0; i < call.count; ++i) {

@@ -11,7 +11,7 @@ ACTMATH_BEGIN_DETAIL
 
 // The rule of an op that broadcasts, with the last three members of ShapeRule. launch_broadcast.hpp defines it.
 template <bool kSums>
-ACTMATH_FORCE_INLINE ShapeRule broadcasting(int start = -1, bool by_user = false, const char* layout = nullptr);
+ACTMATH_CALL_INLINE ShapeRule broadcasting(int start = -1, bool by_user = false, const char* layout = nullptr);
 
 // For a call that has been aligned to `result`.
 ACTMATH_NOINLINE inline void run_planned(const Call& call, const Shape& result, const Routine& routine,

@@ -76,7 +76,7 @@ struct BroadcastTile {
 };
 
 template <bool kSums>
-ACTMATH_FORCE_INLINE ShapeRule broadcasting(int start, bool by_user, const char* layout) {
+ACTMATH_CALL_INLINE ShapeRule broadcasting(int start, bool by_user, const char* layout) {
   ShapeRule rule{&Broadcaster::align, &BroadcastTile::cut_into_rows, nullptr, nullptr, start, by_user, layout};
   if constexpr (kSums) rule.sum_one_tile = &BroadcastTile::sum, rule.sum_by_plan = &run_with_sums;
   return rule;

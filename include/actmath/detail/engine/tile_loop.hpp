@@ -236,8 +236,8 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 // The routine of a pass on the active back end, for inputs and outputs of these element types. The narrower one with
 // the same bits stands in where a block may not have two of its registers, and for narrow blocks in a large call.
 template <class... In, class... Out, class Pass>
-ACTMATH_FORCE_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/,
-                                        [[maybe_unused]] bool is_large = false) {
+ACTMATH_CALL_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/,
+                                       [[maybe_unused]] bool is_large = false) {
   constexpr bool kFitsArmv7 = Pass::kFitsArmv7 && ((std::is_same_v<In, float> || kIsBFloat16<In>)&&...);
   return dispatch<kFitsArmv7>([&](auto backend) ACTMATH_ALWAYS_INLINE {
     constexpr int kLanes = decltype(backend)::template kLanes<float>;

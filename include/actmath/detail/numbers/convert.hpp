@@ -62,7 +62,7 @@ ACTMATH_FORCE_INLINE void store_scalar(void* address, ComputeOf<S> x) {
 
 // Stores a float or a double, rounded once. On its way to 16 bits, a double goes to the neighbouring float that is odd.
 template <class S, class T>
-ACTMATH_FORCE_INLINE void store_rounded(void* address, T x) {
+ACTMATH_CALL_INLINE void store_rounded(void* address, T x) {
   auto nearest = static_cast<ComputeOf<S>>(x);
   if constexpr (kIs16Bit<S> && std::is_same_v<T, double>) {
     if (is_finite(nearest) && double{nearest} != x) {

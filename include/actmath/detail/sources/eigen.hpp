@@ -35,7 +35,7 @@ inline constexpr bool kReshapes<Expression, std::void_t<NestedIn<Expression>>> =
 
 struct EigenGrid {
   template <class Expression>
-  static ACTMATH_FORCE_INLINE Grid of(const Expression& x) {
+  static ACTMATH_CALL_INLINE Grid of(const Expression& x) {
     if constexpr (kReshapes<Expression>) {  // a block, whose data() follows from the strides beneath it
       const Grid nested = of(x.nestedExpression());
       return {nested.at(x.startRow(), x.startCol()), nested.down, nested.across};

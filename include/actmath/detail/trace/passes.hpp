@@ -98,7 +98,7 @@ struct TracedPass<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k...>,
 };
 
 template <class Y>
-ACTMATH_FORCE_INLINE bool is_plain_dy(const View<const Y>& dy) {
+ACTMATH_CALL_INLINE bool is_plain_dy(const View<const Y>& dy) {
   if (dy.rank() > 0 || dy.data() == nullptr) return false;
   const double size = std::fabs(double{load_scalar<StorageOf<Y>>(dy.data())});
   return is_finite(size) && size > 0x1p-24 && size < 0x1p24;
