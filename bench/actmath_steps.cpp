@@ -79,10 +79,14 @@ Call step_with_actmath(const Workload& job) {
     });
     return either(
         job, [=] { norm.forward(x[0], w.vector(0, cols), w.vector(1, cols), out[0]); },
-        [=] { norm.backward(x[0], w.vector(0, cols), w.vector(1, cols), dy[0], out[0], dw.vector(0, cols), dw.vector(1, cols)); });
+        [=] {
+          norm.backward(x[0], w.vector(0, cols), w.vector(1, cols), dy[0], out[0], dw.vector(0, cols),
+                        dw.vector(1, cols));
+        });
   }
   if (job.op == "step_rms_norm") {
-    const auto norm = am::formula<float>([](auto v, auto gain) { return v * rsqrt(mean(v * v) + kNormEpsilon) * gain; });
+    const auto norm =
+        am::formula<float>([](auto v, auto gain) { return v * rsqrt(mean(v * v) + kNormEpsilon) * gain; });
     return either(
         job, [=] { norm.forward(x[0], w.vector(0, cols), out[0]); },
         [=] { norm.backward(x[0], w.vector(0, cols), dy[0], out[0], dw.vector(0, cols)); });

@@ -106,7 +106,8 @@ struct Step {
   // Each row works on the part that it keeps, which a mask of any other pattern would not allow.
   void masked_softmax() const {
     for (Index i = 0; i < rows; ++i) {
-      const Index end = causal ? i + 1 : kept_columns(cols), first = std::max<Index>(end - window, 0), kept = end - first;
+      const Index end = causal ? i + 1 : kept_columns(cols), first = std::max<Index>(end - window, 0),
+                  kept = end - first;
       const Row in(x.row(i).data() + first, kept), seed(dy.row(i).data() + first, kept);
       Row y(out.row(i).data() + first, kept);
       if (job.backward) y = in * (seed - (in * seed).sum());

@@ -26,10 +26,13 @@ Call with_torch(const Workload& job) {
     if (is_checked) to.copy_(result);
   };
   // The second operand in the buffer of a step.
-  const auto second = [&](void* data) { return job.is_step() ? tensor(static_cast<float*>(data) + count_of(job.w_shape), job.w_shape) : w; };
+  const auto second = [&](void* data) {
+    return job.is_step() ? tensor(static_cast<float*>(data) + count_of(job.w_shape), job.w_shape) : w;
+  };
   at::Tensor bias = second(job.w), dbias = second(job.dw);
   const auto norm = [=] {
-    return job.op == "step_layer_norm" ? at::layer_norm(x, w.sizes(), w, bias, kNormEpsilon) : at::rms_norm(x, w.sizes(), w, kNormEpsilon);
+    return job.op == "step_layer_norm" ? at::layer_norm(x, w.sizes(), w, bias, kNormEpsilon)
+                                       : at::rms_norm(x, w.sizes(), w, kNormEpsilon);
   };
   constexpr double kAlpha = 1.67326319, kGamma = 1.05070102;
 

@@ -7,8 +7,8 @@
 ACTMATH_BEGIN
 
 /// Lays the first axis of an operand along an axis of the result, counted from the last if negative: a bias for each
-/// channel of NCHW, or for each row of a matrix. It goes wherever an operand broadcasts. Its gradient has v's shape, and
-/// needs no `along` of its own. An Eigen expression without storage is evaluated.
+/// channel of NCHW, or for each row of a matrix. It goes wherever an operand broadcasts. Its gradient has v's shape,
+/// and needs no `along` of its own. An Eigen expression without storage is evaluated.
 template <class Source>
 [[nodiscard]] ACTMATH_FORCE_INLINE auto along(Axis axis, Source&& v) {
   if (axis.value < -kMaxRank || axis.value >= kMaxRank) detail::refuse("along", "no result has the axis ", axis.value);

@@ -18,7 +18,8 @@ ACTMATH_BEGIN
 /// of a matrix's rows, and so may their gradients.
 template <class Op>
 class Gated {
-  static_assert(!detail::kDetected<detail::ReducesTest, Op>, "actmath: a formula with reductions is no activation, since it needs whole rows");
+  static_assert(!detail::kDetected<detail::ReducesTest, Op>,
+                "actmath: a formula with reductions is no activation, since it needs whole rows");
   using T = typename Op::Scalar;
 
  public:

@@ -40,7 +40,8 @@ class LogSumExp {
     using namespace detail;
     Operand operands[] = {operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx)};
     const Converter converters[] = {converter<T, Compute>(), converter<T, Compute>(), converter<Compute, T>()};
-    launch_row_program<LogSumExpBackward<Compute>>("LogSumExp", {{1, false, true}}, axis_, operands, converters, executor);
+    launch_row_program<LogSumExpBackward<Compute>>("LogSumExp", {{1, false, true}}, axis_, operands, converters,
+                                                   executor);
   }
 
  private:

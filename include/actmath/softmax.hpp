@@ -46,7 +46,8 @@ class SoftmaxCalls {
 
   /// The same from y, which is faster, and as accurate as y allows.
   ACTMATH_FORCE_INLINE void backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor = {}) const {
-    if (!ran_few_rows<FromOutput>(parameters(), axis_, y, dy, dx)) run<FromOutput>(nullptr, nullptr, executor, dx, y, dy);
+    if (!ran_few_rows<FromOutput>(parameters(), axis_, y, dy, dx))
+      run<FromOutput>(nullptr, nullptr, executor, dx, y, dy);
   }
 
   /// The same three under a mask: `Causal`, or bools that broadcast to x and are true where an element is kept. What x,
@@ -61,7 +62,8 @@ class SoftmaxCalls {
   ACTMATH_FORCE_INLINE void backward(In x, Keep keep, In dy, const Grad<T>& dx, Executor executor = {}) const {
     run<Backward>(nullptr, &keep, executor, dx, x, dy);
   }
-  ACTMATH_FORCE_INLINE void backward(In x, const Causal& causal, In dy, const Grad<T>& dx, Executor executor = {}) const {
+  ACTMATH_FORCE_INLINE void backward(In x, const Causal& causal, In dy, const Grad<T>& dx,
+                                     Executor executor = {}) const {
     run<Backward>(&causal, nullptr, executor, dx, x, dy);
   }
   ACTMATH_FORCE_INLINE void backward_from_output(In y, Keep keep, In dy, const Grad<T>& dx,
@@ -74,13 +76,16 @@ class SoftmaxCalls {
   }
 
   /// The same under both masks.
-  ACTMATH_FORCE_INLINE void forward(In x, const Causal& causal, Keep keep, const View<T>& y, Executor executor = {}) const {
+  ACTMATH_FORCE_INLINE void forward(In x, const Causal& causal, Keep keep, const View<T>& y,
+                                    Executor executor = {}) const {
     run<Forward>(&causal, &keep, executor, y, x);
   }
-  ACTMATH_FORCE_INLINE void backward(In x, const Causal& causal, Keep keep, In dy, const Grad<T>& dx, Executor executor = {}) const {
+  ACTMATH_FORCE_INLINE void backward(In x, const Causal& causal, Keep keep, In dy, const Grad<T>& dx,
+                                     Executor executor = {}) const {
     run<Backward>(&causal, &keep, executor, dx, x, dy);
   }
-  ACTMATH_FORCE_INLINE void backward_from_output(In y, const Causal& causal, Keep keep, In dy, const Grad<T>& dx, Executor executor = {}) const {
+  ACTMATH_FORCE_INLINE void backward_from_output(In y, const Causal& causal, Keep keep, In dy, const Grad<T>& dx,
+                                                 Executor executor = {}) const {
     run<FromOutput>(&causal, &keep, executor, dx, y, dy);
   }
 
@@ -105,8 +110,8 @@ class SoftmaxCalls {
                                 const Dy&... dy) const {
     constexpr bool kFromOutput = std::is_same_v<Program, FromOutput>;
     const Compute masked = kFromOutput && !kLog ? 0 : -inf<Compute>();
-    launch_rows<Program>(kName, parameters(), axis_, causal, keep, masked, executor, sizeof...(dy) > 0 ? "dx" : "y", out,
-                         kFromOutput ? "y" : "x", saved, dy...);
+    launch_rows<Program>(kName, parameters(), axis_, causal, keep, masked, executor, sizeof...(dy) > 0 ? "dx" : "y",
+                         out, kFromOutput ? "y" : "x", saved, dy...);
   }
 
   Index axis_ = -1;

@@ -94,7 +94,8 @@ std::uint64_t digest(const test::CrossEntropyOp<T>& op) {
   return digest_of_rows<T>([&](auto x, auto dx, auto& shape, auto& random, auto& hash) {
     std::vector<test::ComputeOf<T>> loss(static_cast<std::size_t>(shape[0]));
     const auto targets = test::random_targets(random, x, shape[1]);
-    const auto weights = random.template mixed<test::ComputeOf<T>>(op.reduction == actmath::Reduction::kMean ? shape[1] : 0, true, 0);
+    const auto weights =
+        random.template mixed<test::ComputeOf<T>>(op.reduction == actmath::Reduction::kMean ? shape[1] : 0, true, 0);
     auto its = op;
     if (!weights.empty()) its.weights = weights, loss.resize(1), x = dx;
     its.forward_and_backward({x.data(), shape}, targets, 0.3, loss, {dx.data(), shape});
@@ -111,7 +112,8 @@ std::uint64_t digest(const test::RowFormula<T>& formula) {
     typename test::RowFormula<T>::Inputs inputs(formula.inputs, parameter);
     typename test::RowFormula<T>::Outputs outputs, gradients;
     inputs[0] = {x.data(), shape};
-    for (auto& each : y) outputs.emplace_back(each.data(), formula.is_row_value(outputs.size()) ? test::Shape{shape[0]} : shape);
+    for (auto& each : y)
+      outputs.emplace_back(each.data(), formula.is_row_value(outputs.size()) ? test::Shape{shape[0]} : shape);
     for (auto& each : dx) gradients.emplace_back(each.data(), inputs[gradients.size()].shape());
     formula.forward(1, inputs, outputs, {});
     formula.backward(1, inputs, decltype(inputs)(outputs.begin(), outputs.end()), gradients, {});
@@ -140,7 +142,8 @@ void add_lines(std::vector<std::string>& lines) {
   add("CrossEntropy smoothed", digest(test::CrossEntropyOp<T>{-1, 0.1}));
   add("CrossEntropy weighted mean", digest(test::CrossEntropyOp<T>{-1, 0.1, -100, actmath::Reduction::kMean}));
   if constexpr (!std::is_same_v<T, Eigen::half>) add("summary", digest(test::RowFormula<T>::summary()));
-  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, Eigen::bfloat16>) add("LayerNorm", digest(test::RowFormula<T>::layer_norm()));
+  if constexpr (std::is_same_v<T, float> || std::is_same_v<T, Eigen::bfloat16>)
+    add("LayerNorm", digest(test::RowFormula<T>::layer_norm()));
 }
 
 std::vector<std::string> lines_of(test::Target target) {

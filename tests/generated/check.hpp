@@ -80,11 +80,13 @@ class Trial {
   // Copies of each row, which lie side by side.
   static std::vector<Eigen::MatrixXd> batches_of(const std::vector<Values>& rows) {
     std::vector<Eigen::MatrixXd> batches;
-    for (const Values& row : rows) batches.emplace_back(Eigen::RowVectorXd::Map(row.data(), Eigen::Index(row.size())).replicate(11, 1));
+    for (const Values& row : rows)
+      batches.emplace_back(Eigen::RowVectorXd::Map(row.data(), Eigen::Index(row.size())).replicate(11, 1));
     return batches;
   }
 
-  [[nodiscard]] bool has_bits_of(const std::vector<Eigen::MatrixXd>& ys, const std::vector<Eigen::MatrixXd>& dxs) const {
+  [[nodiscard]] bool has_bits_of(const std::vector<Eigen::MatrixXd>& ys,
+                                 const std::vector<Eigen::MatrixXd>& dxs) const {
     if (ys == batches_of(y) && dxs == batches_of(dx)) return true;
     std::printf("formula %u: a batch differs from one row\n", seed_);
     return false;
@@ -110,7 +112,8 @@ class Trial {
 };
 
 template <class F, std::size_t... kIn, std::size_t... kOut>
-bool check(unsigned seed, unsigned row_values, const F& f, std::index_sequence<kIn...> /*unused*/, std::index_sequence<kOut...> /*unused*/) {
+bool check(unsigned seed, unsigned row_values, const F& f, std::index_sequence<kIn...> /*unused*/,
+           std::index_sequence<kOut...> /*unused*/) {
   Trial trial(seed, sizeof...(kIn), sizeof...(kOut), row_values);
   const auto op = actmath::formula<double>(f);
   auto x = Trial::batches_of(trial.x), y = Trial::batches_of(trial.y), dy = Trial::batches_of(trial.dy), dx = x;

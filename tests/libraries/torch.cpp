@@ -92,22 +92,28 @@ void check_ops(std::int64_t n) {
   compare("LogSumExp", x, x.logsumexp(1),
           [&](auto& y, auto& dy, auto& dx) { log_sum_exp.forward(x, y), log_sum_exp.backward(x, dy, dx); });
   const at::Tensor band = at::ones({n, n}, at::kBool).tril().triu(-4), both = band & keep;
-  compare("a window with padding", x, masked(both | ~both.any(-1, true)).softmax(-1) * both, [&](auto& y, auto& dy, auto& dx) {
-    softmax.forward(x, actmath::Causal{0, 5}, keep, y), softmax.backward(x, actmath::Causal{0, 5}, keep, dy, dx);
-  });
+  compare(
+      "a window with padding", x, masked(both | ~both.any(-1, true)).softmax(-1) * both,
+      [&](auto& y, auto& dy, auto& dx) {
+        softmax.forward(x, actmath::Causal{0, 5}, keep, y), softmax.backward(x, actmath::Causal{0, 5}, keep, dy, dx);
+      });
 }
 
 void check_cross_entropy(std::int64_t n) {
   const at::Tensor x = (3 * at::randn({3, n, 7})).requires_grad_(), weights = at::rand({n}) + 0.1;
-  const std::pair<actmath::Reduction, at::Reduction::Reduction> reductions[] = {{actmath::Reduction::kNone, at::Reduction::None},
-      {actmath::Reduction::kSum, at::Reduction::Sum}, {actmath::Reduction::kMean, at::Reduction::Mean}};
+  const std::pair<actmath::Reduction, at::Reduction::Reduction> reductions[] = {
+      {actmath::Reduction::kNone, at::Reduction::None},
+      {actmath::Reduction::kSum, at::Reduction::Sum},
+      {actmath::Reduction::kMean, at::Reduction::Mean}};
   for (const auto& [ours, theirs] : reductions) {
     for (int choice = 0; choice < 8; ++choice) {
       const double smoothing = (choice & 1) != 0 ? 0.1 : 0;
       const bool is_weighted = (choice & 2) != 0;
-      const at::Tensor target = at::randint(n, {3, 7}, at::kLong).masked_fill(at::rand({3, 7}) < (choice < 4 ? 0 : 0.3), -100);
+      const at::Tensor target =
+          at::randint(n, {3, 7}, at::kLong).masked_fill(at::rand({3, 7}) < (choice < 4 ? 0 : 0.3), -100);
       const actmath::CrossEntropy<float> entropy{ours, Axis{1}, smoothing};
-      compare("CrossEntropy", x, at::cross_entropy_loss(x, target, is_weighted ? weights : at::Tensor(), theirs, -100, smoothing),
+      compare("CrossEntropy", x,
+              at::cross_entropy_loss(x, target, is_weighted ? weights : at::Tensor(), theirs, -100, smoothing),
               [&](auto& y, auto& dy, auto& dx) {
                 if (is_weighted) return entropy.forward_and_backward(x, actmath::weighted(target, weights), dy, y, dx);
                 entropy.forward_and_backward(x, target.to(at::kInt), dy, y, dx);
@@ -117,7 +123,8 @@ void check_cross_entropy(std::int64_t n) {
 }
 
 void check_norms(std::int64_t n) {
-  const at::Tensor x = (3 * at::randn({3, 7, n}) + 1).requires_grad_(), gain = at::randn({n}).requires_grad_(), bias = at::randn({n}).requires_grad_();
+  const at::Tensor x = (3 * at::randn({3, 7, n}) + 1).requires_grad_(), gain = at::randn({n}).requires_grad_(),
+                   bias = at::randn({n}).requires_grad_();
   const at::Tensor dgain = at::empty({n}), dbias = at::empty({n});
   const auto layer_norm = actmath::formula<float>([](auto v, auto g, auto shift) {
     const auto centred = v - mean(v);

@@ -74,7 +74,8 @@ void CrossEntropyOp<T>::backward(In x, Target target, Seed dloss, const Grad<T>&
 template <class T>
 void CrossEntropyOp<T>::forward_and_backward(In x, Target target, Seed dloss, Loss loss, const Grad<T>& dx,
                                              Executor executor) const {
-  with_functor(*this, target, [&](const auto& f, const auto& t) { f.forward_and_backward(x, t, dloss, loss, dx, executor); });
+  with_functor(*this, target,
+               [&](const auto& f, const auto& t) { f.forward_and_backward(x, t, dloss, loss, dx, executor); });
 }
 // The loss is in the computing type.
 template <class T>

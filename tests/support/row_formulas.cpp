@@ -12,10 +12,14 @@ const auto kLayerNorm = [](auto v, auto gain, auto bias) {
 const auto kSummary = [](auto v, auto t) { return std::tuple{amax(v), log_sum_exp(v), mean(v * t), v - amax(v)}; };
 
 template <class T, const auto& kCallable, std::size_t... kIn, std::size_t... kOut>
-RowFormula<T> erased(const char* name, unsigned row_values, std::index_sequence<kIn...> /*unused*/, std::index_sequence<kOut...> /*unused*/) {
+RowFormula<T> erased(const char* name, unsigned row_values, std::index_sequence<kIn...> /*unused*/,
+                     std::index_sequence<kOut...> /*unused*/) {
   using In = const typename RowFormula<T>::Inputs&;
   using Out = const typename RowFormula<T>::Outputs&;
-  return {name, sizeof...(kIn), sizeof...(kOut), row_values,
+  return {name,
+          sizeof...(kIn),
+          sizeof...(kOut),
+          row_values,
           [](Index axis, In x, Out y, Executor executor) {
             actmath::formula<T>(kCallable, actmath::Axis{axis}).forward(x[kIn]..., y[kOut]..., executor);
           },

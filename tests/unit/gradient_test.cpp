@@ -80,8 +80,9 @@ TYPED_TEST(FromOutput, IsAsAccurateAsYAllows) {
       if (op.name == "HardSigmoid(0.2)" && y != 1 && static_cast<double>(out.y[i]) == 1) continue;
       const double second =
           op.wants_positive_x ? derivative * (derivative / y - 1 / at) : static_cast<double>(want.ddx.value);
-      const double y_error = (sizeof(T) == 2 ? 1 : op.bounds.value) * epsilon_of<T>() *
-                             std::max(static_cast<double>(want.y.scale), static_cast<double>(std::numeric_limits<T>::min()));
+      const double y_error =
+          (sizeof(T) == 2 ? 1 : op.bounds.value) * epsilon_of<T>() *
+          std::max(static_cast<double>(want.y.scale), static_cast<double>(std::numeric_limits<T>::min()));
       const double allowed =
           derivative == 0 ? 0 : std::abs(second / derivative) * y_error + 3 * epsilon_of<T>() * std::abs(derivative);
       const auto seed = static_cast<double>(dy[i]);

@@ -110,11 +110,13 @@ TEST(CrossEntropy, KeepsTheDigitsOfASureAnswerAndIgnoresRowsWithoutAllocating) {
 }
 
 // The definition, for one row. `weights` has one for each class.
-std::vector<double> weighted_gradient(const std::vector<double>& x, Index target, double smoothing, const Floats& weights, double& loss) {
+std::vector<double> weighted_gradient(const std::vector<double>& x, Index target, double smoothing,
+                                      const Floats& weights, double& loss) {
   const auto logs = exact_softmax(x, x, true);
   std::vector<double> shares, dx;
   for (std::size_t j = 0; j < x.size(); ++j)
-    shares.push_back(weights[j] * (smoothing / static_cast<double>(x.size()) + (Index(j) == target ? 1 - smoothing : 0)));
+    shares.push_back(weights[j] *
+                     (smoothing / static_cast<double>(x.size()) + (Index(j) == target ? 1 - smoothing : 0)));
   const double mass = std::accumulate(shares.begin(), shares.end(), 0.0);
   for (std::size_t j = 0; j < x.size(); ++j) {
     if (shares[j] != 0) loss -= shares[j] * logs[j].y.value;
@@ -130,12 +132,14 @@ TEST(CrossEntropy, WeighsClassesAndReducesRowsInAnyLayoutAndWithAnyExecutor) {
     const Shape& shape = shapes[round < 60 ? round / 12 : 5];
     const Index rows = shape[0], classes = shape[1];
     CrossEntropyOp<float> op{-1, round % 4 < 2 ? 0 : 0.25, -100, static_cast<actmath::Reduction>((round + 1) % 3)};
-    Floats x = random.mixed<float>(rows * classes, false, 0), weights = round % 2 == 0 ? Floats(classes, 1) : random.mixed<float>(classes, true, 0);
+    Floats x = random.mixed<float>(rows * classes, false, 0),
+           weights = round % 2 == 0 ? Floats(classes, 1) : random.mixed<float>(classes, true, 0);
     if (round % 2 == 1) weights[1] = 0, x[1] = -kInfinity;
     Tensor<float> in(shape, x, &random), strided({classes}, weights, &random);
     if (round % 2 == 1) op.weights = strided.view();
     std::vector<int> targets(rows, 2);
-    for (Index row = 1; row < rows; ++row) targets[row] = random.below(4) == 0 ? -100 : random.below(static_cast<int>(classes));
+    for (Index row = 1; row < rows; ++row)
+      targets[row] = random.below(4) == 0 ? -100 : random.below(static_cast<int>(classes));
 
     const bool reduces = op.reduction != actmath::Reduction::kNone;
     std::vector<double> want(reduces ? 1 : rows), want_dx(x.size());
@@ -143,7 +147,8 @@ TEST(CrossEntropy, WeighsClassesAndReducesRowsInAnyLayoutAndWithAnyExecutor) {
     for (Index row = 0; row < rows; ++row) {
       if (targets[row] < 0) continue;
       if (op.reduction == actmath::Reduction::kMean) divisor += weights[targets[row]];
-      const auto dx = weighted_gradient(wide_row<float>(x, row, classes), targets[row], op.smoothing, weights, want[reduces ? 0 : row]);
+      const auto dx = weighted_gradient(wide_row<float>(x, row, classes), targets[row], op.smoothing, weights,
+                                        want[reduces ? 0 : row]);
       std::copy(dx.begin(), dx.end(), want_dx.begin() + row * classes);
     }
     Floats loss(want.size(), 7), shared_out = loss;
@@ -153,7 +158,8 @@ TEST(CrossEntropy, WeighsClassesAndReducesRowsInAnyLayoutAndWithAnyExecutor) {
     op.forward_and_backward(in.view(), targets, 2, shared_out, again.view(), executor);
     const Floats dx = gradient.values();
     ASSERT_TRUE(same_bits(shared_out, loss) && same_bits(again.values(), dx)) << round;
-    for (std::size_t i = 0; i < loss.size(); ++i) ASSERT_NEAR(loss[i], want[i] / divisor, 1e-6 * want[i] / divisor) << round;
+    for (std::size_t i = 0; i < loss.size(); ++i)
+      ASSERT_NEAR(loss[i], want[i] / divisor, 1e-6 * want[i] / divisor) << round;
     for (std::size_t i = 0; i < dx.size(); ++i) {
       const double scale = std::abs(want_dx[i]) + 4 * op.smoothing / static_cast<double>(classes);
       ASSERT_NEAR(dx[i], 2 * want_dx[i] / divisor, 4e-6 * scale / divisor) << round << ", " << i;
@@ -185,8 +191,16 @@ TEST(CrossEntropy, RefusesBeforeItWrites) {
   EXPECT_TRUE(refuses([&] { call({}, {0, 3}); }, {"CrossEntropy", "row 1 is 3", "3 classes"}));
   EXPECT_TRUE(refuses([&] { call({}, {-1, 0}); }, {"row 0 is -1"}));
   EXPECT_TRUE(refuses([&] { call({}, {0, 1, 2}); }, {"target has shape [3]"}));
-  EXPECT_TRUE(refuses([&] { call({-1, 0, -100, actmath::Reduction::kMean}, {0, 1}); }, {"loss has shape [2]", "one number"}));
-  EXPECT_TRUE(refuses([&] { call({-1, 0, -100, {}, View<const float>(x.data(), 2)}, {0, 1}); }, {"weights has shape [2]", "3 classes"}));
+  EXPECT_TRUE(refuses(
+      [&] {
+        call({-1, 0, -100, actmath::Reduction::kMean}, {0, 1});
+      },
+      {"loss has shape [2]", "one number"}));
+  EXPECT_TRUE(refuses(
+      [&] {
+        call({-1, 0, -100, {}, View<const float>(x.data(), 2)}, {0, 1});
+      },
+      {"weights has shape [2]", "3 classes"}));
   EXPECT_TRUE(refuses([&] { call({2}, {0, 1}); }, {"axis"}));
   for (const double smoothing : {-0.1, 1.5, kNaN})
     EXPECT_TRUE(refuses([&] { call({-1, smoothing}, {0, 1}); }, {"smoothing"}));

@@ -15,7 +15,8 @@ class RowTrial {
   using Formula = RowFormula<T>;
 
  public:
-  RowTrial(const Formula& formula, const Shape& shape, int axis, Random& random) : formula_(formula), shape_(shape), axis_(axis), random_(random) {
+  RowTrial(const Formula& formula, const Shape& shape, int axis, Random& random)
+      : formula_(formula), shape_(shape), axis_(axis), random_(random) {
     Shape per_row = shape;
     per_row[axis] = 1;
     for (std::size_t k = 0; k < formula.inputs; ++k) x_.push_back(draw(k == 0 ? shape : shrunk(shape)));
@@ -36,7 +37,9 @@ class RowTrial {
     });
     shapes.clear();
     for (const Array& input : x_) shapes.push_back(input.shape);
-    check_outputs(dx_, shapes, [&](const auto& dx, Executor executor) { formula_.backward(axis_ - shape_.rank(), x, dy, dx, executor); });
+    check_outputs(dx_, shapes, [&](const auto& dx, Executor executor) {
+      formula_.backward(axis_ - shape_.rank(), x, dy, dx, executor);
+    });
     std::vector<View<T>> dx(x.size(), Grad<T>(actmath::skip));
     dx[0] = inputs[0].view();
     formula_.backward(axis_, x, dy, dx, {});
@@ -61,7 +64,8 @@ class RowTrial {
 
   Shape shrunk(Shape shape) {
     const bool is_vector = random_.below(3) == 0;
-    for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = (is_vector ? axis != axis_ : random_.below(2) == 0) ? 1 : shape[axis];
+    for (int axis = 0; axis < shape.rank(); ++axis)
+      shape[axis] = (is_vector ? axis != axis_ : random_.below(2) == 0) ? 1 : shape[axis];
     return shape;
   }
 
@@ -115,7 +119,8 @@ class RowTrial {
     Backwards executor;
     for (auto* tensors : {&alone, &shared_out}) {
       auto outputs = views<T>(*tensors);
-      for (std::size_t k = 0; k < outputs.size(); ++k) outputs[k] = (added >> k & 1U) != 0 ? actmath::add_to(outputs[k]) : Grad<T>(outputs[k]);
+      for (std::size_t k = 0; k < outputs.size(); ++k)
+        outputs[k] = (added >> k & 1U) != 0 ? actmath::add_to(outputs[k]) : Grad<T>(outputs[k]);
       call(outputs, tensors == &alone ? Executor{} : executor);
     }
     for (std::size_t k = 0; k < shapes.size(); ++k) {
@@ -138,7 +143,8 @@ class RowTrial {
     for (Index i = 0; i < count_of(shape); ++i) add(i, start[i]);
     for (Index i = 0; i < count_of(terms.shape); ++i) add(offset_of(i, terms.shape, strides), terms.values[i]);
     const double bound = sizeof(T) == 2 ? 0x1p-7 : sizeof(T) == 4 ? 1e-6 : 1e-14;
-    for (std::size_t i = 0; i < got.size(); ++i) ASSERT_NEAR(static_cast<double>(got[i]), high[i] + low[i], bound * magnitude[i]) << i;
+    for (std::size_t i = 0; i < got.size(); ++i)
+      ASSERT_NEAR(static_cast<double>(got[i]), high[i] + low[i], bound * magnitude[i]) << i;
   }
 
   Formula formula_;
@@ -161,7 +167,10 @@ void check_generated_calls(const RowFormula<T>& formula, int rounds) {
     Shape shape;
     const int rank = 1 + random.below(4), axis = random.below(rank);
     for (Index count = length; shape.rank() < rank;) {
-      const Index extent = shape.rank() == axis ? 1 : std::max<Index>(std::min(most > 12000 ? 300 : extents[random.below(8)], most / count), 1);
+      const Index extent =
+          shape.rank() == axis
+              ? 1
+              : std::max<Index>(std::min(most > 12000 ? 300 : extents[random.below(8)], most / count), 1);
       shape.push_back(shape.rank() == axis ? length : extent), count *= extent;
     }
     SCOPED_TRACE(testing::Message() << formula.name << ", round " << round);
@@ -183,12 +192,14 @@ TEST(Reductions, GiveARowTheSameBitsWhereverItLiesAndKeepTheBoundOfSums) {
 struct Summary {
   Floats largest, log_sum, mean, shifted, dx;
 
-  Summary(const Floats& x, Index rows, const Floats& dy = {0, 0, 0}) : largest(rows, 7), log_sum(rows, 7), mean(rows, 7), shifted(x), dx(x) {
+  Summary(const Floats& x, Index rows, const Floats& dy = {0, 0, 0})
+      : largest(rows, 7), log_sum(rows, 7), mean(rows, 7), shifted(x), dx(x) {
     const Shape shape{rows, Index(x.size()) / rows};
     const auto formula = RowFormula<float>::summary();
     const float one = 1, zero = 0;
     formula.forward(1, {{x.data(), shape}, one}, {largest, log_sum, mean, {shifted.data(), shape}}, {});
-    formula.backward(1, {{x.data(), shape}, one}, {dy[0], dy[1], dy[2], zero}, {{dx.data(), shape}, Grad<float>(actmath::skip)}, {});
+    formula.backward(1, {{x.data(), shape}, one}, {dy[0], dy[1], dy[2], zero},
+                     {{dx.data(), shape}, Grad<float>(actmath::skip)}, {});
   }
 };
 
@@ -215,7 +226,8 @@ TEST(Reductions, HaveTheirSpecialValues) {
     // The rows hold only -inf, one +inf, one NaN, a tie of three, and zeros of both signs.
     Floats x(5 * length, -1);
     std::fill_n(x.begin(), length, -kBig), std::fill_n(x.end() - length, length, -0.0F);
-    x[length + 1] = kBig, x[2 * length + 2] = kNone, x[3 * length] = x[3 * length + 1] = x[4 * length - 1] = 2, x[4 * length + 1] = 0;
+    x[length + 1] = kBig, x[2 * length + 2] = kNone, x[3 * length] = x[3 * length + 1] = x[4 * length - 1] = 2,
+               x[4 * length + 1] = 0;
     const Summary of_maximum(x, 5, {3, 0, 0}), of_log_sum(x, 5, {0, 1, 0});
     EXPECT_TRUE(same_bits(of_maximum.largest, {-kBig, kBig, kNone, 2, 0}));
     EXPECT_TRUE(same_bits(Floats(of_maximum.log_sum.begin(), of_maximum.log_sum.begin() + 3), {-kBig, kBig, kNone}));

@@ -65,7 +65,6 @@ TEST_F(UnshownShape, IsRefusedWhereItsCountOverflows) {
   EXPECT_TRUE(refuses([&] { sum_of_products(tall, wide); }, {"count of the result overflows"}));
 }
 
-
 TEST(Along, LaysTheFirstAxisOfAnyRank) {
   const auto product = actmath::formula<float>([](auto a, auto b) { return a * b; });
   Floats x(24, 1), y(24), t{1, 2, 3, 4, 5, 6}, dt(6);
@@ -78,7 +77,8 @@ TEST(Along, LaysTheFirstAxisOfAnyRank) {
   }
   product.forward(in, 1, actmath::sum_to(actmath::along(actmath::Axis{1}, plane)));
   EXPECT_EQ(t, Floats(6, 4));
-  EXPECT_TRUE(refuses([&] { product.forward(in, actmath::along(actmath::Axis{3}, plane), out); }, {"does not fit axis 3"}));
+  EXPECT_TRUE(
+      refuses([&] { product.forward(in, actmath::along(actmath::Axis{3}, plane), out); }, {"does not fit axis 3"}));
 }
 
 }  // namespace test

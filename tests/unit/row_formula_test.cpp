@@ -7,7 +7,9 @@
 namespace test {
 
 TEST(RowFormula, GivesPlainObjectsForRowValues) {
-  const auto sums = [](Index axis) { return actmath::formula<float>([](auto v) { return sum(v); }, actmath::Axis{axis}); };
+  const auto sums = [](Index axis) {
+    return actmath::formula<float>([](auto v) { return sum(v); }, actmath::Axis{axis});
+  };
   const Eigen::Matrix<float, 2, 3> x{{1, 2, 3}, {4, 5, 6}};
   const Eigen::VectorXf of_rows = sums(-1)(x);
   const Eigen::RowVectorXf of_columns = sums(0)(2 * x);
@@ -37,9 +39,8 @@ TEST(RowFormula, SumsARowValueOnceForEachRow) {
 
 // The square root is NaN in the first row, and has an infinite slope in the second.
 TEST(RowFormula, PassesNothingThroughAnUnusedBranchAndTakesZeroTimesInfinityForZero) {
-  const auto op = actmath::formula<float, float, bool>([](auto v, auto kept) {
-    return select(kept, v * sqrt(mean(v)), v) + mean(1 / (1 + exp(-200 * v)));
-  });
+  const auto op = actmath::formula<float, float, bool>(
+      [](auto v, auto kept) { return select(kept, v * sqrt(mean(v)), v) + mean(1 / (1 + exp(-200 * v))); });
   const Floats x{-1, -3, -1, 1, 1, 7};
   const bool kept[] = {false, true, true};
   Floats dx(6);

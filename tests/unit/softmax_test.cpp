@@ -82,13 +82,18 @@ struct GeneratedMask {
   Shape shape, keep_shape;
   Eigen::ArrayX<bool> keep;
 
-  GeneratedMask(const Shape& of_x, Random& random) : shape(of_x), keep_shape{random.below(2) == 0 ? 1 : of_x[0], random.below(3) > 0 ? 1 : of_x[1], of_x[2]} {
+  GeneratedMask(const Shape& of_x, Random& random)
+      : shape(of_x), keep_shape{random.below(2) == 0 ? 1 : of_x[0], random.below(3) > 0 ? 1 : of_x[1], of_x[2]} {
     const Index rows = shape[1], length = shape[2];
     const auto any = [&](Index count) { return Index{random.below(static_cast<int>(count))}; };
-    const Index offsets[] = {length - rows, length - rows, 0, any(length + rows) - rows, INT64_MAX, INT64_MIN}, offset = offsets[any(6)];
+    const Index offsets[] = {length - rows, length - rows, 0, any(length + rows) - rows, INT64_MAX, INT64_MIN},
+                offset = offsets[any(6)];
     const Index windows[] = {1, 1 + any(20), 1 + any(length), INT64_MAX};
     const int kind = random.below(5);
-    if (kind > 0) causal = kind % 2 == 0 ? actmath::Causal{offset, windows[any(4)]} : rows == length ? actmath::Causal{} : actmath::Causal{offset};
+    if (kind > 0)
+      causal = kind % 2 == 0    ? actmath::Causal{offset, windows[any(4)]}
+               : rows == length ? actmath::Causal{}
+                                : actmath::Causal{offset};
     if (kind == 1 || kind == 2) return;
     // Each row of bools is padded at both ends, and may have gaps or keep nothing.
     keep.resize(count_of(keep_shape));
@@ -100,8 +105,12 @@ struct GeneratedMask {
 
   [[nodiscard]] bool keeps(Index number) const {
     const Index distance = number % shape[2] - number / shape[2] % shape[1];
-    if (causal && (distance > causal->offset || (causal->has_window && static_cast<std::uint64_t>(causal->offset) - static_cast<std::uint64_t>(distance) >= static_cast<std::uint64_t>(causal->window)))) return false;
-    const actmath::Strides spread{keep_shape[0] > 1 ? keep_shape[1] * shape[2] : 0, keep_shape[1] > 1 ? shape[2] : 0, 1};
+    if (causal && (distance > causal->offset || (causal->has_window && static_cast<std::uint64_t>(causal->offset) -
+                                                                               static_cast<std::uint64_t>(distance) >=
+                                                                           static_cast<std::uint64_t>(causal->window))))
+      return false;
+    const actmath::Strides spread{keep_shape[0] > 1 ? keep_shape[1] * shape[2] : 0, keep_shape[1] > 1 ? shape[2] : 0,
+                                  1};
     return keep.size() == 0 || keep[offset_of(number, shape, spread)];
   }
 };
@@ -109,7 +118,8 @@ struct GeneratedMask {
 TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
   using T = TypeParam;
   using Values = std::vector<T>;
-  const std::vector<Shape> shapes{{2, 5, 5}, {1, 40, 40}, {3, 7, 70}, {2, 35, 12}, {1, 2, 9000}, {1, 130, 130}, {18, 2, 33}, {1, 20, 300}};
+  const std::vector<Shape> shapes{{2, 5, 5},    {1, 40, 40},   {3, 7, 70},  {2, 35, 12},
+                                  {1, 2, 9000}, {1, 130, 130}, {18, 2, 33}, {1, 20, 300}};
   Backwards executor;
   for (int round = 0; round < (std::is_same_v<T, float> ? 200 : 40); ++round) {
     const Shape& shape = shapes[round / 5 % 8];

@@ -67,7 +67,8 @@ ACTMATH_FORCE_INLINE auto plain_for_rows([[maybe_unused]] const Source& x, [[may
     return Y{};
   } else {
     constexpr bool kIsArray = std::is_base_of_v<Eigen::ArrayBase<Source>, Source>;
-    using Plain = std::conditional_t<kIsArray, Eigen::Array<Y, Eigen::Dynamic, Eigen::Dynamic>, Eigen::Matrix<Y, Eigen::Dynamic, Eigen::Dynamic>>;
+    using Plain = std::conditional_t<kIsArray, Eigen::Array<Y, Eigen::Dynamic, Eigen::Dynamic>,
+                                     Eigen::Matrix<Y, Eigen::Dynamic, Eigen::Dynamic>>;
     return axis % 2 == 0 ? Plain(1, x.cols()) : Plain(x.rows(), 1);
   }
 }

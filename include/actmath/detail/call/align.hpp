@@ -14,8 +14,7 @@ inline bool fit_alike(const Shape& a, const Shape& b) {
 
 // Refuses a `sum_to` or an `along` that the operand cannot have in a result of this rank.
 ACTMATH_COLD void check_marks(const char* op, const Operand& a, int rank, bool may_lie_along, bool may_sum) {
-  if (a.marks.is_sum && !may_sum)
-    refuse(op, a.name, " cannot be a sum: sum_to is for the outputs of a formula");
+  if (a.marks.is_sum && !may_sum) refuse(op, a.name, " cannot be a sum: sum_to is for the outputs of a formula");
   if (!a.marks.has_axis) return;
   if (a.marks.axis < -rank || a.marks.axis >= rank)
     refuse(op, a.name, " lies along axis ", Index{a.marks.axis}, ", but the result has rank ", Index{rank});
@@ -31,7 +30,8 @@ ACTMATH_FORCE_INLINE void match_result(const char* op, const Operand& a, const S
   if (!fit_alike(a.shape, result) && (a.shape.rank() > 0 || a.role != Role::kSeed)) refuse_shape(op, a, model, result);
 }
 
-// Whether an operand fits a shape from its first_axis on, or would once it has widened that shape's axes of one element.
+// Whether an operand fits a shape from its first_axis on, or would once it has widened that shape's axes of one
+// element.
 ACTMATH_FORCE_INLINE bool broadcasts_to(const Operand& a, const Shape& shape, bool may_widen) {
   for (int own = 0, axis = a.first_axis; own < a.shape.rank(); ++own, ++axis) {
     if (a.shape[own] == 1) continue;

@@ -18,7 +18,9 @@ class Broadcaster {
       if (a.skipped() || a.role == Role::kPerRow || (call.is_alike(i) && !widens)) continue;
       const bool broadcasts = a.role == Role::kBroadcast || a.role == Role::kParameter || self.is_sum(a);
       const bool is_gradient = a.role == Role::kGradient;
-      if (a.is_marked()) check_marks(call.op, a, self.result_.rank(), broadcasts || is_gradient, is_gradient || a.role == Role::kSummable);
+      if (a.is_marked())
+        check_marks(call.op, a, self.result_.rank(), broadcasts || is_gradient,
+                    is_gradient || a.role == Role::kSummable);
       if (broadcasts) {
         if (a.role != Role::kBroadcast && !self.place(a, false)) self.refuse_broadcast(a, false);
         if (self.is_unplaced_column(a)) self.refuse_beside_square(a);
@@ -57,7 +59,8 @@ class Broadcaster {
   // Whether an output or a dy has the result's shape, as no sum, number or row value does.
   [[nodiscard]] bool is_shape_given() const {
     for (const Operand& a : call_) {
-      const bool is_full = a.role != Role::kBroadcast && a.role != Role::kGradient && a.role != Role::kPerRow && !a.marks.is_sum;
+      const bool is_full =
+          a.role != Role::kBroadcast && a.role != Role::kGradient && a.role != Role::kPerRow && !a.marks.is_sum;
       if (is_full && a.shape.rank() > 0) return true;
     }
     return false;
@@ -72,8 +75,10 @@ class Broadcaster {
       if (a.role == Role::kGradient || a.role == Role::kPerRow) continue;
       of_all = larger(of_all, a.shape.rank());
       if (a.role != Role::kBroadcast) continue;
-      of_inputs = larger(of_inputs, a.shape.rank()), has_matrix = has_matrix || (a.shape.rank() > 1 && !a.marks.has_axis);
-      if (a.marks.has_axis) of_axes = larger(of_axes, a.marks.axis < 0 ? -a.marks.axis : a.marks.axis + larger(a.shape.rank(), 1));
+      of_inputs = larger(of_inputs, a.shape.rank()),
+      has_matrix = has_matrix || (a.shape.rank() > 1 && !a.marks.has_axis);
+      if (a.marks.has_axis)
+        of_axes = larger(of_axes, a.marks.axis < 0 ? -a.marks.axis : a.marks.axis + larger(a.shape.rank(), 1));
     }
     return of_axes == 0 ? of_inputs : has_matrix || is_shape_given() ? of_all : larger(of_all, of_axes);
   }
@@ -138,7 +143,8 @@ class Broadcaster {
   void match_input(Operand& gradient) const {
     const Operand& input = call_[gradient.input];
     gradient.first_axis = input.first_axis;
-    if (gradient.marks.has_axis && (first_axis_of(gradient) != input.first_axis || input.shape.rank() != gradient.shape.rank()))
+    if (gradient.marks.has_axis &&
+        (first_axis_of(gradient) != input.first_axis || input.shape.rank() != gradient.shape.rank()))
       refuse(call_.op, gradient.name, " lies as ", input.name, " does, so pass it without along");
     if (!fit_alike(gradient.shape, input.shape)) refuse_shape(call_.op, gradient, input.name, input.shape);
   }

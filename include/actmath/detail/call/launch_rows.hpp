@@ -19,7 +19,8 @@ inline int checked_axis(const char* op, Index axis, const char* name, const Shap
 
 inline Index count_of_rows(const Shape& shape, int axis) {
   std::uint64_t count = 1;
-  for (int other = 0; other < shape.rank(); ++other) count *= static_cast<std::uint64_t>(other != axis ? shape[other] : 1);
+  for (int other = 0; other < shape.rank(); ++other)
+    count *= static_cast<std::uint64_t>(other != axis ? shape[other] : 1);
   return static_cast<Index>(count);
 }
 
@@ -63,8 +64,8 @@ inline void match_rows(const char* op, Operand& a, const char* model, const Shap
   const Shape& rows = lacks_axis ? without : with_one;
   a.first_axis = is_placed ? a.marks.axis + (a.marks.axis < 0 ? rows.rank() : 0) : rows.rank() - a.shape.rank();
   if (is_sum && broadcasts_to(a, rows, false)) return;
-  refuse(op, a.name, " has shape ", a.shape, ", but the rows of ", model, " of shape ", result, " along axis ", Index{axis},
-         is_sum ? " need one that broadcasts to " : " need ", without, " or ", with_one);
+  refuse(op, a.name, " has shape ", a.shape, ", but the rows of ", model, " of shape ", result, " along axis ",
+         Index{axis}, is_sum ? " need one that broadcasts to " : " need ", without, " or ", with_one);
 }
 
 // The shape rule of an op whose operands may have one value for each row.
@@ -109,7 +110,8 @@ ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, Index axis, const ShapeRu
 // A call whose operands have the shape of the first, or a value for each row.
 template <class Program, std::size_t kCount>
 ACTMATH_FORCE_INLINE void launch_row_program(const char* op, const typename Program::Parameters& parameters, Index axis,
-                                             Operand (&operands)[kCount], const Converter (&converters)[kCount], Executor executor) {
+                                             Operand (&operands)[kCount], const Converter (&converters)[kCount],
+                                             Executor executor) {
   using T = decltype(parameters.scale);
   run_row_program<Program>(row_job<Program, T>(op, axis, {&align_rows}, operands, converters), parameters, executor);
 }
@@ -135,7 +137,8 @@ ACTMATH_FORCE_INLINE bool ran_few_rows(const typename Program::Parameters& param
 }
 
 // Finds the range that row 0 keeps, where a number far below 0 or above the length is as good as any.
-inline void find_causal_range(const char* op, const Causal& causal, const Operand& x, int axis, Index& begin, Index& end) {
+inline void find_causal_range(const char* op, const Causal& causal, const Operand& x, int axis, Index& begin,
+                              Index& end) {
   const int rank = x.shape.rank();
   if (rank < 2) refuse(op, "Causal needs two axes, but ", x.name, " has shape ", x.shape);
   if (axis != rank - 1)
@@ -146,7 +149,8 @@ inline void find_causal_range(const char* op, const Causal& causal, const Operan
            "; pass Causal{0} to start the diagonal at the top left, or Causal{", cols - rows,
            "} to end it at the bottom right");
   }
-  if (causal.has_window && causal.window < 1) refuse(op, "the window of Causal must be at least 1, but is ", causal.window);
+  if (causal.has_window && causal.window < 1)
+    refuse(op, "the window of Causal must be at least 1, but is ", causal.window);
   const Index offset = larger(causal.offset, -rows);
   const bool reaches_start = !causal.has_window || causal.window - rows > offset;
   begin = reaches_start ? -rows : smaller(offset - causal.window, cols) + 1, end = smaller(offset, cols) + 1;
@@ -155,9 +159,10 @@ inline void find_causal_range(const char* op, const Causal& causal, const Operan
 // A call whose operands all have one shape: the first input, a dy or none, and the output. Each mask may be null.
 // Masked elements of the first input are read as `masked`.
 template <class Program, class MaybeCausal, class MaybeKeep, class S, class... Dy>
-void launch_rows(const char* op, const typename Program::Parameters& parameters, Index axis, [[maybe_unused]] MaybeCausal causal,
-                 [[maybe_unused]] MaybeKeep keep, ComputeOf<S> masked, Executor executor, const char* out_name, const View<S>& out,
-                 const char* name, const View<const S>& first, const Dy&... dy) {
+void launch_rows(const char* op, const typename Program::Parameters& parameters, Index axis,
+                 [[maybe_unused]] MaybeCausal causal, [[maybe_unused]] MaybeKeep keep, ComputeOf<S> masked,
+                 Executor executor, const char* out_name, const View<S>& out, const char* name,
+                 const View<const S>& first, const Dy&... dy) {
   using T = ComputeOf<S>;
   constexpr bool kIsCausal = !std::is_null_pointer_v<MaybeCausal>, kKeeps = !std::is_null_pointer_v<MaybeKeep>;
   constexpr int kInputs = 1 + sizeof...(dy), kCount = kInputs + kIsCausal + kKeeps + 1;
@@ -166,7 +171,9 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
     Converter converters[kCount] = {converter<S, T>(), converter<S, T>()};
     converters[kInputs] = nullptr, converters[kCount - 1] = converter<T, S>();
     ShapeRule rule;
-    if constexpr (kKeeps) rule.align = &Broadcaster::align, converters[kInputs] = converter<std::uint8_t, std::conditional_t<kKeeps, T, S>>();
+    if constexpr (kKeeps)
+      rule.align = &Broadcaster::align,
+      converters[kInputs] = converter<std::uint8_t, std::conditional_t<kKeeps, T, S>>();
     RowJob<T> job = row_job<Program, T>(op, axis, rule, operands, converters);
     job.masked_input = masked, job.keep = kKeeps ? kInputs : -1;
     if constexpr (kIsCausal) {

@@ -28,7 +28,8 @@ ACTMATH_NOINLINE inline const Shape& prepare_broadcast_rows(const Call& call, In
   const Shape& result = Broadcaster::align(call, {}, storage);
   axis = checked_axis(call.op, axis, "the result", result);
   for (Operand& a : call) {
-    if (a.role == Role::kPerRow && !a.skipped()) match_rows(call.op, a, "the result", result, static_cast<int>(axis), a.written());
+    if (a.role == Role::kPerRow && !a.skipped())
+      match_rows(call.op, a, "the result", result, static_cast<int>(axis), a.written());
   }
   check_operands(call, result);
   if (&result != &call[0].shape) check_count(call.op, "the result", result);
@@ -48,7 +49,8 @@ ACTMATH_FORCE_INLINE void launch_formula_on_rows(const typename Program::Paramet
   Shape storage{0};
   Index axis = program.axis;
   const Shape& result = prepare_broadcast_rows({"formula", operands, kCount}, axis, storage);
-  run_summed_program<Program, T>({result, operands, kCount, static_cast<int>(axis), converters, kNeeds}, program, executor);
+  run_summed_program<Program, T>({result, operands, kCount, static_cast<int>(axis), converters, kNeeds}, program,
+                                 executor);
 }
 
 ACTMATH_END_DETAIL

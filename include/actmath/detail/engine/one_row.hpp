@@ -60,8 +60,8 @@ class OneRow {
       : a_(a), b_(b), out_(out), length_(length), memory_(memory) {}
 
   template <class Sweep, int... kIn, int... kStatistic>
-  ACTMATH_INLINE void run(const typename Sweep::Parameters& parameters, const T* const* operands, Indices<kIn...> /*unused*/,
-                          Indices<kStatistic...> /*unused*/) {
+  ACTMATH_INLINE void run(const typename Sweep::Parameters& parameters, const T* const* operands,
+                          Indices<kIn...> /*unused*/, Indices<kStatistic...> /*unused*/) {
     constexpr int kSums = Sweep::kMaxima != 0 ? 0 : Sweep::kFound;
     const Sweep of_row(parameters, Sweep::constants(parameters, RowsInLanes<V>{statistics_, 1, 1}));
     V maximum = -inf<T>();
@@ -85,15 +85,18 @@ class OneRow {
     if (length_ >= kShortRow) {
       const Strip<T> strip{terms, 0, 1, false, 0}, *const strips = &strip;
       typename Loop::OfRow chains;
-      Loop::run_row({0, {{0}}}, {0, {{0}}}, {&strips, nullptr, 0}, {length_}, [](Index) { return 0; }, chains);
-      chains.for_each([&](auto, int, const W&, const auto& totals) ACTMATH_INLINE_LAMBDA { sum = static_cast<T>(totals.value().total()); });
+      Loop::run_row(
+          {0, {{0}}}, {0, {{0}}}, {&strips, nullptr, 0}, {length_}, [](Index) { return 0; }, chains);
+      chains.for_each([&](auto, int, const W&, const auto& totals)
+                          ACTMATH_INLINE_LAMBDA { sum = static_cast<T>(totals.value().total()); });
       return sum;
     }
     Chains<typename SumOfRow<kDepth>::template Sweep<V>, V> chain;
     for (Index i = 0; i < length_; chain.flush()) {
       for (const Index end = smaller<Index>(i + kDepth, length_); i < end; ++i) chain.add(Results<V, 1>{{terms[i]}});
     }
-    chain.for_each([&](auto, int, const V&, const auto& totals) ACTMATH_INLINE_LAMBDA { sum = static_cast<T>(totals.value().first_lane()); });
+    chain.for_each([&](auto, int, const V&, const auto& totals)
+                       ACTMATH_INLINE_LAMBDA { sum = static_cast<T>(totals.value().first_lane()); });
     return sum;
   }
 

@@ -63,7 +63,9 @@ struct RowsInLanes {
   }
 
   // The same, numbered from this statistic on.
-  [[nodiscard]] ACTMATH_INLINE RowsInLanes from(int statistic) const { return {first + statistic * stride, stride, count}; }
+  [[nodiscard]] ACTMATH_INLINE RowsInLanes from(int statistic) const {
+    return {first + statistic * stride, stride, count};
+  }
 };
 
 // The base of a sweep that reads its constants as they are.
@@ -125,7 +127,9 @@ struct Piece {
   const Strip<T>* keep;
 
   [[nodiscard]] ACTMATH_FORCE_INLINE Index within(Index j) const { return smaller(larger<Index>(j, 0), length); }
-  [[nodiscard]] ACTMATH_FORCE_INLINE T* statistic(int which, Index row) const { return statistics + which * stride + row; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T* statistic(int which, Index row) const {
+    return statistics + which * stride + row;
+  }
   [[nodiscard]] ACTMATH_FORCE_INLINE double* totals_of(int which, Index row) const {
     return totals + (which * totals_stride + row) * kHeldDoubles<T>;
   }

@@ -15,7 +15,9 @@ class RowOrder {
   [[nodiscard]] const LoopAxis& inner() const { return axes_.at[0]; }
 
   // The number of rows that has about `grain` elements, in whole cache lines where rows lie side by side.
-  [[nodiscard]] Index rows_per_task(Index grain) const { return ceil_div(grain, larger<Index>(length_, 1) * unit_) * unit_; }
+  [[nodiscard]] Index rows_per_task(Index grain) const {
+    return ceil_div(grain, larger<Index>(length_, 1) * unit_) * unit_;
+  }
 
   // The same where the cuts change no result.
   [[nodiscard]] Index rows_per_task(Executor executor) const {

@@ -15,7 +15,9 @@ class Totals {
   [[nodiscard]] Totals from(Index first) const { return {high_ + first, low_parts_}; }
 
   // Beside an infinite total, the low part is NaN.
-  [[nodiscard]] double value(Index i) const { return low_parts_ != 0 && is_finite(high_[i]) ? high_[i] + high_[i + low_parts_] : high_[i]; }
+  [[nodiscard]] double value(Index i) const {
+    return low_parts_ != 0 && is_finite(high_[i]) ? high_[i] + high_[i + low_parts_] : high_[i];
+  }
 
   void clear(Index count) const {
     const auto bytes = static_cast<std::size_t>(count) * sizeof(double);
@@ -24,7 +26,9 @@ class Totals {
   }
 
   // Adds to the first total.
-  void add(double term) const { low_parts_ == 0 ? void(*high_ += term) : add_compensated(*high_, high_[low_parts_], term); }
+  void add(double term) const {
+    low_parts_ == 0 ? void(*high_ += term) : add_compensated(*high_, high_[low_parts_], term);
+  }
 
   // Adds to each of `count` totals one of `other`.
   void add(const Totals& other, Index count) const {

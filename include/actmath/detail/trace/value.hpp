@@ -16,7 +16,7 @@ namespace trace {
 // The compiler quotes the line of an assertion, so the long texts stand apart.
 #define ACTMATH_ALLOWED                                                                                                \
   "actmath: a formula may use + - * /, comparisons, select, min, max, abs, sqrt, rsqrt, exp, expm1, log, log1p, pow, " \
-  "sin, cos, erf, tanh, sigmoid, fma, floor, ceil, rint, stop_gradient, straight_through, sum, mean, amax and " \
+  "sin, cos, erf, tanh, sigmoid, fma, floor, ceil, rint, stop_gradient, straight_through, sum, mean, amax and "        \
   "log_sum_exp, all without std::, plain numbers, and ops and formulas of its computing type"
 #define ACTMATH_NO_ASSIGNMENT \
   "actmath: a value in a formula cannot be assigned to, as by = or +=; give the result a new name"
