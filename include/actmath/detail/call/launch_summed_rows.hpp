@@ -1,7 +1,7 @@
 // The front end of an op on rows whose outputs may be sums. Other ops on rows do not compile it.
 #pragma once
 
-#include "../loop/row_sums.hpp"
+#include "../loop/row_summation.hpp"
 #include "launch_rows.hpp"
 
 ACTMATH_BEGIN_DETAIL
