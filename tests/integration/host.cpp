@@ -103,7 +103,8 @@ void check_formula() {
   expect(
       close(sum, ((4 * wide).sin() + wide.log1p()).sum()) && close(da, {(wide * (4 * wide).cos()).sum(), wide.sum()}),
       "a formula");
-  wave.forward(Eigen::ArrayXf::Constant(1024, 0.10517092F), 0, actmath::sum_to(sum));
+  const Eigen::ArrayXf equal = Eigen::ArrayXf::Constant(1024, 0.10517092F);
+  wave.forward(equal, 0, actmath::sum_to(sum));
   expect(std::abs(sum / 1024 - wave(0.10517092F, 0)) <= 1e-7F, "the bound of a sum of equal terms");
 }
 

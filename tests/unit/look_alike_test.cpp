@@ -29,7 +29,8 @@ bool is_interpreted(F f) {
 // a and b have one type, so only the tape can tell whether they are one value. x has a gradient of several terms.
 template <class X, class First, class Second>
 auto two_branches(const X& x, const First& first, const Second& second) {
-  const auto a = tanh(x * first), b = tanh(x * second);
+  const auto a = tanh(x * first);
+  const auto b = tanh(x * second);
   return (a * b + sin(x)) * (a - x) + b * sin(x);
 }
 
@@ -43,7 +44,8 @@ TEST(LookAlikes, AreInterpretedOnlyWhereNamedValuesDiffer) {
   EXPECT_FALSE(is_interpreted([](auto x) { return two_branches(x, 2, 2); }));
   EXPECT_FALSE(is_interpreted([](auto x) { return tanh(x * 2) - tanh(x * 3); }));
   EXPECT_FALSE(is_interpreted([](auto x) {
-    const auto a = x + 1, b = x + 2, c = actmath::Swish<float>{2}(a);
+    const auto a = x + 1, b = x + 2;
+    const auto c = actmath::Swish<float>{2}(a);
     return a * b + c * c;
   }));
 }
