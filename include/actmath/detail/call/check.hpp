@@ -49,7 +49,8 @@ ACTMATH_FORCE_INLINE bool lie_alike(const Shape& a, const Strides& a_strides, co
   };
   // The first two extents and strides are 0 where the rank is lower.
   if (a.rank() != b.rank() || differs(0) || differs(1)) return false;
-  for (int axis = 2; !ACTMATH_LIKELY(axis >= b.rank()); ++axis) {
+  // GCC warns of an unset extent unless the bound names both ranks.
+  for (int axis = 2; !ACTMATH_LIKELY(axis >= a.rank() || axis >= b.rank()); ++axis) {
     if (differs(axis)) return false;
   }
   return true;
