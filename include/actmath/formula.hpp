@@ -163,8 +163,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
   /// For Eigen's binaryExpr.
   template <class... Packets>
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto packetOp(
-      const Packets&... x) const {  // NOLINT(readability-identifier-naming)
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto packetOp(const Packets&... x) const {
     return detail::evaluate_packets<Y>(forward_pass(), x...);
   }
 

@@ -57,8 +57,7 @@ class Gated {
 
   /// For Eigen's binaryExpr.
   template <class Packet>
-  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& gate,
-                                                     const Packet& up) const {  // NOLINT(readability-identifier-naming)
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& gate, const Packet& up) const {
     return detail::evaluate_packets<T>(op_.template pass<detail::GatedForward>(), gate, up);
   }
 

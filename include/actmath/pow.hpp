@@ -111,8 +111,7 @@ class Pow {
 
   /// For Eigen's binaryExpr.
   template <class Packet>
-  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x,
-                                                     const Packet& e) const {  // NOLINT(readability-identifier-naming)
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x, const Packet& e) const {
     return detail::evaluate_packets<T>(detail::PowForward{}, x, e);
   }
 

@@ -59,8 +59,7 @@ class PRelu {
 
   /// For Eigen's binaryExpr.
   template <class Packet>
-  [[nodiscard]] ACTMATH_FORCE_INLINE Packet
-  packetOp(const Packet& x, const Packet& slope) const {  // NOLINT(readability-identifier-naming)
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x, const Packet& slope) const {
     return detail::evaluate_packets<T>(detail::PReluForward{}, x, slope);
   }
 

@@ -92,7 +92,7 @@ class Activation {
 
   /// For Eigen's unaryExpr.
   template <class Packet>
-  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x) const {  // NOLINT(readability-identifier-naming)
+  [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x) const {
     return evaluate_packets<T>(pass<Forward>(), x);
   }
 

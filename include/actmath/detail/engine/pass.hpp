@@ -53,7 +53,7 @@ struct PassDefaults {
 // The form of a pass that a short call runs. A pass may have one with the same results and less code.
 template <class Pass>
 ACTMATH_FORCE_INLINE const Pass& for_short_calls(const Pass& pass) {
-  return pass;
+  return pass;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 template <class V, unsigned kCount>

@@ -37,8 +37,8 @@ ACTMATH_FORCE_INLINE T opaque_to_optimiser(T a) {
 // Asks for the cache line so many bytes after p, which may lie beyond the object, in the second-level cache.
 ACTMATH_FORCE_INLINE void prefetch([[maybe_unused]] const void* p, [[maybe_unused]] std::uintptr_t bytes) {
 #ifdef ACTMATH_GNU
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(p) + bytes), 0,
-                     2);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(p) + bytes), 0, 2);
 #endif
 }
 
