@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 #include <filesystem>
+#include <numeric>
 #include <unsupported/Eigen/CXX11/Tensor>
 #if __cplusplus >= 202002L
 #include <span>
@@ -100,9 +101,10 @@ void check_formula() {
   float sum = 0, da = 0;
   wave.forward(x, 4, actmath::sum_to(sum));
   wave.backward(x, 4, 1, actmath::skip, da);
-  expect(
-      close(sum, ((4 * wide).sin() + wide.log1p()).sum()) && close(da, {(wide * (4 * wide).cos()).sum(), wide.sum()}),
-      "a formula");
+  // GCC 12 warns falsely in Eigen's own sum() with AVX-512.
+  const auto total = [](const Eigen::ArrayXd& terms) { return std::accumulate(terms.begin(), terms.end(), 0.0); };
+  expect(close(sum, total((4 * wide).sin() + wide.log1p())) && close(da, {total(wide * (4 * wide).cos()), total(wide)}),
+         "a formula");
   const Eigen::ArrayXf equal = Eigen::ArrayXf::Constant(1024, 0.10517092F);
   wave.forward(equal, 0, actmath::sum_to(sum));
   expect(std::abs(sum / 1024 - wave(0.10517092F, 0)) <= 1e-7F, "the bound of a sum of equal terms");
