@@ -8,8 +8,8 @@ ACTMATH_BEGIN_DETAIL
 
 template <class T>
 class SummedRows : public SweptRows<T, false> {
-  using V = RegistersOf<portable::Backend, T, 1>;
   static constexpr Index kSize = sizeof(T);
+  using V = VecOf<portable::Backend, T, 16 / kSize>;  // as many chains on every CPU
 
  public:
   SummedRows(const RowPlan<T>& plan, Byte* scratch, Index scratch_bytes, const RowSums<T>& sums)
