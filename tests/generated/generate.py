@@ -138,15 +138,15 @@ class Formula:
 
 
 def main(first: int, last: int) -> None:
-    print(
-        '#include "check.hpp"\n\nint main() {\n  using test::check, test::nested, test::softplus;\n  bool all = true;'
-    )
+    print('#include "check.hpp"\n')
+    print("// NOLINTBEGIN(performance-unnecessary-value-param): formulas take `auto`, and the reference passes rows")
+    print("int main() {\n  using test::check, test::nested, test::softplus;\n  bool all = true;")
     for seed in range(first, last + 1):
         formula = Formula(seed)
         counts = f"{len(formula.inputs)}, {len(formula.outputs)}"
         row_values = sum(formula.is_row_value(output) << k for k, output in enumerate(formula.outputs))
         print(f"  all &= check<{counts}>({seed}, {row_values}, {formula.source()});")
-    print("  return all ? 0 : 1;\n}")
+    print("  return all ? 0 : 1;\n}\n// NOLINTEND(performance-unnecessary-value-param)")
 
 
 if __name__ == "__main__":
