@@ -51,8 +51,8 @@ ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, 
   run_one_tile(call, routine, rule);
 }
 
-// The most elements of a plain call that is short. Beyond, the wider blocks of the tile loop are faster.
-inline constexpr int kMaxShortCall = 96;
+// The most elements of a plain call that is short. Beyond, a CPU with full-width AVX-512 runs the tile loop faster.
+inline constexpr int kMaxShortCall = 48;
 
 // From this many elements on, the operands do not fit the second-level cache.
 inline constexpr Index kLargeCall = 1 << 19;
