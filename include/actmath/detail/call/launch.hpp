@@ -88,7 +88,7 @@ ACTMATH_FORCE_INLINE void launch(const char* op, const Pass& pass, const ShapeRu
                                  const Operands&... each) {
   if (ran_plain(pass, Inputs{}, Outputs{}, executor, each...)) return;
   Operand operands[] = {each...};
-  const bool is_large = Pass::kHasNarrowBlocks && count_of(operands[0].shape) >= kLargeCall;
+  const bool is_large = Pass::kStreams && count_of(operands[0].shape) >= kLargeCall;
   run_elementwise(op, operands, sizeof...(each), rule, routine_of(pass, Inputs{}, Outputs{}, is_large), executor);
 }
 

@@ -39,9 +39,10 @@ struct PassDefaults {
   // Whether a block of four registers runs with few spills on a CPU that has only sixteen.
   static constexpr bool kFewLiveValues = false;
   // Whether two wide registers are enough, though it costs little. More would spill PRelu's sums with AVX2, and with
-  // AVX-512 would load so far ahead of the stores that data from memory comes more slowly. For that reason a large
-  // call runs on AVX2.
+  // AVX-512 would load so far ahead of the stores that data from memory comes more slowly.
   static constexpr bool kHasNarrowBlocks = false;
+  // Whether it does so little that a large call is faster on AVX2, for the same reason.
+  static constexpr bool kStreams = false;
   // The widest block, in bytes. A pass with very many live values lowers it, to stay within the stack.
   static constexpr int kMaxBlockBytes = 256;
   using Patterns = Types<>;

@@ -234,7 +234,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 };
 
 // The routine of a pass on the active back end, for inputs and outputs of these element types. The narrower one with
-// the same bits stands in where a block may not have two of its registers, and for narrow blocks in a large call.
+// the same bits stands in where a block may not have two of its registers, and in a large call that streams.
 template <class... In, class... Out, class Pass>
 ACTMATH_CALL_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/,
                                        [[maybe_unused]] bool is_large = false) {
@@ -244,7 +244,7 @@ ACTMATH_CALL_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/
     using Backend = std::conditional_t<(2 * 4 * kLanes > kMaxBlockBytes<Pass>), ShortBackend, decltype(backend)>;
     using Inputs = Types<StorageOf<In>...>;
     using Outputs = Types<StorageOf<Out>...>;
-    if constexpr (Pass::kHasNarrowBlocks && kLanes == 16 && !(kIs16Bit<In> || ...)) {
+    if constexpr (Pass::kStreams && kLanes == 16 && !(kIs16Bit<In> || ...)) {
       if (is_large) return TileLoop<ShortBackend, Pass, Inputs, Outputs>::routine(pass);
     }
     return TileLoop<Backend, Pass, Inputs, Outputs>::routine(pass);

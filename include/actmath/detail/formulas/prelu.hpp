@@ -16,6 +16,7 @@ struct PReluForward : PassDefaults {
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr bool kFitsArmv7 = true;
   static constexpr bool kHasNarrowBlocks = true;
+  static constexpr bool kStreams = true;
   using Patterns = Types<Pattern<0b10>, Pattern<0>>;
 };
 
