@@ -137,11 +137,9 @@ struct TracedFormula : TracedDefaults<Program> {
  private:
   template <trace::Goal kGoal, class V>
   [[nodiscard]] ACTMATH_INLINE auto run(const V& x, const V& dy) const {
-    return TracedPass < Program, 1, kGoal,
-           kGoal == trace::Goal::kValues
-               ? 0
-               : 1 > {{}, program}.template apply_on_demand<V>(
-                         [&](auto k) ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; });
+    constexpr unsigned kWanted = kGoal == trace::Goal::kValues ? 0 : 1;
+    const TracedPass<Program, 1, kGoal, kWanted> pass{{}, program};
+    return pass.template apply_on_demand<V>([&](auto k) ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; });
   }
 };
 
