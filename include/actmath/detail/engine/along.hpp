@@ -96,7 +96,7 @@ struct SweepAlong {
         for (; j + Block::kLanes <= (kMasked ? extent.all_end : length); j += Block::kLanes) {
           auto results =
               line.template visit<Block>(of_blocks, j, true, []() ACTMATH_INLINE_LAMBDA { return Block(0) < 1; });
-          line.store(j, results.of), add(j, results);
+          line.store(j, results.of), add(j, results), line.prefetch_output(j);
         }
       }
       if ((!kMasked && Block::kLanes == kLanes) || j >= stop) break;

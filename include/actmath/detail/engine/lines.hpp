@@ -66,6 +66,11 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
     (prefetch(address(kIn, j), 64), ...), (prefetch(address(kInputs + kOut, j), 64), ...);
   }
 
+  // Stores leave the CPU in order, so one that waits for memory holds up those to the other outputs.
+  ACTMATH_INLINE void prefetch_output([[maybe_unused]] Index j) const {
+    if constexpr (Sweep::kOutputs > 1) prefetch(address(kInputs, j), 4096), prefetch(address(kInputs, j), 4096 + 64);
+  }
+
   // Writes the vectors from element j up to `end`, which are masked in all lanes.
   ACTMATH_INLINE void fill(const Sweep& sweep, Index j, Index end) const {
     if constexpr (kMasked && Sweep::kWritesMasked) {
