@@ -14,24 +14,24 @@ class SweepAcross {
   static constexpr Index kDoubles = OfRows::Total::kDoubles;
 
  public:
-  // Runs the rows of a piece from `first` on.
-  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first,
-                                 const Sweep& sweep) {
+  // Runs the rows of a piece from `first` on, and their elements from `from` up to `to`. A sum takes all elements.
+  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first, Index from,
+                                 [[maybe_unused]] Index to, const Sweep& sweep) {
     const SweepAcross rows(piece, strips, first, sweep);
     OfRows chains;
     chains.for_each([&](auto at, int which, V& chain, auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
-      if (OfRows::template kIsMaximum<only_index(at)> && !piece.starts_rows)
+      if (OfRows::template kIsMaximum<only_index(at)> && (!piece.starts_rows || from > 0))
         chain = V::load(piece.statistic(which, first));
     });
     if constexpr (OfRows::kHasSums) {
       rows.sum(first, chains);
     } else {
-      for (Index j = rows.start_; j < rows.stop_; ++j) chains.add(rows.element(j));
+      for (Index j = larger(from, rows.start_); j < smaller(to, rows.stop_); ++j) chains.add(rows.element(j));
     }
     chains.for_each([&](auto at, int which, const V& chain, auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
       if (OfRows::template kIsMaximum<only_index(at)>) chain.store(piece.statistic(which, first));
     });
-    rows.lines_.fill(sweep, 0, rows.start_), rows.lines_.fill(sweep, rows.stop_, piece.length);
+    if (from == 0) rows.lines_.fill(sweep, 0, rows.start_), rows.lines_.fill(sweep, rows.stop_, piece.length);
   }
 
  private:
@@ -51,7 +51,7 @@ class SweepAcross {
       return (lane_numbers<V>() <= static_cast<T>(j - begin_)) & (lane_numbers<V>() > static_cast<T>(j - end_));
     });
     lines_.store(j, results.of);
-    if (prefetches_) lines_.prefetch_next_rows(j);
+    if (OfRows::kHasSums && prefetches_) lines_.prefetch_next_rows(j);
     return results;
   }
 
