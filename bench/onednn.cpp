@@ -46,7 +46,7 @@ Call with_onednn(const Workload& job) try {
     const dnnl::eltwise_forward::primitive_desc forward(engine, kTraining, kind, data, data, alpha, beta);
     primitive = dnnl::eltwise_forward(forward);
     if (job.backward) primitive = dnnl::eltwise_backward({engine, kind, data, data, data, alpha, beta, forward});
-  } else if (job.along_axis()) {
+  } else if (job.along_axis() && !job.is_step()) {
     const auto kind = job.op == "softmax" ? algorithm::softmax_accurate : algorithm::softmax_log;
     data = memory::desc({job.shape.begin(), job.shape.end()}, type,
                         job.shape.rank() == 2 ? memory::format_tag::ab : memory::format_tag::abc);
