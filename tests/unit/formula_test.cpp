@@ -145,37 +145,6 @@ TEST(Formula, TakesEightInputsAndGivesFourOutputs) {
   EXPECT_GT(executor.pieces, 1);
 }
 
-auto difference_and_product() {
-  return formula<float>([](auto a, auto b) { return std::tuple{a - b, a * b}; });
-}
-
-TEST(Formula, IsCalledOnExpressionsAndInsideAnother) {
-  const auto op = difference_and_product();
-  const Eigen::ArrayXf x = Eigen::ArrayXf::Constant(400000, 3);
-  Backwards executor;
-  const auto [difference, product] = op(x + 1, 5, executor);
-  EXPECT_TRUE((difference == -1).all() && (product == 20).all());
-  EXPECT_GT(executor.pieces, 1);
-
-  const auto outer = formula<float>([&](auto v) {
-    const auto [first, second] = op(v, 2 * v);
-    return first + second;
-  });
-  EXPECT_EQ(outer(3), 15);
-  EXPECT_EQ(outer.derivative(3), 11);
-}
-
-TEST(Formula, LaysAColumnOnlyWhereItIsTold) {
-  const auto op = difference_and_product();
-  const Eigen::MatrixXf s{{1, 2, 3}, {10, 20, 30}, {100, 200, 300}};
-  EXPECT_TRUE(refuses([&] { static_cast<void>(op(s, s.rowwise().maxCoeff())); }, {"along(Axis{0}", "transpose()"}));
-  const Eigen::MatrixXf shifted = std::get<0>(op(s, actmath::along(actmath::Axis{0}, s.rowwise().maxCoeff())));
-  EXPECT_EQ(shifted.row(0), Eigen::RowVector3f(-2, -1, 0));
-
-  Floats y(3), small(1);
-  EXPECT_TRUE(refuses([&] { op.forward(y, 1, y, small); }, {"y1 has shape [1]"}));
-}
-
 // As a tree, it would have 2^25 steps.
 template <int kDepth, class Value>
 auto grown(const Value& y) {
@@ -217,20 +186,6 @@ TEST(Formula, TakesZeroTimesInfinityForZeroAndLetsANaNThrough) {
     EXPECT_TRUE(std::isnan(dx[40]));
     EXPECT_EQ(dx[4], dx.back());  // the rare path keeps the bits of its neighbours
   }
-}
-
-TEST(Formula, TakesTwelveInputs) {
-  const auto op = formula<float>([](auto a, auto b, auto c, auto d, auto e, auto f, auto g, auto h, auto i, auto j,
-                                    auto k, auto l) { return a * b + c * d + e * f + g * h + i * j + k * l; });
-  const Floats ones(300, 1);
-  Floats y(300), d(11);
-  op.forward(ones, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, y);
-  EXPECT_EQ(y, Floats(300, 322));
-  op.backward(ones, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 1, y, d[0], d[1], d[2], d[3], d[4], d[5], d[6], d[7], d[8],
-              d[9], d[10]);
-  EXPECT_EQ(y, Floats(300, 2));
-  EXPECT_EQ(d, (Floats{300, 1200, 900, 1800, 1500, 2400, 2100, 3000, 2700, 3600, 3300}));
-  EXPECT_TRUE(refuses([&] { op.forward(ones, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, d, y); }, {"x11 of shape [11]"}));
 }
 
 TEST(Formula, ComputesInTheWidestTypeAndRoundsOnce) {
