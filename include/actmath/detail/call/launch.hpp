@@ -65,7 +65,7 @@ ACTMATH_CALL_INLINE bool ran_plain(const Pass& pass, Types<In...> inputs, Types<
   using T = std::common_type_t<ComputeOf<In>...>;
   const Few few = plain_call<sizeof...(In)>({each...});
   if constexpr ((std::is_same_v<In, T> && ...) && (std::is_same_v<Out, T> && ...)) {
-    if (few.count > 0 && few.count <= kMaxShortCall && has_short_backend()) {
+    if (few.count > 0 && few.count <= kMaxShortCall && has_short_backend<Pass::kFitsArmv7>()) {
       const auto& its_form = for_short_calls(pass);
       FewLoop<ShortBackend, Bare<decltype(its_form)>, Types<In...>, Types<Out...>>::call(
           its_form, few, reinterpret_cast<T*>(each.skipped() ? nullptr : each.data)...);

@@ -53,12 +53,16 @@ ACTMATH_FORCE_INLINE decltype(auto) dispatch(const Use& use) {
 // since wider registers would not be filled. Where has_short_backend() is false, the general code runs instead.
 #ifdef ACTMATH_HAS_AVX2
 using ShortBackend = avx2::Backend;
+template <bool kFitsArmv7 = false>
 ACTMATH_FORCE_INLINE bool has_short_backend() {
   return ACTMATH_BIT(ACTMATH_FMA_BY_FLAGS) == 1 || active_target() >= Target::kAvx2;
 }
 #else
 using ShortBackend = BackendByFlags<float, 1>;
-ACTMATH_FORCE_INLINE bool has_short_backend() { return true; }
+template <bool kFitsArmv7 = false>
+ACTMATH_FORCE_INLINE bool has_short_backend() {
+  return !kFitsArmv7 || ShortBackend::kFuses || active_target() != Target::kNeon;
+}
 #endif
 
 ACTMATH_END_DETAIL
