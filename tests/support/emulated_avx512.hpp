@@ -11,6 +11,7 @@
 
 #define SIMDE_X86_AVX512F_ENABLE_NATIVE_ALIASES
 #define SIMDE_X86_AVX512BW_ENABLE_NATIVE_ALIASES
+#define SIMDE_NO_INLINE  // which compiles four times as fast
 #include <simde/x86/avx512.h>
 
 // What SIMDe 0.7.4 lacks, or rounds otherwise than the hardware. The back end gives each of these a full mask.
@@ -34,7 +35,7 @@ Half half(const Whole& a, int which) {
 
 // Bit i of the result tells whether the predicate holds in lane i.
 template <class Reg>
-unsigned compare(Reg a, Reg b, int predicate) {
+[[gnu::noinline]] unsigned compare(Reg a, Reg b, int predicate) {
   unsigned bits = 0;
   for (unsigned i = 0; i < sizeof a / sizeof a[0]; ++i) {
     const bool holds = predicate == _CMP_LT_OQ   ? std::isless(a[i], b[i])
@@ -47,7 +48,7 @@ unsigned compare(Reg a, Reg b, int predicate) {
 }
 
 template <class Reg>
-Reg scale(Reg a, Reg n) {
+[[gnu::noinline]] Reg scale(Reg a, Reg n) {
   for (unsigned i = 0; i < sizeof a / sizeof a[0]; ++i) {
     a[i] = std::isfinite(n[i]) ? std::ldexp(a[i], static_cast<int>(std::fmin(std::fmax(std::floor(n[i]), -9999), 9999)))
                                : a[i] * std::exp2(n[i]);
