@@ -15,31 +15,26 @@ struct RowLoop {
 
   // Across rows, elements that lie a multiple of 4 KB apart compete for a few cache sets. Long rows therefore go in
   // narrow bands, except in a sum, whose order is fixed.
-  static ACTMATH_INLINE void run(const typename Sweep::Parameters* parameters, const Piece<T>* piece,
-                                 const Strip<T>* const* strips) {
+  static ACTMATH_INLINE void run(const typename Sweep::Parameters* parameters, const Piece<T>* given,
+                                 [[maybe_unused]] const Strip<T>* const* strips) {
     constexpr Index kBand = 8;
+    const Piece<T>& piece = *given;
     bool has_bands = false;
     if constexpr (!Sweep::kIsPerRow)
-      has_bands = !Chains<Sweep, V>::kHasSums && piece->across && piece->length > 4 * kBand;
-    for (Index from = 0;; from += kBand) {
-      run_band(parameters, *piece, strips, from, has_bands ? from + kBand : piece->length);
-      if (!has_bands || from + kBand >= piece->length) break;
-    }
-  }
-
-  static ACTMATH_INLINE void run_band(const typename Sweep::Parameters* parameters, const Piece<T>& piece,
-                                      [[maybe_unused]] const Strip<T>* const* strips, [[maybe_unused]] Index from,
-                                      [[maybe_unused]] Index to) {
-    for (Index first = 0; first < piece.rows; first += V::kLanes) {
-      const Index count = piece.across ? V::kLanes : piece.rows - first;
-      auto constants = Sweep::constants(*parameters, RowsInLanes<V>{piece.statistics + first, piece.stride, count});
-      constexpr MakeIndices<sizeof constants / sizeof(V)> kEach;
-      if constexpr (Sweep::kIsPerRow) {
-        store(piece, first, constants, typename Sweep::Found{}, kEach);
-      } else if (piece.across) {
-        SweepAcross<V, Sweep, kMasked>::run(piece, strips, first, from, to, Sweep(*parameters, constants));
-      } else {
-        SweepAlong<V, SweepOf, kMasked>::run(piece, strips, first, *parameters, constants, kEach);
+      has_bands = !Chains<Sweep, V>::kHasSums && piece.across && piece.length > 4 * kBand;
+    for (Index from = 0; from == 0 || (has_bands && from < piece.length); from += kBand) {
+      for (Index first = 0; first < piece.rows; first += V::kLanes) {
+        const Index count = piece.across ? V::kLanes : piece.rows - first;
+        auto constants = Sweep::constants(*parameters, RowsInLanes<V>{piece.statistics + first, piece.stride, count});
+        constexpr MakeIndices<sizeof constants / sizeof(V)> kEach;
+        if constexpr (Sweep::kIsPerRow) {
+          store(piece, first, constants, typename Sweep::Found{}, kEach);
+        } else if (piece.across) {
+          const Index to = has_bands ? from + kBand : piece.length;
+          SweepAcross<V, Sweep, kMasked>::run(piece, strips, first, from, to, Sweep(*parameters, constants));
+        } else {
+          SweepAlong<V, SweepOf, kMasked>::run(piece, strips, first, *parameters, constants, kEach);
+        }
       }
     }
   }
