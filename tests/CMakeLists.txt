@@ -18,6 +18,7 @@ find_package(OpenMP QUIET COMPONENTS CXX)
 option(ACTMATH_TEST_BRIEF "Test only a few ops in the 16-bit types, and in every way of calling" OFF)
 option(ACTMATH_TEST_BACK_END_ONLY "Leave out the unit tests of what all back ends share" OFF)
 set(brief $<$<BOOL:${ACTMATH_TEST_BRIEF}>:ACTMATH_TEST_BRIEF>)
+set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
 
 # Every kernel, compiled once for all the programs below.
 add_library(actmath_test_ops INTERFACE)
@@ -41,6 +42,13 @@ foreach(part IN ITEMS axis_ops functions row_formulas)
   target_link_libraries(actmath_test_ops INTERFACE actmath_${part})
 endforeach()
 
+# A brief native build leaves -O2 to the ops in float and the ops on rows, and takes a third less time for the rest.
+if(ACTMATH_TEST_BRIEF AND NOT CMAKE_CROSSCOMPILING)
+  foreach(part IN ITEMS ops_double ops_half ops_bfloat16 functions row_formulas)
+    target_compile_options(actmath_${part} PRIVATE $<${optimised_by_gcc}:-O1>)
+  endforeach()
+endif()
+
 # Unity files, since most of a test's compile time is its headers. Those of the first group reach the library only
 # through the list of ops, and so are not worth optimising or sanitising. The second is optimised fully by Clang and for
 # other platforms. The last group tests what all back ends share, so it compiles only one.
@@ -59,7 +67,6 @@ foreach(group IN ITEMS with_own_kernels on_one_back_end through_the_list) # the 
   endif()
 endforeach()
 target_sources(actmath_through_the_list PRIVATE support/main.cpp)
-set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
 set(light $<${optimised_by_gcc}:-Og> $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=all>)
 # The choice of a back end does not reach from a file at -O0 to the optimised ops, so that needs a build with only one.
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES ACTMATH_NO_DISPATCH)
@@ -68,7 +75,7 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES ACTMATH_NO_DISPATCH)
 endif()
 target_compile_options(actmath_through_the_list PRIVATE ${light})
 if(NOT CMAKE_CROSSCOMPILING)
-  target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-O1>)
+  target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-Og>)
 elseif(MINGW AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
   # Without optimisation, the names in large formulas overflow the string table of a Windows object file.
   target_compile_options(actmath_with_own_kernels PRIVATE -O1)
