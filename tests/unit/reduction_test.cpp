@@ -177,6 +177,8 @@ void check_generated_calls(const RowFormula<T>& formula, int rounds) {
     RowTrial<T>(formula, shape, axis, random).check();
     if (testing::Test::HasFailure()) return;
   }
+  // Across rows whose elements lie 1 KB apart, sweeps go in bands.
+  for (const Index length : {33, 41, 45, 48}) RowTrial<T>(formula, {length, 256}, 0, random).check();
 }
 
 TEST(Reductions, GiveARowTheSameBitsWhereverItLiesAndKeepTheBoundOfSums) {

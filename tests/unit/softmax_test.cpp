@@ -75,7 +75,6 @@ TYPED_TEST(Softmaxes, GiveARowTheSameBitsWhereverItLies) {
   EXPECT_GT(executor.pieces, 1);
 }
 
-// A mask against -inf in its places, with NaN wherever the mask hides an operand.
 // A causal mask with or without a window, bools, or both, for matrices of this shape.
 struct GeneratedMask {
   std::optional<actmath::Causal> causal;
@@ -115,6 +114,7 @@ struct GeneratedMask {
   }
 };
 
+// A mask against -inf in its places, with NaN wherever the mask hides an operand.
 TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
   using T = TypeParam;
   using Values = std::vector<T>;
@@ -159,6 +159,26 @@ TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
 }
 
 // Three rows take the driver, and one takes the entry for short calls.
+// Rows whose elements lie 1 KB apart are swept in bands, from 33 elements on.
+TEST(Softmax, GivesColumnMajorRowsInBandsTheSameBits) {
+  Random random(31);
+  for (const Index length : {32, 33, 45, 300}) {
+    for (int round = 0; round < 4; ++round) {
+      const Eigen::MatrixXf x = Eigen::MatrixXf::Map(random.mixed<float>(256 * length, false, 0).data(), 256, length);
+      AxisOp<float> op{round % 2 == 0};
+      if (round >= 2) op.causal = actmath::Causal{length - 200, 70};
+      const auto results = [&](auto y) {
+        auto dx = y;
+        op.backward(y, y, actmath::add_to(dx)), op.forward(y, y);
+        const Eigen::MatrixXf both = (Eigen::MatrixXf(256, 2 * length) << y, dx).finished();
+        return Floats(both.data(), both.data() + both.size());
+      };
+      using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+      EXPECT_TRUE(same_bits(results(x), results(RowMajor(x)))) << length << ", round " << round;
+    }
+  }
+}
+
 TYPED_TEST(Softmaxes, GiveOneShortRowTheBitsOfMany) {
   using T = TypeParam;
   for (Index length = 1; length < 140; length += 1 + length / 20) {

@@ -51,7 +51,7 @@ class SweepAcross {
       return (lane_numbers<V>() <= static_cast<T>(j - begin_)) & (lane_numbers<V>() > static_cast<T>(j - end_));
     });
     lines_.store(j, results.of);
-    if (OfRows::kHasSums && prefetches_) lines_.prefetch_next_rows(j);
+    if (prefetches_) lines_.prefetch_next_rows(j);
     return results;
   }
 

@@ -13,15 +13,17 @@ struct RowLoop {
   using T = typename V::Lane;
   using Sweep = SweepOf<V>;
 
-  // Across rows, elements that lie a multiple of 4 KB apart compete for a few cache sets. Long rows therefore go in
+  // Across rows, elements that lie a multiple of 1 KB apart compete for a few cache sets. Such rows therefore go in
   // narrow bands, except in a sum, whose order is fixed.
   static ACTMATH_INLINE void run(const typename Sweep::Parameters* parameters, const Piece<T>* given,
                                  [[maybe_unused]] const Strip<T>* const* strips) {
     constexpr Index kBand = 8;
     const Piece<T>& piece = *given;
     bool has_bands = false;
-    if constexpr (!Sweep::kIsPerRow)
-      has_bands = !Chains<Sweep, V>::kHasSums && piece.across && piece.length > 4 * kBand;
+    if constexpr (!Sweep::kIsPerRow) {
+      has_bands = !Chains<Sweep, V>::kHasSums && piece.across && piece.length > 4 * kBand &&
+                  strips[0]->element_stride % Index{1024 / sizeof(T)} == 0;
+    }
     for (Index from = 0; from == 0 || (has_bands && from < piece.length); from += kBand) {
       for (Index first = 0; first < piece.rows; first += V::kLanes) {
         const Index count = piece.across ? V::kLanes : piece.rows - first;
