@@ -17,7 +17,10 @@ if(TARGET actmath_libtorch)
   actmath_example(torch_function actmath_libtorch)
 endif()
 
-# Beside the tests, which cover every back end, one is enough for the longer examples.
+# Beside the tests, which cover every back end, one back end and -O1 are enough for the longer examples.
 if(ACTMATH_BUILD_TESTS)
-  set_property(TARGET actmath_demo actmath_lstm_filter actmath_recurrent_cell actmath_op_layer APPEND PROPERTY COMPILE_DEFINITIONS ACTMATH_NO_DISPATCH)
+  foreach(name IN ITEMS demo lstm_filter recurrent_cell op_layer)
+    target_compile_definitions(actmath_${name} PRIVATE ACTMATH_NO_DISPATCH)
+    target_compile_options(actmath_${name} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
+  endforeach()
 endif()

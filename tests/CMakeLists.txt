@@ -42,13 +42,6 @@ foreach(part IN ITEMS axis_ops functions row_formulas)
   target_link_libraries(actmath_test_ops INTERFACE actmath_${part})
 endforeach()
 
-# A brief native build leaves -O2 to the ops in float and the ops on rows, and takes a third less time for the rest.
-if(ACTMATH_TEST_BRIEF AND NOT CMAKE_CROSSCOMPILING)
-  foreach(part IN ITEMS ops_double ops_half ops_bfloat16 functions row_formulas)
-    target_compile_options(actmath_${part} PRIVATE $<${optimised_by_gcc}:-O1>)
-  endforeach()
-endif()
-
 # Unity files, since most of a test's compile time is its headers. Those of the first group reach the library only
 # through the list of ops, and so are not worth optimising or sanitising. The second is optimised fully by Clang and for
 # other platforms. The last group tests what all back ends share, so it compiles only one.
@@ -128,4 +121,11 @@ if(NOT CMAKE_CROSSCOMPILING)
   target_compile_definitions(actmath_thread_tests PRIVATE ACTMATH_NO_DISPATCH)
   add_test(NAME threads COMMAND actmath_thread_tests)
   set_tests_properties(threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=2)
+endif()
+
+# A brief native build leaves -O2 to the ops in float and the ops on rows, and takes a third less time for the rest.
+if(ACTMATH_TEST_BRIEF AND NOT CMAKE_CROSSCOMPILING)
+  foreach(part IN ITEMS ops_double ops_half ops_bfloat16 functions row_formulas accuracy thread_tests)
+    target_compile_options(actmath_${part} PRIVATE $<${optimised_by_gcc}:-O1>)
+  endforeach()
 endif()

@@ -1,4 +1,4 @@
-// How a formula takes its operands, which is the same on every back end.
+// Calls of formulas whose point is the same on every back end.
 #include <actmath/formula.hpp>
 
 #include "support/fixtures.hpp"
@@ -49,6 +49,19 @@ TEST(FormulaCall, TakesTwelveInputs) {
   EXPECT_EQ(y, Floats(300, 2));
   EXPECT_EQ(d, (Floats{300, 1200, 900, 1800, 1500, 2400, 2100, 3000, 2700, 3600, 3300}));
   EXPECT_TRUE(refuses([&] { op.forward(ones, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, d, y); }, {"x11 of shape [11]"}));
+}
+
+TEST(FormulaCall, KeepsStepsWithOtherInputsOrFunctionsApart) {
+  float y = 0, z = 0, dc = 0;
+  const auto op = actmath::formula<float>([](auto a, auto b, auto c) {
+    return std::tuple{a * (a + b) + b * (a + c), tanh(a + b) * sigmoid(a + c)};
+  });
+  op.forward(1, 2, 5, y, z);
+  EXPECT_EQ(y, 15);
+  op.forward(0.5, 1, -2, y, z);
+  op.backward(0.5, 1, -2, 0, 1, actmath::skip, actmath::skip, dc);
+  EXPECT_NEAR(z, 0.1651222, 1e-6);
+  EXPECT_NEAR(dc, 0.1349997, 1e-6);
 }
 
 }  // namespace test

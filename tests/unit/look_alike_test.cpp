@@ -8,19 +8,6 @@ namespace test {
 
 namespace trace = actmath::detail::trace;
 
-TEST(LookAlikes, WithOtherInputsOrFunctionsStayApart) {
-  float y = 0, z = 0, dc = 0;
-  const auto op = actmath::formula<float>([](auto a, auto b, auto c) {
-    return std::tuple{a * (a + b) + b * (a + c), tanh(a + b) * sigmoid(a + c)};
-  });
-  op.forward(1, 2, 5, y, z);
-  EXPECT_EQ(y, 15);
-  op.forward(0.5, 1, -2, y, z);
-  op.backward(0.5, 1, -2, 0, 1, actmath::skip, actmath::skip, dc);
-  EXPECT_NEAR(z, 0.1651222, 1e-6);
-  EXPECT_NEAR(dc, 0.1349997, 1e-6);
-}
-
 template <class F>
 bool is_interpreted(F f) {
   return !trace::record<float, float>(f, -1, actmath::detail::Indices<0>{}).guessed_right;
