@@ -164,17 +164,17 @@ TEST(Softmax, GivesColumnMajorRowsInBandsTheSameBits) {
   Random random(31);
   for (const Index length : {32, 33, 45, 300}) {
     for (int round = 0; round < 4; ++round) {
-      const Eigen::MatrixXf x = Eigen::MatrixXf::Map(random.mixed<float>(256 * length, false, 0).data(), 256, length);
+      Eigen::MatrixXf x = Eigen::MatrixXf::Map(random.mixed<float>(256 * length, false, 0).data(), 256, length);
       AxisOp<float> op{round % 2 == 0};
       if (round >= 2) op.causal = actmath::Causal{length - 200, 70};
-      const auto results = [&](auto y) {
+      const auto results = [&](auto& y) {
         auto dx = y;
         op.backward(y, y, actmath::add_to(dx)), op.forward(y, y);
         const Eigen::MatrixXf both = (Eigen::MatrixXf(256, 2 * length) << y, dx).finished();
         return Floats(both.data(), both.data() + both.size());
       };
-      using RowMajor = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-      EXPECT_TRUE(same_bits(results(x), results(RowMajor(x)))) << length << ", round " << round;
+      Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> by_rows = x;
+      EXPECT_TRUE(same_bits(results(x), results(by_rows))) << length << ", round " << round;
     }
   }
 }
