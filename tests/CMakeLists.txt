@@ -123,7 +123,7 @@ if(NOT CMAKE_CROSSCOMPILING)
   set_tests_properties(threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=2)
 endif()
 
-# A brief native build leaves -O2 to the ops in float and the ops on rows, and takes a third less time for the rest.
+# To compile faster, a brief native build keeps -O2 only for the ops in float and the built-in ops on rows.
 if(ACTMATH_TEST_BRIEF AND NOT CMAKE_CROSSCOMPILING)
   foreach(part IN ITEMS ops_double ops_half ops_bfloat16 functions row_formulas accuracy thread_tests)
     target_compile_options(actmath_${part} PRIVATE $<${optimised_by_gcc}:-O1>)

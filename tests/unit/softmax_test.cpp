@@ -158,7 +158,6 @@ TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
   }
 }
 
-// Three rows take the driver, and one takes the entry for short calls.
 // Rows whose elements lie 1 KB apart are swept in bands, from 33 elements on.
 TEST(Softmax, GivesColumnMajorRowsInBandsTheSameBits) {
   Random random(31);
@@ -179,6 +178,7 @@ TEST(Softmax, GivesColumnMajorRowsInBandsTheSameBits) {
   }
 }
 
+// Three rows take the driver, and one takes the entry for short calls.
 TYPED_TEST(Softmaxes, GiveOneShortRowTheBitsOfMany) {
   using T = TypeParam;
   for (Index length = 1; length < 140; length += 1 + length / 20) {

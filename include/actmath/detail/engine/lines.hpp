@@ -66,7 +66,8 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
     (prefetch(address(kIn, j), 64), ...), (prefetch(address(kInputs + kOut, j), 64), ...);
   }
 
-  // Stores leave the CPU in order, so one that waits for memory holds up those to the other outputs.
+  // Asks for the first output a page ahead. Stores leave the CPU in order, so one that waits for memory holds up those
+  // to the other outputs.
   ACTMATH_INLINE void prefetch_output([[maybe_unused]] Index j) const {
     if constexpr (Sweep::kOutputs > 1) prefetch(address(kInputs, j), 4096), prefetch(address(kInputs, j), 4096 + 64);
   }

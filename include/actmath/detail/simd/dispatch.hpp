@@ -51,6 +51,7 @@ ACTMATH_FORCE_INLINE decltype(auto) dispatch(const Use& use) {
 
 // Code for a handful of elements is compiled for one back end only. AVX2 has the bits of AVX-512 and serves it too,
 // since wider registers would not be filled. Where has_short_backend() is false, the general code runs instead.
+// That includes what ARMv7 runs on NEON, since single numbers would keep the subnormals that it flushes.
 #ifdef ACTMATH_HAS_AVX2
 using ShortBackend = avx2::Backend;
 template <bool kFitsArmv7 = false>
