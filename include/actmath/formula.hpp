@@ -115,7 +115,8 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     using namespace detail;
     run<0>(Types<X...>{}, Types<Repeat<Y, kOut>...>{}, false, executor,
            operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
-           operand(dy_name(kOut, kOutputs) + 1, y, is_row_value<kOut>() ? Role::kPerRow : Role::kSummable)...);
+           formula_output(dy_name(kOut, kOutputs) + 1, y, is_row_value<kOut>() ? Role::kPerRow : Role::kSummable,
+                          sources_of<kOut>())...);
   }
 
   /// A dy has its output's shape, or is one number. Each gradient has its input's shape, and is summed over the axes
@@ -179,6 +180,15 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     return false;
   }
 
+  template <int kNumber>
+  static ACTMATH_FORCE_INLINE detail::Sources sources_of() {
+    constexpr int kSlot = Program::slot_of_output(kNumber);
+    constexpr std::uint16_t kByElement = Program::kFacts.inputs_by_element[kSlot];
+    constexpr std::uint16_t kInAnyWay = Program::kFacts.inputs_beneath[kSlot];
+    if constexpr (kByElement == (1U << kInputs) - 1) return {};
+    return {kByElement, kInAnyWay};
+  }
+
   // Runs the pass for the gradients that have a bit in kWanted, or with none the forward pass.
   template <unsigned kWanted, class In, class Out, class... Operands>
   ACTMATH_FORCE_INLINE void run([[maybe_unused]] In inputs, [[maybe_unused]] Out outputs,
@@ -201,7 +211,8 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     run<((1U << kWanted) | ...)>(
         Types<X..., Repeat<Y, kOut>...>{}, Types<DataOf<TypeAt<kWanted, Types<GradientOf<X>...>>>...>{},
         (is_plain_dy(dy) && ...), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
-        operand(dy_name(kOut, kOutputs), dy, is_row_value<kOut>() ? Role::kPerRow : Role::kSeed)...,
+        formula_output(dy_name(kOut, kOutputs), dy, is_row_value<kOut>() ? Role::kPerRow : Role::kSeed,
+                       sources_of<kOut>())...,
         gradient(dx_name(kWanted), std::get<kWanted>(gradients), kWanted)...);
   }
 

@@ -124,8 +124,10 @@ TEST(Formula, TakesEightInputsAndGivesFourOutputs) {
     const auto by_row = actmath::along(actmath::Axis{0}, c);
     Floats got_b(columns), got_c(rows);
     float got_d = 7, got_f = 7;
-    op.backward(in_a.view(), b, by_row, 2, in_e.view(), 3.0, keep, times, {dy.data(), shape}, 0.5, 0.125, 4, out.view(),
-                got_b, got_c, got_d, add_to(out_e.view()), got_f, skip, skip, executor);
+    const float eighth = 0.125;
+    op.backward(in_a.view(), b, by_row, 2, in_e.view(), 3.0, keep, times, {dy.data(), shape}, 0.5,
+                {&eighth, shape, {0, 0}}, 4, out.view(), got_b, got_c, got_d, add_to(out_e.view()), got_f, skip, skip,
+                executor);
     EXPECT_EQ(out.values(), da);
     EXPECT_EQ(got_b, db);
     EXPECT_EQ(got_c, dc);
@@ -133,8 +135,9 @@ TEST(Formula, TakesEightInputsAndGivesFourOutputs) {
     EXPECT_EQ(out_e.values(), de);
     EXPECT_EQ(got_f, 25 * count);
 
+    const float three = 3;
     const std::size_t before = allocations();
-    op.forward(in_a.view(), b, by_row, 2, in_e.view(), 3.0, keep, times, in_e.view(), in_a.view(),
+    op.forward(in_a.view(), b, by_row, 2, in_e.view(), {&three, shape, {0, 0}}, keep, times, in_e.view(), in_a.view(),
                actmath::sum_to(got_b), actmath::sum_to(got_d));
     EXPECT_EQ(allocations(), before);
     EXPECT_EQ(in_e.values(), y0);

@@ -81,4 +81,35 @@ TEST(Along, LaysTheFirstAxisOfAnyRank) {
       refuses([&] { product.forward(in, actmath::along(actmath::Axis{3}, plane), out); }, {"does not fit axis 3"}));
 }
 
+TEST_F(UnshownShape, CountsNoOutputForElementsThatItDoesNotDependOn) {
+  using actmath::skip;
+  using actmath::sum_to;
+  const Eigen::MatrixXf x = Eigen::MatrixXf::Ones(2, 100);
+  Eigen::MatrixXf dx = 7 * x, y = x;
+  float total = 7, dw = 7;
+  const auto outside = actmath::formula<float>([](auto v, auto w) { return w * sum(v * v); });
+  EXPECT_TRUE(refuses([&] { outside.forward(x, 0.5, sum_to(total)); }, {"sum_to as y", "100 times", "axis 1"}));
+  EXPECT_TRUE(refuses([&] { outside.backward(x, 0.5, 1, dx, skip); }, {"plain number as dy", "100 times"}));
+  const auto pair = actmath::formula<float>([](auto v, auto w) { return std::tuple{v * w, w * w}; });
+  EXPECT_TRUE(refuses([&] { pair.forward(x, 0.5, y, sum_to(total)); }, {"y1", "a formula of its own"}));
+  EXPECT_TRUE(refuses([&] { pair.backward(x, 0.5, 1, 1, dx, dw); }, {"dy1", "2 times"}));
+  const auto rows = actmath::formula<float>([](auto v, auto w) { return std::tuple{v * w, sum(w)}; });
+  EXPECT_TRUE(refuses([&] { rows.forward(x, x.row(0), y, sum_to(total)); }, {"y1", "2 times", "axis 0"}));
+  EXPECT_EQ(total, 7);
+  EXPECT_EQ(dx, 7 * x);
+
+  // The output's inputs have the result's shape, or an operand shows the repeats, or they add nothing.
+  outside.forward(x, x, sum_to(total));
+  EXPECT_EQ(total, 20000);
+  pair.backward(x, 0.5, 0, x, dx, dw);
+  EXPECT_EQ(dw, 200);
+  pair.backward(x, 0.5, 1, 0, dx, dw);
+  EXPECT_EQ(dw, 200);
+  pair.backward(x, 0.5, 1, 1, dx, skip);
+  EXPECT_EQ(dx, 0.5 * x);
+  Floats by_column(100);
+  pair.forward(x.topRows(1), x.row(0), y.topRows(1), sum_to(by_column));
+  EXPECT_EQ(by_column, Floats(100, 1));
+}
+
 }  // namespace test

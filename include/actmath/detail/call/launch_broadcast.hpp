@@ -4,6 +4,7 @@
 
 #include "../loop/sums.hpp"
 #include "broadcast.hpp"
+#include "counted_once.hpp"
 #include "launch.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -75,9 +76,15 @@ struct BroadcastTile {
   }
 };
 
+inline const Shape& align_broadcast(const Call& call, const ShapeRule& rule, Shape& storage) {
+  const Shape& result = Broadcaster::align(call, rule, storage);
+  check_counted_once(call, result, -1);
+  return result;
+}
+
 template <bool kSums>
 ACTMATH_CALL_INLINE ShapeRule broadcasting(int start, bool by_user, const char* layout) {
-  ShapeRule rule{&Broadcaster::align, &BroadcastTile::cut_into_rows, nullptr, nullptr, start, by_user, layout};
+  ShapeRule rule{&align_broadcast, &BroadcastTile::cut_into_rows, nullptr, nullptr, start, by_user, layout};
   if constexpr (kSums) rule.sum_one_tile = &BroadcastTile::sum, rule.sum_by_plan = &run_with_sums;
   return rule;
 }

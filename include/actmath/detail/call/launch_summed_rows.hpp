@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../loop/row_summation.hpp"
+#include "counted_once.hpp"
 #include "launch_rows.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -31,6 +32,7 @@ ACTMATH_NOINLINE inline const Shape& prepare_broadcast_rows(const Call& call, In
     if (a.role == Role::kPerRow && !a.skipped())
       match_rows(call.op, a, "the result", result, static_cast<int>(axis), a.written());
   }
+  check_counted_once(call, result, static_cast<int>(axis));
   check_operands(call, result);
   if (&result != &call[0].shape) check_count(call.op, "the result", result);
   skip_empty_operands(call, result);

@@ -19,6 +19,13 @@ enum class Role : unsigned char {
   kPerRow      // it has the result's shape without the op's axis, or with 1 there; an input may be one number
 };
 
+// The inputs that an output of a formula depends on, with a bit for each.
+struct Sources {
+  static constexpr std::uint16_t kEveryInput = 0xffff;
+  std::uint16_t by_element = kEveryInput;  // along a path without a reduction
+  std::uint16_t in_any_way = kEveryInput;
+};
+
 struct Operand {
   const char* name;
   Byte* data;
@@ -32,6 +39,7 @@ struct Operand {
   bool is_bfloat16;     // tells the two types of two bytes apart
   unsigned char input;  // of a gradient: the position of its input
 
+  Sources sources = {};  // of an output or a dy
   // The shape rule sets these.
   int first_axis = 0;           // the axis of the result that its axis 0 lies along
   int missing_axis = kMaxRank;  // an axis of the result that it leaves out, between its own
@@ -73,9 +81,24 @@ ACTMATH_CALL_INLINE Operand gradient(const char* name, const View<T>& view, int 
   return operand(name, view, Role::kGradient, input);
 }
 
+// An output of a formula, or its dy.
+template <class T>
+ACTMATH_CALL_INLINE Operand formula_output(const char* name, const View<T>& view, Role role, Sources sources) {
+  Operand output = operand(name, view, role);
+  output.sources = sources;
+  return output;
+}
+
 // Other elements of the same operand.
 inline Operand restrided(const Operand& a, Byte* data, const Shape& shape, const Strides& strides) {
   return {a.name, data, shape, strides, a.copy, {}, a.size, a.access, Role::kFull, a.is_bfloat16, 0};
+}
+
+// The one element of an input of a floating-point type.
+inline double value_of_number(const Operand& a) {
+  if (a.size == sizeof(double)) return load_scalar<double>(a.data);
+  if (a.size == sizeof(float)) return load_scalar<float>(a.data);
+  return a.is_bfloat16 ? load_scalar<Eigen::bfloat16>(a.data) : load_scalar<Eigen::half>(a.data);
 }
 
 // For a shape that has been checked.

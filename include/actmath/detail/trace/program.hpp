@@ -26,6 +26,8 @@ struct Analysis {
   bool guesses = false;                  // whether it shares a step on the strength of its name
   int most_entries = 0, most_bytes = 0;  // that its tape can need
   int reductions = 0;
+  // A bit for each input beneath a value, and for each that reaches it without a reduction.
+  unsigned inputs_beneath[kSlots] = {}, inputs_by_element[kSlots] = {};
   Cost cost = Cost::kCopy;
   int max_block_bytes = kSize <= 24 ? 256 : kSize <= 48 ? 128 : 64;
 
@@ -39,9 +41,12 @@ struct Analysis {
     constexpr int kProducts[] = {Rules::kProducts..., 0};
     ((cost = larger(cost, Rules::kCost), max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
     for (int input = 0; input < kMaxInputs; ++input) requires_gradient[input] = (wanted >> input & 1U) != 0;
+    for (int input = 0; input < kMaxInputs; ++input) inputs_beneath[input] = inputs_by_element[input] = 1U << input;
     for (int i = 0, slot = kMaxInputs; i < kSize; ++i, ++slot) {
       has_parameters[slot] = kBytes[steps[i].rule] > 0, reductions += kReduces[steps[i].rule];
       for (const int argument : steps[i].arguments) {
+        if (argument >= 0) inputs_beneath[slot] |= inputs_beneath[argument];
+        if (argument >= 0 && kReduces[steps[i].rule] == 0) inputs_by_element[slot] |= inputs_by_element[argument];
         has_parameters[slot] =
             has_parameters[slot] || argument == kConstant || (argument >= 0 && has_parameters[argument]);
         requires_gradient[slot] =
@@ -82,6 +87,11 @@ struct ProgramOf {
   static constexpr int kOutputs = sizeof...(kOutput);
   static constexpr Analysis<ItsGraph::kSize> kFacts{ItsGraph{}, Outputs{}, kAllInputs};
   static constexpr bool kReduces = kFacts.reductions > 0;
+
+  static constexpr int slot_of_output(int k) {
+    constexpr int kSlots[] = {kOutput...};
+    return kSlots[k];
+  }
 
   // Takes the entries that the outputs need. `results` has the slot of each on the tape.
   ProgramOf(const Tape<T>& traced, const int* results) : axis(traced.axis) {
