@@ -47,7 +47,7 @@ endforeach()
 # other platforms. The last group tests what all back ends share, so it compiles only one.
 set(through_the_list activation broadcast flags gradient huge losses pow properties reduction softmax)
 set(with_own_kernels formula look_alike matrix_power mixed_types plan small_call staging vec)
-set(on_one_back_end container derived_gradient expression formula_call result_shape row_formula view)
+set(on_one_back_end container derived_gradient expression formula_call plain_number result_shape row_formula view)
 add_executable(actmath_tests)
 foreach(group IN ITEMS with_own_kernels on_one_back_end through_the_list) # the linker keeps the first inline copy
   list(TRANSFORM ${group} REPLACE ".+" "unit/\\0_test.cpp")

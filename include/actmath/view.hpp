@@ -1,7 +1,7 @@
 // The operand of every call.
 #pragma once
 
-#include "detail/numbers/convert.hpp"
+#include "detail/numbers/plain_number.hpp"
 #include "detail/sources/eigen.hpp"
 #include "detail/sources/verdict.hpp"
 #include "shape.hpp"
@@ -14,7 +14,7 @@ enum class GradMode : unsigned char { kOverwrite, kAdd, kSkip };
 namespace detail {
 
 // What a view was made from, where that matters to a call.
-enum class Origin : unsigned char { kOther, kEigenColumn, kEigenMatrix, kCopiedNumber };
+enum class Origin : unsigned char { kOther, kEigenColumn, kEigenMatrix, kCopiedNumber, kRoundedNumber };
 
 // What a view tells a call beside where its elements lie. `add_to`, `skip`, `along` and `sum_to` set these.
 struct Marks {
@@ -120,7 +120,7 @@ class View {
 
   [[nodiscard]] ACTMATH_FORCE_INLINE T* data() const {
     if constexpr (std::is_const_v<T>) {
-      if (marks_.origin == detail::Origin::kCopiedNumber) return reinterpret_cast<T*>(number_);
+      if (marks_.origin >= detail::Origin::kCopiedNumber) return reinterpret_cast<T*>(number_.element);
     }
     return data_;
   }
@@ -136,11 +136,13 @@ class View {
   // A temporary, or a number of another type, may not outlive the view.
   template <class Number>
   ACTMATH_FORCE_INLINE void copy_number(const Number& number) {
-    marks_.origin = detail::Origin::kCopiedNumber;
     if constexpr (std::is_same_v<const Number, T>) {
-      std::memcpy(number_, &number, sizeof number);
+      marks_.origin = detail::Origin::kCopiedNumber;
+      std::memcpy(number_.element, &number, sizeof number);
     } else {
-      detail::store_rounded<detail::StorageOf<T>>(number_, static_cast<double>(number));
+      marks_.origin = detail::Origin::kRoundedNumber;
+      number_.unrounded = static_cast<double>(number);
+      detail::store_rounded<detail::StorageOf<T>>(number_.element, number_.unrounded);
     }
   }
 
@@ -168,7 +170,7 @@ class View {
 
   union {
     T* data_ = nullptr;
-    alignas(8) unsigned char number_[8];
+    detail::PlainNumber number_;
   };
   Shape shape_{Shape::RankZero{}};
   Strides strides_{Shape::RankZero{}};

@@ -52,16 +52,18 @@ constexpr bool is_in_order() {
   }
 }
 
+// The type in which an operand S reaches the loop, as an input of type X in an op that computes in T.
+template <class X, class T, class S>
+using ElementFor = std::conditional_t<kIsNumber<S> && !std::is_same_v<S, X>, T, StorageOf<X>>;
+
 // The elements of an operand, as neighbours in the order of the result.
-template <class X, class Result, class S>
+template <class X, class T, class Result, class S>
 ACTMATH_FORCE_INLINE decltype(auto) in_order(const S& x) {
   if constexpr (std::is_same_v<S, X>) {
     return x;
   } else if constexpr (kIsNumber<S>) {
     static_assert(std::is_arithmetic_v<S> && kIsReal<X>, "actmath: the operand's scalar type is not the op's");
-    X rounded;
-    store_rounded<StorageOf<X>>(&rounded, static_cast<double>(x));
-    return rounded;
+    return static_cast<T>(static_cast<double>(x));
   } else {
     static_assert(std::is_same_v<typename S::Scalar, X>, "actmath: the operand's scalar type is not the op's");
     if constexpr (!std::is_same_v<typename S::Scalar, X>) {
@@ -109,12 +111,13 @@ ACTMATH_FORCE_INLINE auto& output_of(Outputs& outputs) {
 template <class Y, class Pass, class... X, int... kIn, int... kOut, class First, class... Operands>
 ACTMATH_FORCE_INLINE auto small_outputs(const Pass& pass, Types<X...> /*unused*/, Indices<kIn...> /*unused*/,
                                         Indices<kOut...> /*unused*/, const First& first, const Operands&... each) {
+  using T = std::common_type_t<ComputeOf<Y>, ComputeOf<X>...>;
   using Result = decltype(plain_like<Y>(first));
   std::conditional_t<sizeof...(kOut) == 1, Result, std::tuple<Repeat<Result, kOut>...>> y;
   if constexpr (!kIsNumber<First>) (output_of<kOut>(y).resize(first.rows(), first.cols()), ...);
-  run_few<Types<StorageOf<X>...>, Types<Repeat<StorageOf<Y>, kOut>...>>(
-      pass, extent_of<((kIsNumber<Operands> ? 1U << kIn : 0) | ...)>(first), elements_of(in_order<X, Result>(each))...,
-      elements_of(output_of<kOut>(y))...);
+  run_few<Types<ElementFor<X, T, Operands>...>, Types<Repeat<StorageOf<Y>, kOut>...>>(
+      pass, extent_of<((kIsNumber<Operands> ? 1U << kIn : 0) | ...)>(first),
+      elements_of(in_order<X, T, Result>(each))..., elements_of(output_of<kOut>(y))...);
   return y;
 }
 

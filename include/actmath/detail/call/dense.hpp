@@ -25,7 +25,7 @@ struct DenseCall : Call {
       const Operand& a = call[i];
       const bool matches = !a.is_marked() && lie_alike(a.shape, a.strides, shape, strides) &&
                            (a.role != Role::kGradient || is_alike(a.input));
-      spans[i] = matches && !a.skipped() ? kAll : kNumber;
+      spans[i] = matches && !a.skipped() && !a.is_rounded_number() ? kAll : kNumber;
       if (matches || a.skipped()) {
         alike |= 1U << i;
       } else {
@@ -45,6 +45,7 @@ struct DenseCall : Call {
       const bool down = (spans[i] & kColumn) != 0, across = (spans[i] & kRow) != 0;
       const Index width = across ? cols : 1;
       ports[i].set(make_tile(a.data, rows, cols, down ? width * a.size : 0, across ? a.size : 0), a.access);
+      ports[i].is_rounded_number = a.is_rounded_number();
       check_operand(*this, i, (down ? rows : 1) * width, operands[0].shape, ranges);
       writes |= a.written();
     }

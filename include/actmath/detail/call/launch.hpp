@@ -76,7 +76,7 @@ ACTMATH_CALL_INLINE bool ran_plain(const Pass& pass, Types<In...> inputs, Types<
   Port ports[sizeof...(each)];
   int i = 0;
   ((ports[i].set(make_tile(each.data, 1, few.count, 0, (few.constant >> i & 1) != 0 ? 0 : each.size), each.access),
-    ++i),
+    ports[i].is_rounded_number = each.is_rounded_number(), ++i),
    ...);
   routine_of(pass, inputs, outputs, few.count >= kLargeCall).kernel(&pass, ports);
   return true;

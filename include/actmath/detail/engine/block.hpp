@@ -1,6 +1,7 @@
 // A block of a row: how it lies in registers, and how it is read and written.
 #pragma once
 
+#include "../numbers/plain_number.hpp"
 #include "pass.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -34,7 +35,8 @@ ACTMATH_INLINE void add_into(Byte* row, const Block<V>& block, const V& value) {
 
 // A constant input has one element for the whole row.
 template <class S, class V>
-ACTMATH_INLINE auto read(const Byte* row, bool is_constant, const Block<V>& block) {
+ACTMATH_INLINE auto read(const Byte* row, bool is_constant, [[maybe_unused]] bool is_rounded_number,
+                         const Block<V>& block) {
   if constexpr (std::is_integral_v<S> && !kIsMask<S>) {
     using D = Doubles<V>;
     using Raw = std::conditional_t<sizeof(S) == 4, std::int32_t, double>;
@@ -42,6 +44,9 @@ ACTMATH_INLINE auto read(const Byte* row, bool is_constant, const Block<V>& bloc
     return Integers<S, D>{D::template load<Raw>(row, block)};
   } else {
     if (ACTMATH_LIKELY(!is_constant)) return V::template load<S>(row, block);
+    if constexpr (!std::is_same_v<S, typename V::Lane>) {
+      if (is_rounded_number) return V(static_cast<typename V::Lane>(unrounded_number(row)));
+    }
     return V(load_scalar<S>(row));
   }
 }

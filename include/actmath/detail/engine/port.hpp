@@ -24,8 +24,9 @@ struct Port {
     Tile tile;
   };
   Access access;
-  int low_parts;       // in a sum of doubles, each total has a low part this many doubles further on
-  void* partial_sums;  // for a sum of columns: zeros in the computing type, with kMinCols more before them
+  bool is_rounded_number = false;  // whether the tile maps a PlainNumber
+  int low_parts;                   // in a sum of doubles, each total has a low part this many doubles further on
+  void* partial_sums;              // for a sum of columns: zeros in the computing type, with kMinCols more before them
 
   ACTMATH_FORCE_INLINE Port() {}  // NOLINT(modernize-use-equals-default): a map has no default constructor
 

@@ -108,6 +108,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   template <class Which>
   ACTMATH_INLINE TileLoop(const Pass& pass, const Port* ports, Which pattern)
       : pass_(pass),
+        ports_(ports),
         bits_(pattern, ports, kInputs, kCount),
         is_general_(std::is_same_v<Which, AnyPattern>),
         rows_{address(ports[kIn].tile)..., address(ports[kInputs + kOut].tile)...},
@@ -145,10 +146,12 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     if constexpr (Pass::kReadsOnDemand) {
       return pass_.template apply_on_demand<V>([&](auto which) ACTMATH_INLINE_LAMBDA {
         constexpr int kWhich = only_index(decltype(which){});
-        return read<TypeAt<kWhich, Types<In...>>>(rows_[kWhich], (bits_.constant >> kWhich & 1U) != 0, block);
+        return read<TypeAt<kWhich, Types<In...>>>(rows_[kWhich], (bits_.constant >> kWhich & 1U) != 0,
+                                                  ports_[kWhich].is_rounded_number, block);
       });
     } else {
-      return apply(pass_, read<In>(rows_[kIn], (bits_.constant >> kIn & 1U) != 0, block)...);
+      return apply(pass_,
+                   read<In>(rows_[kIn], (bits_.constant >> kIn & 1U) != 0, ports_[kIn].is_rounded_number, block)...);
     }
   }
 
@@ -226,6 +229,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   }
 
   const Pass& pass_;  // a copy would load many recent stores at once, which stalls a short call
+  const Port* ports_;
   const PortBits bits_;
   const bool is_general_;  // whether the kernel has no pattern
   // The ports are copied to locals, so that stores cannot alias them.

@@ -40,7 +40,9 @@ struct LoopAxes {
     }
     for (; rank < 3; ++rank) {
       at[rank].extent = 1;
-      for (int i = 0; i < count; ++i) at[rank].stride[i] = rank == 0 && !operands[i].skipped() ? operands[i].size : 0;
+      for (int i = 0; i < count; ++i)
+        at[rank].stride[i] =
+            rank == 0 && !operands[i].skipped() && !operands[i].is_rounded_number() ? operands[i].size : 0;
     }
   }
 

@@ -46,6 +46,7 @@ struct Operand {
 
   [[nodiscard]] ACTMATH_FORCE_INLINE bool skipped() const { return access == Access::kSkip; }
   [[nodiscard]] ACTMATH_FORCE_INLINE bool written() const { return access > Access::kRead; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool is_rounded_number() const { return marks.origin == Origin::kRoundedNumber; }
   [[nodiscard]] ACTMATH_FORCE_INLINE bool is_marked() const { return marks.has_axis || marks.is_sum; }
 
   // In elements, along an axis of the result. It is 0 where the operand is broadcast.
@@ -96,6 +97,7 @@ inline Operand restrided(const Operand& a, Byte* data, const Shape& shape, const
 
 // The one element of an input of a floating-point type.
 inline double value_of_number(const Operand& a) {
+  if (a.is_rounded_number()) return unrounded_number(a.data);
   if (a.size == sizeof(double)) return load_scalar<double>(a.data);
   if (a.size == sizeof(float)) return load_scalar<float>(a.data);
   return a.is_bfloat16 ? load_scalar<Eigen::bfloat16>(a.data) : load_scalar<Eigen::half>(a.data);

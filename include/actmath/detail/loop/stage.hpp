@@ -39,6 +39,7 @@ class Stage {
     for (int i = 0; i < job_.count; ++i) {
       locations_[i] = {nullptr, plan.rows().stride[i], plan.cols().stride[i], nullptr, 0, 0};
       ports_[i].access = job_.operands[i].access;
+      ports_[i].is_rounded_number = job_.operands[i].is_rounded_number();
       if (!plan.is_staged(i)) continue;
       locations_[i].memory = buffers, locations_[i].col_stride = job_.operands[i].size;
       buffers += plan.buffer_elements() * job_.operands[i].size;

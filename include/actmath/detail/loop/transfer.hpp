@@ -85,6 +85,12 @@ ACTMATH_NOINLINE void move_matrix(const Operand& a, Converter convert, const Mat
                            a.written() ? a.copy(outside, inside) : a.copy(inside, outside);
                          });
   }
+  if (a.is_rounded_number()) {
+    for (Index row = 0; row < part.rows; ++row) {
+      for (Index col = 0; col < part.cols; ++col) buffer[row * stride + col] = static_cast<T>(value_of_number(a));
+    }
+    return;
+  }
   const Shape shape{part.rows, part.cols};
   const Strides outer{part.row_stride / a.size, part.col_stride / a.size};
   const Operand outside = restrided(a, part.data, shape, outer);
