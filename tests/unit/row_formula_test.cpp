@@ -55,4 +55,20 @@ TEST(RowFormula, NestsOnlyWithinOneAxis) {
   EXPECT_TRUE(refuses([&] { static_cast<void>(actmath::formula<float>(largest)); }, {"axis 0", "axis is -1"}));
 }
 
+TEST(RowFormula, RefusesAVectorThatFitsBothItsAxisAndTheLast) {
+  const auto norm =
+      actmath::formula<float>([](auto v, auto g) { return v * rsqrt(mean(v * v)) * g; }, actmath::Axis{0});
+  const Floats gain{1, 2, 3, 4};
+  const Eigen::MatrixXf x = Eigen::MatrixXf::Ones(4, 4);
+  Eigen::MatrixXf y = 7 * x;
+  const auto spellings = {"x1 of shape [4]", "along(Axis{0}, v)", "along(Axis{1}, v)"};
+  EXPECT_TRUE(refuses([&] { norm.forward(x, gain, y); }, spellings));
+  EXPECT_TRUE(refuses([&] { norm.backward(x, x.col(0), x, y, actmath::skip); }, spellings));
+  EXPECT_EQ(y, 7 * x);
+  norm.forward(x, actmath::along(actmath::Axis{0}, gain), y);
+  EXPECT_EQ(y.col(0), Eigen::Vector4f(1, 2, 3, 4));
+  norm.forward(x.topRows(3), gain, y.topRows(3));
+  EXPECT_EQ(y.row(0), Eigen::RowVector4f(1, 2, 3, 4));
+}
+
 }  // namespace test

@@ -23,6 +23,7 @@ class Broadcaster {
                     is_gradient || a.role == Role::kSummable);
       if (broadcasts) {
         if (a.role != Role::kBroadcast && !self.place(a, false)) self.refuse_broadcast(a, false);
+        if (self.is_bare(a)) self.refuse_if_it_fits_row_axis(a);
         if (self.is_unplaced_column(a)) self.refuse_beside_square(a);
       } else if (is_gradient) {
         self.match_input(a);
@@ -159,6 +160,16 @@ class Broadcaster {
     refuse(call_.op, a.name, " is a column vector of ", a.shape[0], problem, other,
            ". For one value for each row, pass along(Axis{", Index{other.rank() - 2},
            "}, v); for one value for each column, pass v.transpose()");
+  }
+
+  // NumPy lays a vector along the last axis, where the gain of a norm is meant to lie along the norm's axis.
+  void refuse_if_it_fits_row_axis(const Operand& a) const {
+    const Index last = result_.rank() - 1;
+    const Index axis = rule_.row_axis < 0 ? rule_.row_axis + result_.rank() : rule_.row_axis;
+    if (a.shape.rank() != 1 || a.shape[0] == 1 || axis < 0 || axis >= last) return;
+    if (result_[static_cast<int>(axis)] != a.shape[0]) return;
+    refuse(call_.op, a.name, " of shape ", a.shape, " could lie along the formula's axis or the last one of shape ",
+           result_, "; pass along(Axis{", axis, "}, v) or along(Axis{", last, "}, v)");
   }
 
   void refuse_beside_square(const Operand& a) const {

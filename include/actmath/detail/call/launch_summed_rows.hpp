@@ -26,7 +26,9 @@ ACTMATH_FORCE_INLINE void run_summed_program(const RowJob<T>& job, const typenam
 
 // Checks a call whose inputs broadcast, and returns the result's shape. It counts the axis from the first.
 ACTMATH_NOINLINE inline const Shape& prepare_broadcast_rows(const Call& call, Index& axis, Shape& storage) {
-  const Shape& result = Broadcaster::align(call, {}, storage);
+  ShapeRule rule;
+  if (axis >= -kMaxRank && axis < kMaxRank) rule.row_axis = static_cast<int>(axis);
+  const Shape& result = Broadcaster::align(call, rule, storage);
   axis = checked_axis(call.op, axis, "the result", result);
   for (Operand& a : call) {
     if (a.role == Role::kPerRow && !a.skipped())
