@@ -45,9 +45,14 @@ void check_operands() {
 void check_autograd() {
   const actmath::Relu<float> relu;
   const at::Tensor x = at::full({3}, -1.0F).requires_grad_(), h = x + 0, square = (h * h).sum();
-  relu.forward(h, at::empty({3}));
+  expect_refusal([&] { relu.forward(h, at::empty({3})); }, "detach()");
+  expect_refusal([&] { relu.forward(x.detach(), h); }, "custom function");
+  relu.forward(h.detach(), at::empty({3}));
   expect(torch::autograd::grad({square}, {x}, {}, true)[0].equal(2 * x), "a saved input");
-  relu.forward(h, h);
+  {
+    const at::NoGradGuard no_grad;
+    relu.forward(h, h);
+  }
   try {
     torch::autograd::grad({square}, {x});
     expect(false, "autograd's refusal of an overwritten value");
@@ -64,7 +69,7 @@ void check_autograd() {
     const c10::InferenceMode mode;
     return at::ones({3});
   }();
-  relu.forward(x, inferred);
+  relu.forward(x.detach(), inferred);
   expect(inferred.equal(at::zeros({3})), "an inference tensor as an output");
 }
 
@@ -72,7 +77,10 @@ void check_autograd() {
 template <class Ours>
 void compare(const char* what, const at::Tensor& x, const at::Tensor& want, const Ours& ours) {
   const at::Tensor dy = at::randn(want.sizes()), y = at::empty(want.sizes()), dx = at::empty(x.sizes());
-  ours(y, dy, dx);
+  {
+    const at::NoGradGuard no_grad;
+    ours(y, dy, dx);
+  }
   expect(at::allclose(y, want, 1e-5, 1e-6) && at::allclose(dx, torch::autograd::grad({want}, {x}, {dy})[0], 1e-4, 1e-5),
          what);
 }

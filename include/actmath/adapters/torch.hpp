@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <c10/core/GradMode.h>
 
 #include "../view.hpp"
 
@@ -24,8 +25,8 @@ alignas(8) ACTMATH_HIDDEN inline constexpr unsigned char kZeroElement[8] = {};
 }  // namespace detail
 
 /// A call refuses a tensor that is not strided, not on the CPU, or not of the op's element type. Autograd records no
-/// call, but an output's version is raised, so it refuses a saved value that has been overwritten. A ZeroTensor, which
-/// autograd may pass as dy, is read as zeros.
+/// call, so a tensor that requires a gradient is refused while grad mode is on. An output's version is raised, so
+/// autograd refuses a saved value that has been overwritten. A ZeroTensor, which it may pass as dy, is read as zeros.
 template <>
 struct ViewTraits<at::Tensor> {
   template <class T, class Element = std::remove_const_t<T>>
@@ -45,6 +46,11 @@ struct ViewTraits<at::Tensor> {
     if (!t.is_cpu()) detail::refuse("View", "the tensor is not on the CPU, but on ", t.device().str().c_str());
     if (t.layout() != at::kStrided || t.is_nested()) detail::refuse("View", "the tensor is not strided");
     if (t.is_neg()) detail::refuse("View", "the tensor is a negated view; pass resolve_neg() of it");
+    if (t.requires_grad() && c10::GradMode::is_enabled()) {
+      detail::refuse("View",
+                     "the tensor requires a gradient, but autograd cannot record this call; pass detach() of it, ",
+                     "or make the call in a custom function, derived from torch::autograd::Function");
+    }
     if (!holds<T>(t)) {
       detail::refuse("View", "the tensor holds ", at::toString(t.scalar_type()), ", but the op takes ",
                      at::toString(type_of<T>()));
