@@ -105,14 +105,33 @@ class Tensor {
     for (Index i = 0; i < count_of(shape); ++i) memory_[at(i)] = values[static_cast<std::size_t>(i) % values.size()];
   }
 
+  // An input whose axes step through the same memory, as sliding windows do. Most steps are powers of two, since calls
+  // are cut there.
+  static Tensor of_windows(const Shape& shape, Random& random) {
+    Tensor windows(shape, {gap()});
+    Index size = 1;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      windows.strides_[axis] =
+          random.below(2) == 0 ? random.below(3) : Index{1} << random.below(shape[axis] < 50 ? 9 : 2);
+      size += std::max<Index>(shape[axis] - 1, 0) * windows.strides_[axis];
+    }
+    windows.memory_ = random.mixed<T>(size, false, 0);
+    return windows;
+  }
+
   View<T> view() { return {memory_.data() + start_, shape_, strides_}; }
 
   // Also checks that the gaps are as they were.
   [[nodiscard]] std::vector<T> values() const {
-    std::vector<T> found;
     std::vector<T> rest = memory_;
-    for (Index i = 0; i < count_of(shape_); ++i) found.push_back(std::exchange(rest[at(i)], gap()));
+    for (Index i = 0; i < count_of(shape_); ++i) rest[at(i)] = gap();
     EXPECT_TRUE(same_bits(rest, std::vector<T>(rest.size(), gap()))) << "a gap was written";
+    return elements();
+  }
+
+  [[nodiscard]] std::vector<T> elements() const {
+    std::vector<T> found;
+    for (Index i = 0; i < count_of(shape_); ++i) found.push_back(memory_[at(i)]);
     return found;
   }
 

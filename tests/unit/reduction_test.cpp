@@ -20,6 +20,10 @@ class RowTrial {
     Shape per_row = shape;
     per_row[axis] = 1;
     for (std::size_t k = 0; k < formula.inputs; ++k) x_.push_back(draw(k == 0 ? shape : shrunk(shape)));
+    if (random.below(3) == 0) {
+      windows_ = Tensor<T>::of_windows(x_[1].shape, random);
+      x_[1].values = windows_->elements();
+    }
     for (std::size_t k = 0; k < formula.outputs; ++k) dy_.push_back(draw(formula.is_row_value(k) ? per_row : shape));
     y_ = dy_, dx_.assign(formula.inputs, draw(shape));
     for (Index row = 0; row < count_of(per_row); ++row) run_row(offset_of(row, per_row, dense(shape)));
@@ -28,6 +32,7 @@ class RowTrial {
   // Runs both passes in any layout, where outputs may be sums, be added to, or lie in the place of an input.
   void check() {
     std::vector<Tensor<T>> inputs = laid_out(x_), seeds = laid_out(dy_);
+    if (windows_) inputs[1] = *windows_;
     const auto x = views<const T>(inputs), dy = views<const T>(seeds);
     std::vector<Shape> shapes;
     for (const Array& y : y_) shapes.push_back(random_.below(3) == 0 ? shrunk(y.shape) : y.shape);
@@ -153,6 +158,7 @@ class RowTrial {
   Random& random_;
   bool is_dense_ = random_.below(3) == 0;
   std::vector<Array> x_, dy_, y_, dx_;
+  std::optional<Tensor<T>> windows_;  // the layout of the second input, if its elements overlap
 };
 
 // The lengths lie on both sides of a short row, a vector, a run of chains and a piece, and the counts of rows on both

@@ -71,4 +71,15 @@ TEST(RowFormula, RefusesAVectorThatFitsBothItsAxisAndTheLast) {
   EXPECT_EQ(y.row(0), Eigen::RowVector4f(1, 2, 3, 4));
 }
 
+// The second window of the mask starts where the first one's elements from 128 on do.
+TEST(RowFormula, ReadsWindowsThatOverlap) {
+  const auto count = actmath::formula<float, float, bool>([](auto v, auto k) { return sum(v * k); }, actmath::Axis{1});
+  Floats x(2 * 150 * 16, 1), y(32);
+  bool kept[278] = {};
+  std::fill_n(kept, 150, true);
+  count.forward({x.data(), {2, 150, 16}}, {kept, {2, 150, 1}, {128, 1, 0}}, {y.data(), {2, 16}});
+  EXPECT_EQ(y[15], 150);
+  EXPECT_EQ(y[16], 22);
+}
+
 }  // namespace test

@@ -297,4 +297,16 @@ TEST(Softmax, RefusesBeforeItWrites) {
   EXPECT_EQ(y, std::vector<float>(6, 5));
 }
 
+TEST(Softmax, ReadsAMaskWhoseWindowsOverlap) {
+  const Shape shape{2, 150, 16};
+  Floats x(count_of(shape), 1);
+  bool kept[278] = {};
+  std::fill_n(kept, 150, true);
+  AxisOp<float> op{false, 1};
+  op.keep = View<const bool>(kept, {2, 150, 1}, {128, 1, 0});
+  op.forward({x.data(), shape}, {x.data(), shape});
+  EXPECT_FLOAT_EQ(x[150 * 16], 1.0F / 22);
+  EXPECT_EQ(x[(150 + 22) * 16], 0);
+}
+
 }  // namespace test

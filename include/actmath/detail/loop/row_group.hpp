@@ -188,7 +188,7 @@ class RowGroup {
   ACTMATH_NOINLINE void stage(int i) {
     fresh_ |= 1U << i;
     const Byte* const source = element(i, first_row_, start_);
-    if (is_single(i) && source == held_[i] && (element_stride(i) != 0 || !has_pieces_)) return;
+    if (is_single(i) && source == held_[i] && !has_pieces_) return;
     held_[i] = source;
     move_piece(i);
     // The first row fills the last vector, so that its other lanes raise no flag of their own.
