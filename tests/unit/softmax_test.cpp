@@ -309,4 +309,18 @@ TEST(Softmax, ReadsAMaskWhoseWindowsOverlap) {
   EXPECT_EQ(x[(150 + 22) * 16], 0);
 }
 
+TEST(Softmax, LeavesASkippedGradientAlone) {
+  for (const std::size_t length : {3, 70}) {
+    const Floats y(length, 0.25), dy(length, 2);
+    Floats dx(length, 7);
+    for (const Index room : {Index(length), Index{1}}) {
+      const Grad<float> skipped(View<float>(dx.data(), room), actmath::GradMode::kSkip);
+      AxisOp<float>{false}.backward_from_output(y, dy, skipped);
+      AxisOp<float>{true}.backward(y, dy, skipped);
+      AxisOp<float>{false}.forward(y, skipped);
+    }
+    EXPECT_EQ(dx, Floats(length, 7));
+  }
+}
+
 }  // namespace test

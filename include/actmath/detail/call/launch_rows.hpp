@@ -123,8 +123,9 @@ ACTMATH_FORCE_INLINE bool ran_few_rows(const typename Program::Parameters& param
   if constexpr (std::is_floating_point_v<S>) {
     const Few few = plain_call<2>({operand("", a), operand("", b), operand("", out)});
     const Index count =
-        few.added == 0 && out.data() != nullptr && few.count <= kMaxFewRowElements && has_short_backend() ? few.count
-                                                                                                          : 0;
+        few.added == 0 && operand("", out).written() && few.count <= kMaxFewRowElements && has_short_backend()
+            ? few.count
+            : 0;
     const Index own = axis < 0 ? axis + out.rank() : axis;
     if (count == 0 || own < 0 || own >= out.rank() || out.strides()[static_cast<int>(own)] != 1) return false;
     const Index length = out.shape()[static_cast<int>(own)];
