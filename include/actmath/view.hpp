@@ -92,6 +92,10 @@ class View {
     } else if constexpr (kKind == Kind::kRange) {
       data_ = source.data();
       add_axis(static_cast<Index>(source.size()), 1);
+      if (!detail::has_neighbours(source)) {
+        detail::refuse("View", "the elements of this range do not follow each other from data() on; ",
+                       "pass {pointer, shape, strides}, or specialise ViewTraits");
+      }
     } else if constexpr (kKind == Kind::kUntyped) {
       *this = ViewTraits<S>::template view<T>(source);
     } else if constexpr (kKind == Kind::kTraits) {

@@ -34,6 +34,16 @@ constexpr bool kNoneIsRead = !(std::is_convertible_v<Sources&, View<const float>
 static_assert(kNoneIsRead<WithShape, WithStride, WithRows, WithTwoIndices, WithSeveralSigns, std::list<float>, float*>);
 static_assert(!std::is_convertible_v<Eigen::MatrixXf&, Executor>);
 
+// One channel of interleaved samples, which shows its stride only in what it gives as elements.
+template <class Element>
+struct Channel : Buffer {
+  std::size_t channels;
+  Element operator[](std::size_t i) const { return first[i * channels]; }
+};
+struct Backward : Buffer {
+  [[nodiscard]] auto begin() const { return std::reverse_iterator(first + 1); }
+};
+
 // Its data() and size() would tell of eight neighbours.
 struct ColumnMajor : Buffer {};
 
@@ -79,6 +89,17 @@ class Containers : public testing::Test {
 };
 
 TEST_F(Containers, WithNoSignOfALayoutAreNeighbours) { EXPECT_EQ(read(Buffer{p + 1, 3}), (Values{1, 2, 3})); }
+
+TEST_F(Containers, AreRefusedWhereTheirElementsAreNoNeighbours) {
+  const Channel<float&> left{{p, 4}, 2};
+  const auto spelling = {"data()", "{pointer, shape, strides}"};
+  EXPECT_TRUE(refuses([&] { relu.forward(Values(4, -1), 0, left, {}); }, spelling));
+  EXPECT_EQ(p[1], 1);
+  EXPECT_TRUE(refuses([&] { read(Channel<float>{{p, 4}, 2}); }, spelling));
+  EXPECT_TRUE(refuses([&] { read(Backward{{p + 9, 4}}); }, spelling));
+  EXPECT_EQ(read(Channel<float&>{{p, 3}, 1}), (Values{0, 1, 2}));
+  EXPECT_EQ(read(Channel<float>{{p, 3}, 1}), (Values{0, 1, 2}));
+}
 
 TEST_F(Containers, AreReadAndWrittenAsTheirTraitsSay) {
   const ColumnMajor in{{p, 8}};

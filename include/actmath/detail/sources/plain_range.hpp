@@ -39,4 +39,34 @@ template <class S>
 using PlainRangeTest =
     std::void_t<DataOf<S>, decltype(std::declval<S&>().size()), decltype(detail::layout_sign(std::declval<S&>()) + 0)>;
 
+template <class S>
+using IndexedOf = decltype(std::declval<S&>()[1]);
+template <class S>
+using IteratedOf = decltype(*++std::declval<S&>().begin());
+
+// Whether what a range gives as an element is the one at `address`. Of a copy, only the bits can tell.
+template <class Given, class Element>
+ACTMATH_FORCE_INLINE bool is_element_at(Given&& given, const Element* address) {
+  if constexpr (!std::is_same_v<Bare<Given>, Element>) {
+    return true;
+  } else if constexpr (std::is_lvalue_reference_v<Given>) {
+    return &given == address;
+  } else {
+    return std::memcmp(&given, address, sizeof given) == 0;  // NOLINT(bugprone-suspicious-memory-comparison)
+  }
+}
+
+// Whether a range's own operator[] or iterator, if it has one, finds its elements where data() says.
+template <class S>
+ACTMATH_FORCE_INLINE bool has_neighbours(S& range) {
+  const auto size = range.size();
+  if (size < 2) return true;
+  if constexpr (kDetected<IndexedOf, S>) {
+    return is_element_at(range[1], range.data() + 1) && is_element_at(range[size - 1], range.data() + (size - 1));
+  } else if constexpr (kDetected<IteratedOf, S>) {
+    return is_element_at(*++range.begin(), range.data() + 1);
+  }
+  return true;
+}
+
 ACTMATH_END_DETAIL
