@@ -126,6 +126,13 @@ void check_reshaped_lines() {
   failures += relu(y.row(0).reshaped<Eigen::RowMajor>(2, 2)) == x ? 0 : 1;
   const auto fixed = y.row(0).reshaped<Eigen::RowMajor>(Eigen::fix<2>, Eigen::fix<2>);
   failures += relu(fixed) == x ? 0 : 1;
+
+  Eigen::Matrix4f m = Eigen::Matrix4f::Map(memory.data());
+  const auto square = m.row(0).reshaped<Eigen::RowMajor>(Eigen::fix<2>, Eigen::fix<2>);
+  failures += relu(square.row(1)) == Eigen::RowVector2f(8, 12) ? 0 : 1;
+  failures += relu(square.col(1)) == Eigen::Vector2f(4, 12) ? 0 : 1;
+  failures += relu(square.transpose()) == Eigen::Matrix2f{{0, 8}, {4, 12}} ? 0 : 1;
+  failures += relu(square.diagonal()) == Eigen::Vector2f(0, 12) ? 0 : 1;
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ constexpr bool fits_small() {
 // Whether these operands of an op can go to evaluate_small.
 template <class First, class... Rest>
 constexpr bool are_small() {
+  if (kReshapes<First> || (kReshapes<Rest> || ...)) return false;  // Eigen 3.4.0 misreads parts of those
   if constexpr (kIsNumber<First> || kDetected<SmallTest, First>) return (fits_small<First, Rest>() && ...);
   return false;
 }
