@@ -26,10 +26,16 @@ auto softplus(double beta, Value&& v) {
 template <class F, class... Values>
 auto nested(const F& f, Values&&... inputs) {
   if constexpr ((std::is_same_v<std::decay_t<Values>, dual::Row> || ...)) {
-    return f(inputs...);
+    return dual::Row(f(inputs...));
   } else {
     return actmath::formula<double>(f)(std::forward<Values>(inputs)...);
   }
+}
+
+// A value that depends on no input.
+template <class Value>
+auto constant(double number, const Value& any) {
+  return nested([number](auto /*unused*/) { return number; }, any);
 }
 
 using Rows = std::vector<dual::Row>;
@@ -77,11 +83,11 @@ class Trial {
     return true;
   }
 
-  // Copies of each row, which lie side by side.
+  // Copies of each row, which lie side by side. They fill two vectors and part of a third.
   static std::vector<Eigen::MatrixXd> batches_of(const std::vector<Values>& rows) {
     std::vector<Eigen::MatrixXd> batches;
     for (const Values& row : rows)
-      batches.emplace_back(Eigen::RowVectorXd::Map(row.data(), Eigen::Index(row.size())).replicate(11, 1));
+      batches.emplace_back(Eigen::RowVectorXd::Map(row.data(), Eigen::Index(row.size())).replicate(19, 1));
     return batches;
   }
 

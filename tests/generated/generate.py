@@ -30,11 +30,12 @@ FAMILIES = [
         "nested([](auto p, auto q) {{ return p * (p + q); }}, x0, {0})",
     ],
     ["sum({0} * 0.125)", "mean({0})", "amax({0})", "log_sum_exp({0})"],
+    ["amax(mean({0}))", "sum(amax({0}) * 0.03125)", "log_sum_exp(mean({0}))", "(mean({0}) * amax(constant({c}, x0)))"],
 ]
-REDUCTIONS = len(FAMILIES) - 1
-WEIGHTS = [6, 3, 4, 5, 1, 1, 0]
-REDUCING_WEIGHTS = [6, 4, 2, 3, 3, 1, 9]
-CROWD_WEIGHTS = {2: [1, 0, 0, 1, 0, 0, 0], 1: [1, 0, 0, 0, 0, 0, 0]}  # by the depth that is left
+REDUCTIONS = len(FAMILIES) - 2  # the first family that reduces; the second reduces row values and constants
+WEIGHTS = [6, 3, 4, 5, 1, 1, 0, 0]
+REDUCING_WEIGHTS = [6, 4, 2, 3, 3, 1, 7, 2]
+CROWD_WEIGHTS = {2: [1, 0, 0, 1, 0, 0, 0, 0], 1: [1, 0, 0, 0, 0, 0, 0, 0]}  # by the depth that is left
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Formula:
         cut = self.random.randint(1, len(uses) - 1)
         self.outputs = [self.joined(uses)] if outputs == 1 else [self.joined(uses[:cut]), self.joined(uses[cut:])]
         steps = [step for output in self.outputs for step in self.steps_of(output)]
-        reductions = sum(step.family == REDUCTIONS for step in steps)
+        reductions = sum(max(step.family - REDUCTIONS + 1, 0) for step in steps)
         return not self.reduces or (0 < reductions <= 8 and sum(step.form.count("(") for step in steps) < 40)
 
     def steps_of(self, expression: Expression) -> list[Step]:
@@ -91,7 +92,7 @@ class Formula:
     def is_row_value(self, expression: Expression) -> bool:
         if isinstance(expression, str):
             return expression in self.named and self.is_row_value(self.named[expression])
-        if expression.family == REDUCTIONS:
+        if expression.family >= REDUCTIONS:
             return True
         return "x0" not in expression.form and all(map(self.is_row_value, expression.arguments))
 
@@ -140,7 +141,7 @@ class Formula:
 def main(first: int, last: int) -> None:
     print('#include "check.hpp"\n')
     print("// NOLINTBEGIN(performance-unnecessary-value-param): formulas take `auto`, and the reference passes rows")
-    print("int main() {\n  using test::check, test::nested, test::softplus;\n  bool all = true;")
+    print("int main() {\n  using test::check, test::constant, test::nested, test::softplus;\n  bool all = true;")
     for seed in range(first, last + 1):
         formula = Formula(seed)
         counts = f"{len(formula.inputs)}, {len(formula.outputs)}"

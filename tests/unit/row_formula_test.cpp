@@ -82,4 +82,10 @@ TEST(RowFormula, ReadsWindowsThatOverlap) {
   EXPECT_EQ(y[16], 22);
 }
 
+TEST(RowFormula, ReducesARowValue) {
+  const auto centred = actmath::formula<float>([](auto v) { return v - amax(mean(v)); });
+  const Eigen::MatrixXf x = Eigen::RowVectorXf::LinSpaced(33, 0, 32).replicate(16, 1);
+  EXPECT_EQ(centred(x), (x.array() - 16).matrix());
+}
+
 }  // namespace test

@@ -62,7 +62,7 @@ class Lines<V, Sweep, kMasked, kAcross, Indices<kIn...>, Indices<kOut...>> {
   }
 
   // Across rows whose elements lie pages apart, the CPU does not foresee the next rows by itself.
-  ACTMATH_INLINE void prefetch_next_rows(Index j) const {
+  ACTMATH_INLINE void prefetch_next_rows([[maybe_unused]] Index j) const {
     (prefetch(address(kIn, j), 64), ...), (prefetch(address(kInputs + kOut, j), 64), ...);
   }
 

@@ -20,7 +20,7 @@ struct RowLoop {
     constexpr Index kBand = 8;
     const Piece<T>& piece = *given;
     bool has_bands = false;
-    if constexpr (!Sweep::kIsPerRow) {
+    if constexpr (Sweep::kInputs + Sweep::kOutputs > 0) {
       has_bands = !Chains<Sweep, V>::kHasSums && piece.across && piece.length > 4 * kBand &&
                   strips[0]->element_stride % Index{1024 / sizeof(T)} == 0;
     }
