@@ -2,6 +2,8 @@
 // of their headers is included.
 #pragma once
 
+#include <cstring>
+
 #include "../../shape.hpp"
 #include "../../storage.hpp"
 #include "detect.hpp"
@@ -142,16 +144,42 @@ struct LibraryTraits<S, IfWellFormed<NumPyTest<S>, std::enable_if_t<std::is_void
   }
 
  private:
+  // The start of NumPy's array and of its dtype, which its ABI fixes. pybind11's dtype() would count a reference, and
+  // so needs the GIL, which a call is usually bound without.
+  using Object = std::remove_pointer_t<Bare<decltype(std::declval<const S&>().ptr())>>;
+  struct NumPyType {
+    Object head;
+    Object* scalar_type;
+    char kind, letter, byte_order;
+  };
+  struct NumPyArray {
+    Object head;
+    char* data;
+    int rank;
+    void *shape, *strides, *base;
+    const NumPyType* type;
+  };
+
+  // For a letter of NumPy's types.
+  static ACTMATH_FORCE_INLINE Index bytes_of(char letter) {
+    constexpr char kLetters[] = "?bBhHeiIflLqQdg";
+    constexpr Index kBytes[] = {1, 1, 1, 2, 2, 2, 4, 4, 4, sizeof(long), sizeof(long), 8, 8, 8, sizeof(long double)};
+    const char* const found = letter != 0 ? std::strchr(kLetters, letter) : nullptr;
+    return found != nullptr ? kBytes[found - kLetters] : 0;
+  }
+
   static ACTMATH_FORCE_INLINE ElementType element_type(const S& a) {
-    const auto type = a.dtype();
-    if (!type.attr("isnative").template cast<bool>()) refuse("View", "the array does not have this CPU's byte order");
-    const char kind = type.kind();
+    const NumPyType& type = *reinterpret_cast<const NumPyArray*>(a.ptr())->type;
+    const std::uint16_t one = 1;
+    const char foreign_order = *reinterpret_cast<const char*>(&one) == 1 ? '>' : '<';
+    if (type.byte_order == foreign_order) refuse("View", "the array does not have this CPU's byte order");
+    const char kind = type.kind;
     return {kind == 'f'   ? ElementType::kFloat
             : kind == 'i' ? ElementType::kSigned
             : kind == 'u' ? ElementType::kUnsigned
             : kind == 'b' ? ElementType::kBool
                           : ElementType::kOther,
-            8 * a.itemsize()};
+            8 * bytes_of(type.letter)};
   }
 };
 
