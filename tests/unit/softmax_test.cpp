@@ -323,4 +323,21 @@ TEST(Softmax, LeavesASkippedGradientAlone) {
   }
 }
 
+TEST(Softmax, RaisesNoFlagForARowThatKeepsNothing) {
+  if (!kKeepsFlags) GTEST_SKIP() << "Clang takes the flags for unobserved";
+  for (const Index side : {2, 5, 19, 40}) {
+    for (const actmath::Causal causal : {actmath::Causal{-1}, actmath::Causal{-side}, actmath::Causal{2, 1}}) {
+      for (const bool log : {false, true}) {
+        const Eigen::MatrixXf x = Eigen::MatrixXf::Random(side, side);
+        Eigen::MatrixXf y = x, dx = x;
+        const AxisOp<float> op{log, -1, 1, causal};
+        EXPECT_EQ(raised(kTrapped, [&] { op.forward(x, y); }), 0) << side;
+        EXPECT_EQ(raised(kTrapped, [&] { op.backward(x.transpose(), x.transpose(), dx.transpose()); }), 0) << side;
+        EXPECT_EQ(raised(kTrapped, [&] { op.backward_from_output(y, x, dx); }), 0) << side;
+        EXPECT_EQ(y(0, 0), log ? -kInf : 0);
+      }
+    }
+  }
+}
+
 }  // namespace test

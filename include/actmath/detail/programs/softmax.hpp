@@ -15,6 +15,10 @@ ACTMATH_INLINE void find_maxima(const SoftmaxParameters<T>& parameters, Rows& ro
   for (Index row = 0; rows.is_masked() && row < rows.count(); ++row) {
     if (maxima[row] < -Format<T>::kMax && rows.keeps_nothing(row)) maxima[row] = 0;
   }
+  // Further lanes of the last vector have masks of their own.
+  for (Index row = rows.count(); rows.is_masked() && row % kChains<T> != 0; ++row) {
+    if (maxima[row] < -Format<T>::kMax) maxima[row] = 0;
+  }
 }
 
 // Sums the terms of all pieces, and leaves them in the scratch if kWritten.
