@@ -209,4 +209,13 @@ TEST(CrossEntropy, RefusesBeforeItWrites) {
   EXPECT_EQ(dx, std::vector<float>(6, 5));
 }
 
+TEST(CrossEntropy, WritesTheLossInThePlaceOfDloss) {
+  for (const Index rows : {2, 200}) {
+    Floats x(2 * rows), loss(rows, 4);
+    CrossEntropyOp<float>{}.forward_and_backward({x.data(), {rows, 2}}, 0, loss, loss, {x.data(), {rows, 2}});
+    EXPECT_FLOAT_EQ(loss.back(), std::log(2.0F));
+    EXPECT_EQ(x.back(), 2);
+  }
+}
+
 }  // namespace test

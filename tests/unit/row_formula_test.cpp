@@ -88,4 +88,19 @@ TEST(RowFormula, ReducesARowValue) {
   EXPECT_EQ(centred(x), (x.array() - 16).matrix());
 }
 
+TEST(RowFormula, WritesARowValueInThePlaceOfAnInput) {
+  const auto update = actmath::formula<float>([](auto v, auto old) { return std::tuple{v - old, mean(old + v) / 2}; });
+  for (const Index side : {3, 40}) {
+    const Eigen::MatrixXf x = Eigen::MatrixXf::Constant(side, side, 6);
+    Eigen::MatrixXf y = x, running = Eigen::MatrixXf::Constant(side, 1, 2);
+    update.forward(x, running, y, running);
+    EXPECT_EQ(y, x * 2 / 3);
+    EXPECT_EQ(running, x.leftCols(1) * 2 / 3);
+    Floats by_column(side, 2);
+    EXPECT_TRUE(refuses([&] { update.forward(x, by_column, y, by_column); }, {"y1", "overlaps x1"}));
+    update.forward(x, actmath::along(actmath::Axis{0}, by_column), y, by_column);
+    EXPECT_EQ(by_column, Floats(side, 4));
+  }
+}
+
 }  // namespace test

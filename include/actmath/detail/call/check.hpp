@@ -159,12 +159,22 @@ struct SharedAxes {
   }
 };
 
+// Whether each element of an output lies on the element of an input that has the same place in the result.
+inline bool is_in_place(const Operand& out, const Operand& input, const Shape& result) {
+  const bool is_row_value = out.role == Role::kPerRow && !out.marks.is_sum;
+  const bool is_sum = !is_row_value && count_of(out.shape) != count_of(result);
+  if (is_sum || input.written() || out.data != input.data || out.size != input.size) return false;
+  for (int axis = 0; axis < result.rank(); ++axis) {
+    if (out.stride_along(axis) != input.stride_along(axis)) return false;
+  }
+  return true;
+}
+
 // For two operands whose ranges meet, and start `bytes` apart. An output that is no sum may be exactly an input.
 ACTMATH_COLD void check_pair(const char* op, const Operand& out, const Operand& other, Index bytes,
                              const Shape& result) {
+  if (is_in_place(out, other, result)) return;
   const SharedAxes axes(out, other);
-  const bool are_one_view = out.data == other.data && axes.equal_strides && axes.equal_extents;
-  if (are_one_view && !other.written() && count_of(out.shape) == count_of(result)) return;
   const bool comparable = axes.equal_strides && bytes % out.size == 0;
   if (comparable && !axes.can_meet(bytes / out.size)) return;
   const bool certain = comparable || out.data == other.data;
@@ -182,9 +192,9 @@ ACTMATH_FORCE_INLINE void check_operand(const Call& call, int i, Index dense, co
   if (!a.written()) return;
   for (int j = 0; j < i; ++j) {
     if (!range.meets(ranges[j])) continue;
-    const bool is_in_place = call.is_alike(i) && call.is_alike(j) && a.data == call[j].data && a.size == call[j].size &&
-                             !call[j].written() && &result == &call[0].shape;
-    if (!is_in_place) check_pair(call.op, a, call[j], static_cast<std::intptr_t>(ranges[j].low - range.low), result);
+    const bool are_one_view = call.is_alike(i) && call.is_alike(j) && a.data == call[j].data &&
+                              a.size == call[j].size && !call[j].written() && &result == &call[0].shape;
+    if (!are_one_view) check_pair(call.op, a, call[j], static_cast<std::intptr_t>(ranges[j].low - range.low), result);
   }
 }
 
