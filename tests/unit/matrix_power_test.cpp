@@ -454,4 +454,16 @@ TYPED_TEST(Matrices, BadArgumentsAreRefused) {
   EXPECT_NO_THROW(actmath::MatrixPower<T>{-1}.forward({nullptr, {2, 0, 0}}, {nullptr, {2, 0, 0}}));
 }
 
+TEST(MatrixPower, TakesAPlainNumberForDy) {
+  for (const Index m : {1, 2, 5, 30}) {
+    for (const std::int64_t n : {-2, 0, 1, 3}) {
+      const Eigen::MatrixXf x = Eigen::MatrixXf::Identity(m, m) + Eigen::MatrixXf::Random(m, m) / (2 * m);
+      Eigen::MatrixXf dx(m, m), want(m, m);
+      actmath::MatrixPower<float>{n}.backward(x, Eigen::MatrixXf::Constant(m, m, 2).eval(), want);
+      actmath::MatrixPower<float>{n}.backward(x, 2, dx);
+      EXPECT_EQ(dx, want) << m << ", " << n;
+    }
+  }
+}
+
 }  // namespace test

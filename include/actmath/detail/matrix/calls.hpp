@@ -130,7 +130,11 @@ std::optional<SingularMatrix> matrix_forward(std::int64_t n, const View<const T>
 template <class T>
 std::optional<SingularMatrix> matrix_backward(std::int64_t n, const View<const T>& x, const View<const T>& dy,
                                               const Grad<T>& dx, const Workspace* workspace, Executor executor) {
-  Operand operands[] = {operand("x", x), operand("dy", dy), operand("dx", dx)};
+  // A plain number stands for every element.
+  Strides none;
+  while (none.rank() < x.rank()) none.push_back(0);
+  const View<const T> seed = dy.rank() == 0 ? View<const T>(dy.data(), x.shape(), none) : dy;
+  Operand operands[] = {operand("x", x), operand("dy", seed), operand("dx", dx)};
   return matrix_power<T>(n, operands, 3, workspace, executor);
 }
 
