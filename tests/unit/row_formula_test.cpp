@@ -17,6 +17,7 @@ TEST(RowFormula, GivesPlainObjectsForRowValues) {
   EXPECT_EQ(of_columns, Eigen::RowVector3f(10, 14, 18));
   EXPECT_EQ(sums(-1)(x.row(1)), 15);
   EXPECT_EQ(sums(0)(Eigen::VectorXf()), 0);
+  EXPECT_EQ(sums(-1)(Eigen::Matrix<float, 1, 1>(3)), 3);
   Eigen::Tensor<float, 3> cube(2, 4, 3);
   const Eigen::Tensor<float, 3> planes = sums(-2)(cube.setConstant(2));
   EXPECT_EQ(planes.size(), 6);

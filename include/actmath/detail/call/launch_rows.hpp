@@ -50,7 +50,7 @@ ACTMATH_FORCE_INLINE void run_row_program(const RowJob<T>& job, const typename P
 inline void match_rows(const char* op, Operand& a, const char* model, const Shape& result, int axis, bool may_sum) {
   const bool is_sum = may_sum && a.marks.is_sum;
   if (a.is_marked()) check_marks(op, a, result.rank(), is_sum, is_sum);
-  if (a.shape.rank() == 0 && !a.written()) return;
+  if (a.shape.rank() == 0 && (!a.written() || count_of_rows(result, axis) == 1)) return;
   Shape with_one = result, without;
   with_one[axis] = 1;
   for (int other = 0; other < result.rank(); ++other) {
