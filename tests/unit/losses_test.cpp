@@ -218,4 +218,13 @@ TEST(CrossEntropy, WritesTheLossInThePlaceOfDloss) {
   }
 }
 
+TEST(CrossEntropy, KeepsTheDigitsOfAnUnlikelyTargetUnderFullSmoothing) {
+  constexpr int kClasses = 50000;
+  Floats x(kClasses), dx(kClasses);
+  x[0] = 1;
+  CrossEntropyOp<float>{-1, 1}.backward(x, 0, 1, dx);
+  const double want = std::exp(1.0) / (kClasses - 1 + std::exp(1.0)) - 1.0 / kClasses;
+  EXPECT_NEAR(dx[0], want, 1e-6 * want);
+}
+
 }  // namespace test

@@ -74,11 +74,9 @@ struct CrossEntropySweeps {
           loss = fma(m * kHalf - weighed_logit * kHalf, weight * (2 * parameters.confidence), loss);
         loss = loss + row[kMeanGap];
         shortfall = shortfall + (parameters.smoothed_weight - weight * parameters.share);
-        // Beside a target of little weight, the two parts of that sum would cancel.
-        if constexpr (kWeighted)
-          shortfall =
-              select(p + p < 1, fma(p, mass(parameters, row), weight * -(parameters.confidence + parameters.share)),
-                     shortfall);
+        // Where the target is unlikely, the two parts of that sum would cancel.
+        const V wanted = weight * -(parameters.confidence + parameters.share);
+        shortfall = select(p + p < 1, fma(p, mass(parameters, row), wanted), shortfall);
       }
       return {{only_where(counts, loss), only_where(counts, shortfall * row[kRowSeed])}};
     }
