@@ -128,6 +128,9 @@ void check_cosine() {
     EXPECT_ROW(dx, (v - u * (u * v).sum()) / length, 1 / length);
     cosine.backward(x, zeros, 1, dx, dzeros), EXPECT_ROW(dx, 0 * u, 0), EXPECT_ROW(dzeros, u * 1e8, 0);
   }
+  Row du(2);
+  cosine.backward(Eigen::Array2f(3e15, 4e15), Eigen::Array2f(1, 0), 1, du, actmath::skip);
+  EXPECT_ROW(du, Eigen::Array2d(1.28e-16, -9.6e-17), 0);
 }
 
 void check_scores() {

@@ -13,11 +13,17 @@ struct RsqrtFormula : ActivationFormula<RsqrtFormula> {
     return reciprocal_sqrt(x);
   }
 
-  // y' = -y / (2 x)
+  // y' = -y / (2 x). This is its numerator, which a formula multiplies by dy before it divides. Both steps then move
+  // the same way, so nothing underflows or overflows before the gradient itself does.
+  template <class V>
+  static ACTMATH_INLINE V slope_times_x(const V& y) {
+    return y * typename V::Lane(-0.5);
+  }
+
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     const V y = value(x);
-    return {y, y * typename V::Lane(-0.5) / x};
+    return {y, slope_times_x(y) / x};
   }
 
   // y'' = -3 y' / (2 x)

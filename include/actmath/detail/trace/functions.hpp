@@ -5,7 +5,6 @@
 #include "../formulas/exp.hpp"
 #include "../formulas/expm1.hpp"
 #include "../formulas/log1p.hpp"
-#include "../formulas/rsqrt.hpp"
 #include "../formulas/sigmoid.hpp"
 #include "../formulas/sin_cos.hpp"
 #include "../formulas/tanh.hpp"
@@ -62,7 +61,7 @@ ACTMATH_UNARY(stop_gradient, Copy)
 ACTMATH_UNARY(exp, Activate<Forward<ExpFormula>>)
 ACTMATH_UNARY(expm1, Activate<Forward<Expm1Formula>>)
 ACTMATH_UNARY(log1p, Activate<Forward<Log1pFormula>>)
-ACTMATH_UNARY(rsqrt, Activate<Forward<RsqrtFormula>>)
+ACTMATH_UNARY(rsqrt, ReciprocalRoot)
 ACTMATH_UNARY(sin, Activate<Forward<SinFormula>>)
 ACTMATH_UNARY(cos, Activate<Forward<CosFormula>>)
 ACTMATH_UNARY(erf, Activate<Forward<ErfFormula>>)

@@ -8,6 +8,7 @@
 
 #include "../formulas/activation.hpp"
 #include "../formulas/pow.hpp"
+#include "../formulas/rsqrt.hpp"
 
 ACTMATH_BEGIN_DETAIL
 namespace trace {
@@ -170,6 +171,23 @@ struct SquareRoot : Curved<1, Cost::kExp> {
   static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& at, const V* /*arguments*/, const V* /*tangents*/) {
     const AbsorbingProduct times;
     return -times(y1, times.over(y1, at.value));
+  }
+};
+
+struct ReciprocalRoot : Curved<1, Cost::kExp> {
+  static constexpr int kProducts = 2;
+  template <class V>
+  static ACTMATH_INLINE V value(const V& a) {
+    return RsqrtFormula::value(a);
+  }
+  template <int k, class Times, class V>
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& a) {
+    return times.over(times(d, RsqrtFormula::slope_times_x(at.value)), a);
+  }
+  template <class V>
+  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* arguments, const V* tangents) {
+    const AbsorbingProduct times;
+    return times(times.over(y1 * typename V::Lane(-1.5), arguments[0]), tangents[0]);
   }
 };
 
