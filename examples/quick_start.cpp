@@ -15,7 +15,7 @@ int main() {
   std::cout << y << "\n\n" << dx << "\n\n";
 
   // Your own formula: one vectorised pass, with its gradients derived.
-  const auto biased = actmath::formula<float>([&](auto v, auto b) { return swish(v + b); });
+  const auto biased = actmath::formula<float>([swish](auto v, auto b) { return swish(v + b); });
   Eigen::RowVector2f bias{1, -1}, dbias;
   biased.forward(x, bias, y);
   biased.backward(x, bias, dy, dx, dbias);

@@ -5,14 +5,15 @@
 #include <cstdint>
 #include <vector>
 
-extern Eigen::MatrixXf x, y, dy, dx, w, b, p, dp, e, de, slope, dslope, gate, up, labels, c, next_c, dc, h, dh;
-extern Eigen::MatrixXf dw, moment1, moment2;
-extern Eigen::RowVectorXf bias, dbias, gain, dgain, alpha, dalpha;
-extern Eigen::VectorXf loss, column;
-extern Eigen::VectorXi target;
-extern Eigen::RowVectorX<bool> keep;
-extern const actmath::Elu<float> op;
-extern int n, m, step;
+// The variables are parameters of each block, so that a lambda must capture them as it must in a reader's function.
+using Mat = Eigen::MatrixXf&;
+using Row = Eigen::RowVectorXf&;
+#define VARIABLES                                                                                                    \
+  Mat x, Mat y, Mat dy, Mat dx, Mat w, Mat b, Mat p, Mat dp, Mat e, Mat de, Mat slope, Mat dslope, Mat gate, Mat up, \
+      Mat labels, Mat c, Mat next_c, Mat dc, Mat h, Mat dh, Mat dw, Mat moment1, Mat moment2, Row bias, Row dbias,   \
+      Row gain, Row dgain, Row alpha, Row dalpha, Eigen::VectorXf &loss, Eigen::VectorXf &column,                    \
+      Eigen::VectorXi &target, Eigen::RowVectorX<bool>&keep, const actmath::Elu<float>&op, int n, int m, int step,   \
+      MyPool &my_pool
 
 struct MyHalf {
   std::uint16_t bits;
@@ -26,4 +27,3 @@ struct MyTensor {
 struct MyPool {
   void parallel_for(actmath::Index count, actmath::Task task);
 };
-extern MyPool my_pool;
