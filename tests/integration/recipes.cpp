@@ -63,15 +63,21 @@ void check_adamw() {
     adamw.forward(w, g, first, second, 0.5, 0.25, 0.5, 0.75, 2, 4, 1e-20, w, first, second);
     EXPECT(w, 1.75 - (g == 0 ? 0 : std::copysign(0.5, g))), EXPECT(first, g / 2.0), EXPECT(second, double{g} * g / 4);
   }
+  const auto first_step = [](const auto& op, auto weight, double gradient) {
+    decltype(weight) first(0), second(0);
+    op.forward(weight, gradient, first, second, 1e-3, 0, 0.9, 0.999, 10, 1000, 1e-8, weight, first, second);
+    return static_cast<double>(weight);
+  };
+  EXPECT(first_step(adamw, 0.125F, 1e20), 0.124);
 }
 
 using Row = Eigen::ArrayXf;
 using Wide = Eigen::ArrayXd;
 
-// A row of one, a constant row, an ordinary one, and one with a large mean.
+// A row of one, a constant row, an ordinary one, one with a large mean, and one with a large spread.
 std::vector<Row> edge_rows() {
   const Row wave = Row::LinSpaced(100, 0, 40).sin();
-  return {Row::Constant(1, 3), Row::Constant(100, 1000.1F), wave, wave + 1e4F};
+  return {Row::Constant(1, 3), Row::Constant(256, 98765.4F), wave, wave + 1e4F, wave * 1e14F};
 }
 
 void expect_rows_near(int line, const Row& got, const Wide& want, double scale) {
@@ -83,14 +89,12 @@ void check_norms() {
   for (const Row& x : edge_rows()) {
     const Row dy = Row::LinSpaced(x.size(), 1, 2);
     const Wide wide = x.cast<double>(), seed = dy.cast<double>(), centred = wide - wide.mean();
-    const double factor = 1 / std::sqrt(centred.square().mean() + 1e-5), shift = std::abs(wide.mean()) * factor;
+    const double factor = 1 / std::sqrt(centred.square().mean() + 1e-5);
     const Wide unit = centred * factor, gradient = factor * (seed - seed.mean() - unit * (seed * unit).mean());
     Row y = x, dx = x, dgain = x;
-    layer_norm.forward(x, 2, 5, y), EXPECT_ROW(y, 2 * unit + 5, 5 + shift);
+    layer_norm.forward(x, 2, 5, y), EXPECT_ROW(y, 2 * unit + 5, 5);
     layer_norm.backward(x, Row::Ones(x.size()).eval(), 5, dy, dx, dgain, actmath::skip);
-    EXPECT_ROW(dx, gradient, 2 * factor * (1 + shift)), EXPECT_ROW(dgain, seed * unit, 2 + shift);
-    steady_norm.forward(x, y), EXPECT_ROW(y, unit, 1);
-    steady_norm.backward(x, dy, dx), EXPECT_ROW(dx, gradient, 2 * factor);
+    EXPECT_ROW(dx, gradient, 2 * factor), EXPECT_ROW(dgain, seed * unit, 2);
 
     const double inverse = 1 / std::sqrt(wide.square().mean() + 1e-6);
     rms_norm.forward(x, 2, y), EXPECT_ROW(y, 2 * wide * inverse, 0);
@@ -137,9 +141,14 @@ void check_scores() {
   const actmath::Softmax<float> softmax;
   const Eigen::Array3f x(8, 1e30F, 0), mask(0, -kInf, 1), dy(1, 5, 0), huge(kInf, 1e30F, -kInf);
   Row y(3), dx(3);
-  biased.forward(x, mask, y), softmax.forward(y, y), EXPECT_ROW(y, Eigen::Array3d(0.5, 0, 0.5), 0);
-  softmax.backward_from_output(y, dy, dx), biased.backward(x, mask, dx, dx, actmath::skip);
-  EXPECT_ROW(dx, Eigen::Array3d(1, 0, -1) / 32, 0);
+  const auto expect_scores = [&](const Eigen::Array3f& added, const Eigen::Array3d& p, const Eigen::Array3d& gradient) {
+    const Eigen::Array<bool, 3, 1> visible = added > -kInf;
+    biased.forward(x, added, y), softmax.forward(y, visible, y), EXPECT_ROW(y, p, 0);
+    softmax.backward_from_output(y, visible, dy, dx), biased.backward(x, added, dx, dx, actmath::skip);
+    EXPECT_ROW(dx, gradient, 0);
+  };
+  expect_scores(mask, {0.5, 0, 0.5}, {1.0 / 32, 0, -1.0 / 32});
+  expect_scores({-kInf, -kInf, -kInf}, {0, 0, 0}, {0, 0, 0});
   capped.forward(huge, y), softmax.forward(y, y), EXPECT_ROW(y, Eigen::Array3d(0.5, 0.5, 0), 1e-30);
   softmax.backward_from_output(y, dy, dx), capped.backward(huge, dx, dx), EXPECT_ROW(dx, Wide::Zero(3), 0);
 }
