@@ -1,7 +1,7 @@
 // Names an axis.
 #pragma once
 
-#include "detail/config.hpp"
+#include "detail/base/config.hpp"
 
 ACTMATH_BEGIN
 

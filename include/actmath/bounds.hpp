@@ -1,7 +1,7 @@
 // How an op states its accuracy.
 #pragma once
 
-#include "detail/config.hpp"
+#include "detail/base/config.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,7 +1,7 @@
 // The mask of causal attention.
 #pragma once
 
-#include "detail/config.hpp"
+#include "detail/base/config.hpp"
 
 ACTMATH_BEGIN
 

@@ -4,7 +4,7 @@
 #include "axis.hpp"
 #include "bounds.hpp"
 #include "classes.hpp"
-#include "detail/call/launch_cross_entropy.hpp"
+#include "detail/ops/launch_cross_entropy.hpp"
 #include "reduction.hpp"
 
 ACTMATH_BEGIN

@@ -2,9 +2,9 @@
 // Each maps a zero to itself, and takes the derivative of the left side there.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/celu.hpp"
-#include "detail/formulas/elu.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/celu.hpp"
+#include "detail/ops/elu.hpp"
 
 ACTMATH_BEGIN
 

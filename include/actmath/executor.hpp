@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "detail/sources/detect.hpp"
+#include "detail/base/detect.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

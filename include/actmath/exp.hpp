@@ -1,8 +1,8 @@
 // The exponential function.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/exp.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/exp.hpp"
 
 ACTMATH_BEGIN
 

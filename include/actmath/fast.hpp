@@ -4,8 +4,8 @@
 // keep NaN, take their limits at the infinities, and have the same bits on every vector back end.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/fast.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/fast.hpp"
 
 ACTMATH_BEGIN
 

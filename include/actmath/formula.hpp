@@ -1,12 +1,12 @@
 // A user's own formula as an op: fused, differentiated, and run on the CPU's best back end.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/call/launch_broadcast.hpp"
-#include "detail/call/launch_summed_rows.hpp"
-#include "detail/programs/formula.hpp"
-#include "detail/trace/passes.hpp"
-#include "detail/trace/record.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/elementwise/launch_broadcast.hpp"
+#include "detail/formula/functors.hpp"
+#include "detail/formula/on_rows.hpp"
+#include "detail/formula/record.hpp"
+#include "detail/rows/launch_summed_rows.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

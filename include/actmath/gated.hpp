@@ -1,8 +1,8 @@
 // Gated activations: Gated<Swish<T>> is SwiGLU, Gated<Gelu<T>> is GeGLU, and Gated<Sigmoid<T>> is GLU.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/gated.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/gated.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

@@ -1,9 +1,9 @@
 // Gelu in its two forms. Both take their limits at the infinities.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/gelu.hpp"
-#include "detail/formulas/gelu_tanh.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/gelu.hpp"
+#include "detail/ops/gelu_tanh.hpp"
 
 ACTMATH_BEGIN
 

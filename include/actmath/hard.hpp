@@ -2,10 +2,10 @@
 // the computing type.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/clip.hpp"
-#include "detail/formulas/hard_sigmoid.hpp"
-#include "detail/formulas/hard_swish.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/clip.hpp"
+#include "detail/ops/hard_sigmoid.hpp"
+#include "detail/ops/hard_swish.hpp"
 
 ACTMATH_BEGIN
 

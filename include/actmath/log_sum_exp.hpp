@@ -3,8 +3,8 @@
 
 #include "axis.hpp"
 #include "bounds.hpp"
-#include "detail/call/launch_rows.hpp"
-#include "detail/programs/log_sum_exp.hpp"
+#include "detail/ops/log_sum_exp_sweeps.hpp"
+#include "detail/rows/launch.hpp"
 
 ACTMATH_BEGIN
 

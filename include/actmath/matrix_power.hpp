@@ -1,8 +1,8 @@
 // MatrixPower: an integer power of each matrix in a batch.
 #pragma once
 
-#include "detail/expressions.hpp"
 #include "detail/matrix/calls.hpp"
+#include "detail/operands/expressions.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,8 +1,8 @@
 // Mish.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/mish.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/mish.hpp"
 
 ACTMATH_BEGIN
 

@@ -3,9 +3,9 @@
 
 #include "axis.hpp"
 #include "bounds.hpp"
-#include "detail/call/launch_broadcast.hpp"
-#include "detail/formulas/pow_scalar.hpp"
-#include "detail/small.hpp"
+#include "detail/elementwise/launch_broadcast.hpp"
+#include "detail/elementwise/small.hpp"
+#include "detail/ops/pow_scalar.hpp"
 
 ACTMATH_BEGIN
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "bounds.hpp"
-#include "detail/call/launch_broadcast.hpp"
-#include "detail/formulas/prelu.hpp"
-#include "detail/small.hpp"
+#include "detail/elementwise/launch_broadcast.hpp"
+#include "detail/elementwise/small.hpp"
+#include "detail/ops/prelu.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,7 +1,7 @@
 // What a loss does with its rows.
 #pragma once
 
-#include "detail/config.hpp"
+#include "detail/base/config.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,10 +1,10 @@
 // Relu, Relu6 and LeakyRelu. NaN gives NaN. As in PRelu, the derivative at 0 and at NaN is that of the left side.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/clip.hpp"
-#include "detail/formulas/prelu.hpp"
-#include "detail/formulas/relu.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/clip.hpp"
+#include "detail/ops/prelu.hpp"
+#include "detail/ops/relu.hpp"
 
 ACTMATH_BEGIN
 

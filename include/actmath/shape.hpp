@@ -5,7 +5,7 @@
 #include <iterator>
 #include <type_traits>
 
-#include "detail/refuse.hpp"
+#include "detail/base/refuse.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,8 +1,8 @@
 // The logistic function.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/sigmoid.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/sigmoid.hpp"
 
 ACTMATH_BEGIN
 

@@ -4,9 +4,9 @@
 #include "axis.hpp"
 #include "bounds.hpp"
 #include "causal.hpp"
-#include "detail/call/launch_rows.hpp"
-#include "detail/expressions.hpp"
-#include "detail/programs/softmax.hpp"
+#include "detail/operands/expressions.hpp"
+#include "detail/ops/softmax_sweeps.hpp"
+#include "detail/rows/launch.hpp"
 
 ACTMATH_BEGIN
 

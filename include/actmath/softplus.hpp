@@ -1,8 +1,8 @@
 // Softplus and LogSigmoid. Both take their limits at the infinities.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/softplus.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/softplus.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,8 +1,8 @@
 // Softsign.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/softsign.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/softsign.hpp"
 
 ACTMATH_BEGIN
 

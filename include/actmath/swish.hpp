@@ -1,8 +1,8 @@
 // Swish, also called SiLU.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/swish.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/swish.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,8 +1,8 @@
 // The hyperbolic tangent.
 #pragma once
 
-#include "detail/activation.hpp"
-#include "detail/formulas/tanh.hpp"
+#include "detail/elementwise/activation_calls.hpp"
+#include "detail/ops/tanh.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,9 +1,9 @@
 // The operand of every call.
 #pragma once
 
-#include "detail/numbers/plain_number.hpp"
-#include "detail/sources/eigen.hpp"
-#include "detail/sources/verdict.hpp"
+#include "detail/base/plain_number.hpp"
+#include "detail/operands/eigen.hpp"
+#include "detail/operands/verdict.hpp"
 #include "shape.hpp"
 
 ACTMATH_BEGIN

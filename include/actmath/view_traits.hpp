@@ -1,7 +1,7 @@
 // How a host's tensor type becomes an operand.
 #pragma once
 
-#include "detail/sources/libraries.hpp"
+#include "detail/operands/libraries.hpp"
 
 ACTMATH_BEGIN
 

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "detail/config.hpp"
+#include "detail/base/config.hpp"
 
 ACTMATH_BEGIN
 

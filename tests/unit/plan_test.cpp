@@ -1,5 +1,5 @@
 // Plans of generated calls, run with a kernel that adds up its inputs one element at a time.
-#include <actmath/detail/loop/sums.hpp>
+#include <actmath/detail/tiles/summation.hpp>
 
 #include "support/fixtures.hpp"
 

@@ -1,6 +1,6 @@
 // The moves through buffers, on operands that take several of them.
-#include <actmath/detail/loop/axes.hpp>
-#include <actmath/detail/loop/copy.hpp>
+#include <actmath/detail/tiles/axes.hpp>
+#include <actmath/detail/tiles/copy.hpp>
 
 #include "support/axis_ops.hpp"
 #include "support/fixtures.hpp"

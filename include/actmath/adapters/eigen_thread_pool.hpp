@@ -7,7 +7,7 @@
 #include <mutex>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 
-#include "../detail/first_exception.hpp"
+#include "../detail/base/first_exception.hpp"
 #include "../executor.hpp"
 
 ACTMATH_BEGIN_DETAIL

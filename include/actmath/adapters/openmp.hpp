@@ -5,7 +5,7 @@
 #error "actmath: adapters/openmp.hpp needs OpenMP (-fopenmp)"
 #endif
 
-#include "../detail/first_exception.hpp"
+#include "../detail/base/first_exception.hpp"
 #include "../executor.hpp"
 
 ACTMATH_BEGIN

@@ -1,7 +1,7 @@
 // Written by docs/scripts/fit_coefficients.py. Lowest degree first; the identities stand where they are used.
 #pragma once
 
-#include "../config.hpp"
+#include "../base/config.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

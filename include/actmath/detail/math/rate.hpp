@@ -1,7 +1,7 @@
 // The factor in an exponent. Functors hold one, so it stands outside the namespace of the build flags.
 #pragma once
 
-#include "../numbers/format.hpp"
+#include "../base/format.hpp"
 
 ACTMATH_BEGIN
 namespace detail {

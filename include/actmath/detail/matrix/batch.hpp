@@ -1,7 +1,7 @@
 // An operand of shape [*, M, M] as a sequence of matrices.
 #pragma once
 
-#include "../loop/operand.hpp"
+#include "../operands/operand.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

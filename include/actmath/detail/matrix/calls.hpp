@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "../../workspace.hpp"
-#include "../call/align.hpp"
+#include "../operands/align.hpp"
 #include "schedule.hpp"
 
 ACTMATH_BEGIN_DETAIL

@@ -4,8 +4,8 @@
 // vectors. In lanes, each element is a vector that holds that element of a group of matrices.
 #pragma once
 
-#include "../loop/copy.hpp"
 #include "../simd/dispatch.hpp"
+#include "../tiles/copy.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

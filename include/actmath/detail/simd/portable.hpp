@@ -2,7 +2,7 @@
 // scalar.hpp describes the operations.
 #pragma once
 
-#include "../numbers/indices.hpp"
+#include "../base/indices.hpp"
 #include "scalar.hpp"
 
 #if defined(ACTMATH_GNU) && (defined(__x86_64__) || defined(__wasm_simd128__))

@@ -8,8 +8,8 @@
 //   ACTMATH_NATIVE  only the other two call it, so it may take and return registers
 #pragma once
 
-#include "../numbers/compensated.hpp"
-#include "../numbers/convert.hpp"
+#include "../base/compensated.hpp"
+#include "../base/convert.hpp"
 
 #define ACTMATH_KERNEL ACTMATH_FEATURES ACTMATH_FLATTEN
 #define ACTMATH_NATIVE ACTMATH_TARGET ACTMATH_INLINE

@@ -1,7 +1,7 @@
 // Vec for every back end.
 #pragma once
 
-#include "../numbers/indices.hpp"
+#include "../base/indices.hpp"
 #include "target.hpp"
 
 #define ACTMATH_PER_TARGET "vec.inl"

@@ -2,7 +2,7 @@
 // patched that. These macros have the assembler write the unaligned moves, which are as fast.
 #pragma once
 
-#include "../config.hpp"
+#include "../base/config.hpp"
 
 #if defined(__MINGW64__) && !defined(__clang__) && (defined(ACTMATH_HAS_AVX2) || defined(ACTMATH_HAS_AVX512))
 #define ACTMATH_MOVE_AS(aligned, unaligned) ".macro " aligned " all:vararg\n" unaligned " \\all\n.endm\n"

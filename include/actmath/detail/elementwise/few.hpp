@@ -1,0 +1,88 @@
+// The loop over a few elements that lie side by side, one register at a time. It runs the kernels' formula on whole
+// registers, so it has their bits.
+#pragma once
+
+#include "../simd/dispatch.hpp"
+#include "functor.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// The number of elements, a bit for each input that is one number, and a bit for each output that is added to. An
+// output without memory is skipped. It fits one register.
+struct Few {
+  int count;
+  std::uint16_t constant = 0, added = 0;
+  static constexpr int kKnownCount = 0;
+};
+
+// The same where the compiler knows it all.
+template <int kCount, unsigned kConstant = 0>
+struct FixedFew {
+  static constexpr int count = kCount;                        // NOLINT(readability-identifier-naming): as in Few
+  static constexpr unsigned constant = kConstant, added = 0;  // NOLINT(readability-identifier-naming)
+  static constexpr int kKnownCount = kCount;
+};
+
+template <class Backend, class Pass, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
+          class OutIndices = typename Outputs::Positions>
+struct FewLoop;
+
+template <class Backend, class Pass, class... In, class... Out, int... kIn, int... kOut>
+struct FewLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
+  using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
+  using V = RegistersOf<Backend, T, 1>;
+  static constexpr int kInputs = sizeof...(In);
+
+  // An output may be exactly an input.
+  template <class Extent>
+  static ACTMATH_INLINE void run(const Pass* pass, Extent few, const In*... in, Out*... out) {
+    for (int first = 0; first < few.count; first += V::kLanes) {
+      const int left = few.count - first;
+      V inputs[kInputs];
+      if (ACTMATH_LIKELY(left >= V::kLanes && few.constant == 0)) {
+        ((inputs[kIn] = V::load_whole(in + first)), ...);
+      } else {
+        ((inputs[kIn] = (few.constant >> kIn & 1U) != 0 ? V(load_scalar<In>(in)) : V::load_part(in + first, left)),
+         ...);
+      }
+      auto results = compute(*pass, inputs);
+      if (!ACTMATH_LIKELY(few.added == 0))
+        (((few.added >> kOut & 1U) != 0 ? void(results.of[kOut] = V::load_part(out + first, left) + results.of[kOut])
+                                        : void()),
+         ...);
+      ((Extent::kKnownCount == 0 && out == nullptr ? void() : results.of[kOut].store_part(out + first, left)), ...);
+    }
+  }
+
+  // One call to a kernel.
+  template <class Extent>
+  static ACTMATH_FORCE_INLINE void call(const Pass& pass, Extent few, const In*... in, Out*... out) {
+    Backend::template kernel<FewLoop>(&pass, few, in..., out...);
+  }
+
+ private:
+  static ACTMATH_INLINE auto compute(const Pass& pass, const V* inputs) {
+    if constexpr (Pass::kReadsOnDemand) {
+      return pass.template apply_on_demand<V>([&](auto k) ACTMATH_INLINE_LAMBDA { return inputs[only_index(k)]; });
+    } else {
+      return apply(pass, inputs[kIn]...);
+    }
+  }
+};
+
+// For numbers, packets and small Eigen objects. The code stands in the caller's where the file's flags settle the back
+// end, and is otherwise one call to a kernel. `operands` are pointers to the inputs, then to the outputs.
+template <class Inputs, class Outputs, class Pass, class Extent, class... Elements>
+ACTMATH_FORCE_INLINE void run_few(const Pass& pass, Extent few, Elements*... operands) {
+  using Short = FewLoop<ShortBackend, Pass, Inputs, Outputs>;
+  if constexpr (kInlines) {
+    FewLoop<BackendByFlags<typename Short::T, larger(Extent::kKnownCount, 1)>, Pass, Inputs, Outputs>::run(&pass, few,
+                                                                                                           operands...);
+  } else if (ACTMATH_LIKELY(has_short_backend())) {
+    Short::call(pass, few, operands...);
+  } else {
+    FewLoop<portable::Backend, Pass, Inputs, Outputs>::call(pass, few, operands...);
+  }
+}
+
+ACTMATH_END_DETAIL

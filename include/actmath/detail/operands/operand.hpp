@@ -1,0 +1,113 @@
+// An operand with its type erased.
+#pragma once
+
+#include "../../grad.hpp"
+#include "../elementwise/kernel.hpp"
+#include "../tiles/copy.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// How an operand's shape relates to that of the call's result.
+enum class Role : unsigned char {
+  kFull,       // it has the result's shape
+  kBroadcast,  // an input that broadcasts with the others, as in NumPy, and so may widen the result
+  kParameter,  // an input that broadcasts to the result
+  kSeed,       // a dy: it has the result's shape, or is one number
+  kSummable,   // an output that has the result's shape or, marked by sum_to, broadcasts to it
+  kGradient,   // it has the shape and the place of an input
+  kPlaced,     // the op has checked its shape, and has set its place
+  kPerRow      // it has the result's shape without the op's axis, or with 1 there; an input may be one number
+};
+
+// The inputs that an output of a formula depends on, with a bit for each.
+struct Sources {
+  static constexpr std::uint16_t kEveryInput = 0xffff;
+  std::uint16_t by_element = kEveryInput;  // along a path without a reduction
+  std::uint16_t in_any_way = kEveryInput;
+};
+
+struct Operand {
+  const char* name;
+  Byte* data;
+  const Shape& shape;
+  const Strides& strides;
+  CopyTile copy;
+  Marks marks;
+  int size;  // of an element, in bytes
+  Access access;
+  Role role;
+  bool is_bfloat16;     // tells the two types of two bytes apart
+  unsigned char input;  // of a gradient: the position of its input
+
+  Sources sources = {};  // of an output or a dy
+  // The shape rule sets these.
+  int first_axis = 0;           // the axis of the result that its axis 0 lies along
+  int missing_axis = kMaxRank;  // an axis of the result that it leaves out, between its own
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool skipped() const { return access == Access::kSkip; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool written() const { return access > Access::kRead; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool is_rounded_number() const { return marks.origin == Origin::kRoundedNumber; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool is_marked() const { return marks.has_axis || marks.is_sum; }
+
+  // In elements, along an axis of the result. It is 0 where the operand is broadcast.
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index stride_along(int axis) const {
+    const int own = axis - first_axis - (axis > missing_axis ? 1 : 0);
+    return skipped() || axis == missing_axis || own < 0 || own >= shape.rank() || shape[own] == 1 ? 0 : strides[own];
+  }
+};
+
+template <class T>
+ACTMATH_CALL_INLINE Operand operand(const char* name, const View<T>& view, Role role = Role::kFull, int input = 0) {
+  const Marks& marks = ViewAccess::marks(view);
+  const Access access = std::is_const_v<T>                   ? Access::kRead
+                        : marks.mode == GradMode::kOverwrite ? Access::kWrite
+                        : marks.mode == GradMode::kAdd       ? Access::kAdd
+                                                             : Access::kSkip;
+  return {name,
+          static_cast<Byte*>(const_cast<void*>(static_cast<const void*>(view.data()))),
+          view.shape(),
+          view.strides(),
+          &copy_tile<sizeof(T)>,
+          marks,
+          sizeof(T),
+          access,
+          role,
+          kIsBFloat16<T>,
+          static_cast<unsigned char>(input)};
+}
+
+// The gradient of the operand at position `input`.
+template <class T>
+ACTMATH_CALL_INLINE Operand gradient(const char* name, const View<T>& view, int input) {
+  return operand(name, view, Role::kGradient, input);
+}
+
+// An output of a formula, or its dy.
+template <class T>
+ACTMATH_CALL_INLINE Operand formula_output(const char* name, const View<T>& view, Role role, Sources sources) {
+  Operand output = operand(name, view, role);
+  output.sources = sources;
+  return output;
+}
+
+// Other elements of the same operand.
+inline Operand restrided(const Operand& a, Byte* data, const Shape& shape, const Strides& strides) {
+  return {a.name, data, shape, strides, a.copy, {}, a.size, a.access, Role::kFull, a.is_bfloat16, 0};
+}
+
+// The one element of an input of a floating-point type.
+inline double value_of_number(const Operand& a) {
+  if (a.is_rounded_number()) return unrounded_number(a.data);
+  if (a.size == sizeof(double)) return load_scalar<double>(a.data);
+  if (a.size == sizeof(float)) return load_scalar<float>(a.data);
+  return a.is_bfloat16 ? load_scalar<Eigen::bfloat16>(a.data) : load_scalar<Eigen::half>(a.data);
+}
+
+// For a shape that has been checked.
+inline Index count_of(const Shape& shape) {
+  std::uint64_t count = 1;  // the other extents of an empty shape may be anything
+  for (const Index extent : shape) count *= static_cast<std::uint64_t>(extent);
+  return static_cast<Index>(count);
+}
+
+ACTMATH_END_DETAIL
