@@ -2,7 +2,7 @@
 // The program fails if a peer's answer differs from actmath's.
 #include <benchmark/benchmark.h>
 
-#include <actmath/instruction_set.hpp>
+#include <actmath/relu.hpp>
 #include <array>
 #include <map>
 #include <random>

@@ -9,7 +9,6 @@
 #include "gated.hpp"
 #include "gelu.hpp"
 #include "hard.hpp"
-#include "instruction_set.hpp"
 #include "log_sum_exp.hpp"
 #include "matrix_power.hpp"
 #include "mish.hpp"

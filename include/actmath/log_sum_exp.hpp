@@ -1,10 +1,10 @@
 // LogSumExp along an axis.
 #pragma once
 
-#include "axis.hpp"
-#include "bounds.hpp"
+#include "detail/base/bounds.hpp"
 #include "detail/ops/log_sum_exp_sweeps.hpp"
 #include "detail/rows/launch.hpp"
+#include "shape.hpp"
 
 ACTMATH_BEGIN
 

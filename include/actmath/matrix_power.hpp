@@ -6,6 +6,13 @@
 
 ACTMATH_BEGIN
 
+/// Memory that MatrixPower may use as scratch, at any alignment. It is not kept after the call.
+struct Workspace {
+  ACTMATH_FORCE_INLINE Workspace(void* memory, std::size_t bytes) : data(memory), size(bytes) {}
+  void* data;
+  std::size_t size;
+};
+
 /// y = x^n for operands of shape [*, M, M] with any strides. y may be x, and dx may be dy or x.
 /// Both passes take O(log |n|) products. n = 0 gives the identity and a zero gradient, whatever x holds.
 ///
@@ -54,7 +61,8 @@ class MatrixPower {
   [[nodiscard]] ACTMATH_FORCE_INLINE std::optional<SingularMatrix> try_forward(const View<const T>& x, const View<T>& y,
                                                                                const Workspace& workspace,
                                                                                Executor executor = {}) const {
-    return detail::matrix_forward(n_, x, y, &workspace, executor);
+    const detail::Scratch scratch = scratch_in(workspace);
+    return detail::matrix_forward(n_, x, y, &scratch, executor);
   }
   [[nodiscard]] ACTMATH_FORCE_INLINE std::optional<SingularMatrix> try_backward(const View<const T>& x,
                                                                                 const View<const T>& dy,
@@ -67,7 +75,8 @@ class MatrixPower {
                                                                                 const Grad<T>& dx,
                                                                                 const Workspace& workspace,
                                                                                 Executor executor = {}) const {
-    return detail::matrix_backward(n_, x, dy, dx, &workspace, executor);
+    const detail::Scratch scratch = scratch_in(workspace);
+    return detail::matrix_backward(n_, x, dy, dx, &scratch, executor);
   }
 
   /// x^n for any Eigen expression, as a plain object of the same kind.
@@ -77,6 +86,11 @@ class MatrixPower {
   }
 
  private:
+  static ACTMATH_FORCE_INLINE detail::Scratch scratch_in(const Workspace& workspace) {
+    const auto bytes = static_cast<Index>(detail::smaller<std::size_t>(workspace.size, PTRDIFF_MAX));
+    return {static_cast<detail::Byte*>(workspace.data), bytes};
+  }
+
   std::int64_t n_;
 };
 

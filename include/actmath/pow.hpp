@@ -1,11 +1,11 @@
 // Pow: x to the power e, for one exponent or a tensor of them.
 #pragma once
 
-#include "axis.hpp"
-#include "bounds.hpp"
+#include "detail/base/bounds.hpp"
 #include "detail/elementwise/launch_broadcast.hpp"
 #include "detail/elementwise/small.hpp"
 #include "detail/ops/pow_scalar.hpp"
+#include "shape.hpp"
 
 ACTMATH_BEGIN
 

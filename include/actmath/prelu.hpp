@@ -1,7 +1,7 @@
 // PRelu: a rectifier with learned slopes.
 #pragma once
 
-#include "bounds.hpp"
+#include "detail/base/bounds.hpp"
 #include "detail/elementwise/launch_broadcast.hpp"
 #include "detail/elementwise/small.hpp"
 #include "detail/ops/prelu.hpp"

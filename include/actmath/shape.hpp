@@ -1,4 +1,4 @@
-// The extents, or the strides, of a tensor.
+// The extents, the strides and the axes of a tensor.
 #pragma once
 
 #include <cstring>
@@ -65,5 +65,11 @@ class Shape {
 
 /// The distance in elements between neighbours along each axis.
 using Strides = Shape;
+
+/// An axis of x. Each op that takes one says what it does with it.
+struct Axis {
+  ACTMATH_FORCE_INLINE constexpr explicit Axis(Index axis) : value(axis) {}
+  Index value;
+};
 
 ACTMATH_END

@@ -1,12 +1,12 @@
 // Softmax and LogSoftmax along an axis.
 #pragma once
 
-#include "axis.hpp"
-#include "bounds.hpp"
 #include "causal.hpp"
+#include "detail/base/bounds.hpp"
 #include "detail/operands/expressions.hpp"
 #include "detail/ops/softmax_sweeps.hpp"
 #include "detail/rows/launch.hpp"
+#include "shape.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,7 +1,7 @@
 // A Python module for numpy_test.py.
 #include <pybind11/numpy.h>
 
-#include <actmath/classes.hpp>
+#include <actmath/cross_entropy.hpp>
 #include <actmath/relu.hpp>
 
 // NOLINTNEXTLINE: the macro is pybind11's

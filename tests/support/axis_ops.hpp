@@ -2,8 +2,7 @@
 #pragma once
 
 #include <actmath/causal.hpp>
-#include <actmath/classes.hpp>
-#include <actmath/reduction.hpp>
+#include <actmath/cross_entropy.hpp>
 #include <optional>
 
 #include "ops.hpp"

@@ -1,10 +1,10 @@
 // Every element-wise op behind one interface, so that a test is written once and each kernel is compiled once.
 #pragma once
 
-#include <actmath/bounds.hpp>
+#include <actmath/detail/base/bounds.hpp>
+#include <actmath/detail/base/storage.hpp>
 #include <actmath/executor.hpp>
-#include <actmath/grad.hpp>
-#include <actmath/storage.hpp>
+#include <actmath/operands.hpp>
 #include <functional>
 #include <numeric>
 #include <string>

@@ -1,7 +1,7 @@
 // The back ends that this machine can run.
 #pragma once
 
-#include <actmath/instruction_set.hpp>
+#include <actmath/detail/simd/target.hpp>
 #include <vector>
 
 namespace test {

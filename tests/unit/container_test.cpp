@@ -1,5 +1,5 @@
 // Which types are operands, and which way a vector lies. tests/libraries has the arrays of real libraries.
-#include <actmath/broadcast.hpp>
+#include <actmath/operands.hpp>
 #include <list>
 
 #include "support/fixtures.hpp"

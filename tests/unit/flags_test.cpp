@@ -1,5 +1,5 @@
 // The floating-point flags that a call may raise.
-#include <actmath/instruction_set.hpp>
+#include <actmath/detail/simd/target.hpp>
 #include <cfenv>
 
 #include "support/fixtures.hpp"

@@ -1,6 +1,6 @@
 // Formulas with reductions, on every back end. tests/generated checks the derived sweeps themselves.
-#include <actmath/broadcast.hpp>
 #include <actmath/detail/base/compensated.hpp>
+#include <actmath/operands.hpp>
 
 #include "support/fixtures.hpp"
 #include "support/row_formulas.hpp"

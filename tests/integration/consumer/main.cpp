@@ -1,5 +1,4 @@
 // Prints the back end in use, and fails unless it computes.
-#include <actmath/instruction_set.hpp>
 #include <actmath/relu.hpp>
 #include <cstdio>
 

@@ -4,8 +4,8 @@
 // at -O0 the linker may swap them between files. The library keeps to these and to the C functions.
 #pragma once
 
-#include "../../storage.hpp"
 #include "format.hpp"
+#include "storage.hpp"
 
 ACTMATH_BEGIN_DETAIL
 

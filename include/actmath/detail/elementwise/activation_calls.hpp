@@ -1,7 +1,7 @@
 // The calls that all one-input activations share.
 #pragma once
 
-#include "../../bounds.hpp"
+#include "../base/bounds.hpp"
 #include "../ops/activation.hpp"
 #include "launch.hpp"
 #include "small.hpp"

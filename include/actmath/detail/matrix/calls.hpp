@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "../../workspace.hpp"
 #include "../operands/align.hpp"
 #include "schedule.hpp"
 
@@ -21,19 +20,19 @@ std::size_t workspace_size(Index m, Index workers) {
 }
 
 template <class T>
-Scratch checked_scratch(const Workspace& workspace, const Operand* operands, int count, Index m) {
+Scratch checked_scratch(const Scratch& workspace, const Operand* operands, int count, Index m) {
   const auto needed = static_cast<Index>(workspace_size<T>(m, 1));
-  const auto bytes = static_cast<Index>(smaller<std::size_t>(workspace.size, PTRDIFF_MAX));
+  const Index bytes = workspace.bytes;
   if (bytes < needed)
     refuse(kMatrixPower, "workspace has ", bytes, " bytes, but x of shape ", operands[0].shape, " needs ", needed);
   if (workspace.data == nullptr) refuse(kMatrixPower, "workspace is a null pointer");
   const auto start = reinterpret_cast<std::uintptr_t>(workspace.data);
   for (int i = 0; i < count; ++i) {
-    if (range_of(operands[i]).meets({start, start + workspace.size})) {
+    if (range_of(operands[i]).meets({start, start + static_cast<std::uintptr_t>(bytes)})) {
       refuse(kMatrixPower, "workspace overlaps ", operands[i].name, " of shape ", operands[i].shape);
     }
   }
-  return {static_cast<Byte*>(workspace.data), bytes};
+  return workspace;
 }
 
 // n = 0 gives the identity or a zero gradient, and n = 1 a copy. Neither needs scratch.
@@ -69,7 +68,7 @@ inline int axis_for_runs(const Operand* operands, int count) {
 
 // The operands are x and y, or x, dy and dx.
 template <class T>
-std::optional<SingularMatrix> matrix_power(std::int64_t n, Operand* operands, int count, const Workspace* workspace,
+std::optional<SingularMatrix> matrix_power(std::int64_t n, Operand* operands, int count, const Scratch* workspace,
                                            Executor executor) {
   const Operand& x = operands[0];
   const Operand& result = operands[count - 1];
@@ -122,14 +121,14 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, Operand* operands, in
 
 template <class T>
 std::optional<SingularMatrix> matrix_forward(std::int64_t n, const View<const T>& x, const View<T>& y,
-                                             const Workspace* workspace, Executor executor) {
+                                             const Scratch* workspace, Executor executor) {
   Operand operands[] = {operand("x", x), operand("y", y)};
   return matrix_power<T>(n, operands, 2, workspace, executor);
 }
 
 template <class T>
 std::optional<SingularMatrix> matrix_backward(std::int64_t n, const View<const T>& x, const View<const T>& dy,
-                                              const Grad<T>& dx, const Workspace* workspace, Executor executor) {
+                                              const Grad<T>& dx, const Scratch* workspace, Executor executor) {
   // A plain number stands for every element.
   Strides none;
   while (none.rank() < x.rank()) none.push_back(0);

@@ -1,8 +1,8 @@
 // Lets an op's operator() take any Eigen expression.
 #pragma once
 
-#include "../../broadcast.hpp"
 #include "../../executor.hpp"
+#include "../../operands.hpp"
 
 namespace Eigen {
 template <class Scalar, int kRank, int kOptions, class IndexType>

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "../../shape.hpp"
-#include "../../storage.hpp"
 #include "../base/detect.hpp"
+#include "../base/storage.hpp"
 
 ACTMATH_BEGIN
 

@@ -1,7 +1,7 @@
 // An operand with its type erased.
 #pragma once
 
-#include "../../grad.hpp"
+#include "../../operands.hpp"
 #include "../elementwise/kernel.hpp"
 #include "../tiles/copy.hpp"
 

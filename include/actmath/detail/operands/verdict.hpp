@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../../executor.hpp"
-#include "../../storage.hpp"
 #include "../../view_traits.hpp"
+#include "../base/storage.hpp"
 #include "plain_range.hpp"
 
 ACTMATH_BEGIN_DETAIL

@@ -91,3 +91,9 @@ ACTMATH_HIDDEN inline Target& active_target() {
 }
 
 ACTMATH_END_DETAIL
+ACTMATH_BEGIN
+
+/// The back end that calls use: "avx512", "avx2", "neon" or "portable".
+ACTMATH_FORCE_INLINE const char* instruction_set() { return detail::name_of(detail::active_target()); }
+
+ACTMATH_END

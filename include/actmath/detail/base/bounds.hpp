@@ -1,7 +1,7 @@
 // How an op states its accuracy.
 #pragma once
 
-#include "detail/base/config.hpp"
+#include "config.hpp"
 
 ACTMATH_BEGIN
 

@@ -3,7 +3,7 @@
 
 #include <Eigen/Core>
 
-#include "detail/base/config.hpp"
+#include "config.hpp"
 
 ACTMATH_BEGIN
 
