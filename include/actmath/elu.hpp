@@ -21,7 +21,7 @@ class Elu : public detail::InvertibleActivation<Elu<T>, T> {
   friend detail::Activation<Elu, T>;
   static constexpr const char* kName = "Elu";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::EluFormula<detail::ComputeOf<T>, false> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::EluMath<detail::ComputeOf<T>, false> math() const {
     return {{}, detail::finite_parameter<T>(kName, "alpha", alpha_), 1};
   }
 
@@ -43,7 +43,7 @@ class Selu : public detail::InvertibleActivation<Selu<T>, T> {
   friend detail::Activation<Selu, T>;
   static constexpr const char* kName = "Selu";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::EluFormula<detail::ComputeOf<T>, true> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::EluMath<detail::ComputeOf<T>, true> math() const {
     const auto alpha = detail::finite_parameter<T>(kName, "alpha", alpha_);
     const auto gamma = detail::finite_parameter<T>(kName, "gamma", gamma_);
     return {{}, detail::finite_parameter<T>(kName, "alpha * gamma", double{alpha} * double{gamma}), gamma};
@@ -66,7 +66,7 @@ class Celu : public detail::InvertibleActivation<Celu<T>, T> {
   friend detail::Activation<Celu, T>;
   static constexpr const char* kName = "Celu";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::CeluFormula<detail::ComputeOf<T>> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::CeluMath<detail::ComputeOf<T>> math() const {
     const auto alpha = detail::finite_parameter<T>(kName, "alpha", alpha_);
     if (rate_.high == 0) detail::refuse(kName, "alpha must not be zero or subnormal, but is ", alpha_);
     return {{}, rate_, alpha};

@@ -15,7 +15,7 @@ class Exp : public detail::InvertibleActivation<Exp<T>, T> {
  private:
   friend detail::Activation<Exp, T>;
   static constexpr const char* kName = "Exp";
-  static ACTMATH_FORCE_INLINE detail::ExpFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::ExpMath math() { return {}; }
 };
 
 ACTMATH_END

@@ -21,7 +21,7 @@ class Gelu : public detail::Activation<Gelu<T>, T> {
  private:
   friend detail::Activation<Gelu, T>;
   static constexpr const char* kName = "fast::Gelu";
-  static ACTMATH_FORCE_INLINE detail::FastGeluFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::FastGeluMath math() { return {}; }
 };
 
 /// |y| is at most 1.
@@ -35,7 +35,7 @@ class Tanh : public detail::InvertibleActivation<Tanh<T>, T> {
  private:
   friend detail::Activation<Tanh, T>;
   static constexpr const char* kName = "fast::Tanh";
-  static ACTMATH_FORCE_INLINE detail::FastTanhFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::FastTanhMath math() { return {}; }
 };
 
 /// y stays in [0, 1], and reaches both limits.
@@ -49,7 +49,7 @@ class Sigmoid : public detail::InvertibleActivation<Sigmoid<T>, T> {
  private:
   friend detail::Activation<Sigmoid, T>;
   static constexpr const char* kName = "fast::Sigmoid";
-  static ACTMATH_FORCE_INLINE detail::FastSigmoidFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::FastSigmoidMath math() { return {}; }
 };
 
 }  // namespace fast

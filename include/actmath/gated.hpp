@@ -31,7 +31,7 @@ class Gated {
   ACTMATH_FORCE_INLINE void forward(const View<const T>& gate, const View<const T>& up, const View<T>& y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, T>, Types<T>>("Gated", op_.template pass<GatedForward>(), {}, executor, operand("gate", gate),
+    launch<Types<T, T>, Types<T>>("Gated", op_.template functor<GatedForward>(), {}, executor, operand("gate", gate),
                                   operand("up", up), operand("y", y));
   }
 
@@ -39,7 +39,7 @@ class Gated {
   ACTMATH_FORCE_INLINE void backward(const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                                      const Grad<T>& dgate, const Grad<T>& dup, Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, T, T>, Types<T, T>>("Gated", op_.template pass<GatedBackward>(), {}, executor,
+    launch<Types<T, T, T>, Types<T, T>>("Gated", op_.template functor<GatedBackward>(), {}, executor,
                                         operand("gate", gate), operand("up", up), operand("dy", dy, Role::kSeed),
                                         operand("dgate", dgate), operand("dup", dup));
   }
@@ -49,7 +49,7 @@ class Gated {
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& gate, const Up& up,
                                                      Executor executor = {}) const {
     if constexpr (detail::are_small<Expression, Up>() && detail::kIsNumber<Expression> == detail::kIsNumber<Up>) {
-      return detail::evaluate_small<T, 1, T, T>(op_.template pass<detail::GatedForward>(), gate, up);
+      return detail::evaluate_small<T, 1, T, T>(op_.template functor<detail::GatedForward>(), gate, up);
     } else {
       return detail::forward_to_plain<T>(*this, gate, executor, up);
     }
@@ -58,7 +58,7 @@ class Gated {
   /// For Eigen's binaryExpr.
   template <class Packet>
   [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& gate, const Packet& up) const {
-    return detail::evaluate_packets<T>(op_.template pass<detail::GatedForward>(), gate, up);
+    return detail::evaluate_packets<T>(op_.template functor<detail::GatedForward>(), gate, up);
   }
 
  private:

@@ -16,7 +16,7 @@ class Gelu : public detail::Activation<Gelu<T>, T> {
  private:
   friend detail::Activation<Gelu, T>;
   static constexpr const char* kName = "Gelu";
-  static ACTMATH_FORCE_INLINE detail::GeluFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::GeluMath math() { return {}; }
 };
 
 /// y = x * sigmoid(u) = x * (1 + tanh(u / 2)) / 2, with u = sqrt(8 / pi) * (x + 0.044715 * x^3).
@@ -29,7 +29,7 @@ class GeluTanh : public detail::Activation<GeluTanh<T>, T> {
  private:
   friend detail::Activation<GeluTanh, T>;
   static constexpr const char* kName = "GeluTanh";
-  static ACTMATH_FORCE_INLINE detail::GeluTanhFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::GeluTanhMath math() { return {}; }
 };
 
 ACTMATH_END

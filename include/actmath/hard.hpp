@@ -18,7 +18,7 @@ class HardSwish : public detail::Activation<HardSwish<T>, T> {
  private:
   friend detail::Activation<HardSwish, T>;
   static constexpr const char* kName = "HardSwish";
-  static ACTMATH_FORCE_INLINE detail::HardSwishFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::HardSwishMath math() { return {}; }
 };
 
 /// y = clip(alpha * x + beta, 0, 1), for finite parameters. alpha has no default: ONNX's is 0.2, and PyTorch's 1/6.
@@ -34,7 +34,7 @@ class HardSigmoid : public detail::InvertibleActivation<HardSigmoid<T>, T> {
   friend detail::Activation<HardSigmoid, T>;
   static constexpr const char* kName = "HardSigmoid";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::HardSigmoidFormula<detail::ComputeOf<T>> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::HardSigmoidMath<detail::ComputeOf<T>> math() const {
     return {detail::finite_parameter<T>(kName, "alpha", alpha_), detail::finite_parameter<T>(kName, "beta", beta_)};
   }
 
@@ -54,7 +54,7 @@ class Clip : public detail::InvertibleActivation<Clip<T>, T> {
   friend detail::Activation<Clip, T>;
   static constexpr const char* kName = "Clip";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::ClipFormula<detail::ComputeOf<T>> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::ClipMath<detail::ComputeOf<T>> math() const {
     if (detail::is_nan(low_) || detail::is_nan(high_) || low_ > high_) {
       detail::refuse(kName, "low must be at most high, but they are ", low_, " and ", high_);
     }

@@ -15,7 +15,7 @@ class Mish : public detail::Activation<Mish<T>, T> {
  private:
   friend detail::Activation<Mish, T>;
   static constexpr const char* kName = "Mish";
-  static ACTMATH_FORCE_INLINE detail::MishFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::MishMath math() { return {}; }
 };
 
 ACTMATH_END

@@ -63,7 +63,7 @@ template <class Source>
   if (axis.value < -kMaxRank || axis.value >= kMaxRank) detail::refuse("along", "no result has the axis ", axis.value);
   detail::Marks marks;
   marks.has_axis = true, marks.axis = static_cast<int>(axis.value);
-  if constexpr (detail::kIsDense<Source> && !detail::kHasDirectAccess<Source>) {
+  if constexpr (detail::kIsEigenMatrix<Source> && !detail::kHasDirectAccess<Source>) {
     return detail::Marked<typename detail::Bare<Source>::PlainObject>{v, marks};
   } else {
     return detail::Marked<Source>{std::forward<Source>(v), marks};

@@ -24,7 +24,7 @@ class Pow {
                 "actmath: the exponent's type must be T, float beside a 16-bit T, or an integer of 32 or 64 bits");
 
   template <class Number>
-  using IfNumber = std::enable_if_t<std::is_convertible_v<Number, double> && !detail::kIsDense<Number>, int>;
+  using IfNumber = std::enable_if_t<std::is_convertible_v<Number, double> && !detail::kIsEigenMatrix<Number>, int>;
 
  public:
   using Scalar = T;
@@ -45,14 +45,14 @@ class Pow {
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const E>& e, const View<const T>& dy,
                                      const Grad<T>& dx, const Grad<E>& de, Executor executor = {}) const {
     using namespace detail;
-    const PowBackward pass{{}, dx.mode() != GradMode::kSkip, de.mode() != GradMode::kSkip};
+    const PowBackward functor{{}, dx.mode() != GradMode::kSkip, de.mode() != GradMode::kSkip};
     const auto run = [&](auto outputs, const auto&... gradients) ACTMATH_ALWAYS_INLINE {
-      launch<Types<T, E, T>, decltype(outputs)>("Pow", pass, rule<true>(x, e), executor,
+      launch<Types<T, E, T>, decltype(outputs)>("Pow", functor, rule<true>(x, e), executor,
                                                 operand("x", x, Role::kBroadcast), operand("e", e, Role::kBroadcast),
                                                 operand("dy", dy, Role::kSeed), gradient("dx", dx, 0), gradients...);
     };
     if constexpr (std::is_integral_v<E>) {
-      if (pass.wants_de) refuse("Pow", "an integer exponent has no gradient, so de must be skip");
+      if (functor.wants_de) refuse("Pow", "an integer exponent has no gradient, so de must be skip");
       run(Types<T>{});
     } else {
       run(Types<T, E>{}, gradient("de", de, 1));
@@ -70,9 +70,9 @@ class Pow {
   template <class Number, IfNumber<Number> = 0>
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const Number& e, const View<T>& y,
                                     Executor executor = {}) const {
-    detail::with_power_pass<detail::ComputeOf<T>>(static_cast<double>(e), [&](const auto& pass) ACTMATH_ALWAYS_INLINE {
-      detail::launch_unary("Pow", pass, executor, y, "x", x);
-    });
+    detail::with_power_functor<detail::ComputeOf<T>>(
+        static_cast<double>(e),
+        [&](const auto& functor) ACTMATH_ALWAYS_INLINE { detail::launch_unary("Pow", functor, executor, y, "x", x); });
   }
 
   template <class Number, IfNumber<Number> = 0>
@@ -117,7 +117,7 @@ class Pow {
 
  private:
   template <bool kSums>
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::ShapeRule rule(const View<const T>& x, const View<const E>& e) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment rule(const View<const T>& x, const View<const E>& e) const {
     if (axis_ < -1 || axis_ > detail::larger(x.rank() - e.rank(), -1)) {
       detail::refuse("Pow", "Axis{", axis_, "} does not place e of shape ", e.shape(), " within x of shape ",
                      x.shape());
@@ -128,8 +128,8 @@ class Pow {
   static ACTMATH_FORCE_INLINE void backward_by(const detail::PowerLaw& derivative, const char* saved_name,
                                                const View<const T>& saved, const View<const T>& dy, const View<T>& dx,
                                                Executor executor) {
-    detail::with_gradient_pass<detail::ComputeOf<T>>(derivative, [&](const auto& pass) ACTMATH_ALWAYS_INLINE {
-      detail::launch_unary<T>("Pow", pass, executor, dx, saved_name, saved, dy);
+    detail::with_gradient_functor<detail::ComputeOf<T>>(derivative, [&](const auto& functor) ACTMATH_ALWAYS_INLINE {
+      detail::launch_unary<T>("Pow", functor, executor, dx, saved_name, saved, dy);
     });
   }
 

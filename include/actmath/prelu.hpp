@@ -65,7 +65,7 @@ class PRelu {
 
  private:
   template <bool kSums>
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::ShapeRule rule(const View<const T>& x, const View<const W>& slope) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment rule(const View<const T>& x, const View<const W>& slope) const {
     const bool channels_first = layout_ == Layout::NCHW;
     return detail::broadcasting<kSums>(channels_first && slope.rank() == 1 && x.rank() > 1 ? 1 : -1, false,
                                        channels_first ? "NCHW" : "NHWC");

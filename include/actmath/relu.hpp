@@ -17,7 +17,7 @@ class Relu : public detail::InvertibleActivation<Relu<T>, T> {
  private:
   friend detail::Activation<Relu, T>;
   static constexpr const char* kName = "Relu";
-  static ACTMATH_FORCE_INLINE detail::ReluFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::ReluMath math() { return {}; }
 };
 
 /// y = min(max(x, 0), 6), with the conventions of Clip.
@@ -29,7 +29,7 @@ class Relu6 : public detail::InvertibleActivation<Relu6<T>, T> {
  private:
   friend detail::Activation<Relu6, T>;
   static constexpr const char* kName = "Relu6";
-  static ACTMATH_FORCE_INLINE detail::ClipFormula<detail::ComputeOf<T>> formula() { return {{}, 0, 6}; }
+  static ACTMATH_FORCE_INLINE detail::ClipMath<detail::ComputeOf<T>> math() { return {{}, 0, 6}; }
 };
 
 /// y = x > 0 ? x : alpha * x. The default is ONNX's. alpha is rounded to the computing type, where it must be finite.
@@ -46,7 +46,7 @@ class LeakyRelu : public detail::InvertibleActivation<LeakyRelu<T>, T> {
   friend detail::Activation<LeakyRelu, T>;
   static constexpr const char* kName = "LeakyRelu";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::LeakyReluFormula<detail::ComputeOf<T>> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::LeakyReluMath<detail::ComputeOf<T>> math() const {
     return {{}, detail::finite_parameter<T>(kName, "alpha", alpha_)};
   }
 

@@ -15,7 +15,7 @@ class Sigmoid : public detail::InvertibleActivation<Sigmoid<T>, T> {
  private:
   friend detail::Activation<Sigmoid, T>;
   static constexpr const char* kName = "Sigmoid";
-  static ACTMATH_FORCE_INLINE detail::SigmoidFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::SigmoidMath math() { return {}; }
 };
 
 ACTMATH_END

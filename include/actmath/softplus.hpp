@@ -20,7 +20,7 @@ class Softplus : public detail::InvertibleActivation<Softplus<T>, T> {
   friend detail::Activation<Softplus, T>;
   static constexpr const char* kName = "Softplus";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::SoftplusFormula<detail::ComputeOf<T>> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::SoftplusMath<detail::ComputeOf<T>> math() const {
     const auto beta = detail::finite_parameter<T>(kName, "beta", beta_);
     if (beta == 0) detail::refuse(kName, "beta must not be zero in the computing type, but is ", beta_);
     return {{}, rate_, beta};
@@ -39,7 +39,7 @@ class LogSigmoid : public detail::InvertibleActivation<LogSigmoid<T>, T> {
  private:
   friend detail::Activation<LogSigmoid, T>;
   static constexpr const char* kName = "LogSigmoid";
-  static ACTMATH_FORCE_INLINE detail::SoftplusFormula<detail::ComputeOf<T>> formula() {
+  static ACTMATH_FORCE_INLINE detail::SoftplusMath<detail::ComputeOf<T>> math() {
     constexpr auto kRate = detail::Rate<detail::ComputeOf<T>>::of(-1, -1);
     return {{}, kRate, -1};
   }

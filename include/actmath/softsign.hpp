@@ -15,7 +15,7 @@ class Softsign : public detail::InvertibleActivation<Softsign<T>, T> {
  private:
   friend detail::Activation<Softsign, T>;
   static constexpr const char* kName = "Softsign";
-  static ACTMATH_FORCE_INLINE detail::SoftsignFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::SoftsignMath math() { return {}; }
 };
 
 ACTMATH_END

@@ -20,7 +20,7 @@ class Swish : public detail::Activation<Swish<T>, T> {
   friend detail::Activation<Swish, T>;
   static constexpr const char* kName = "Swish";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::SwishFormula<detail::ComputeOf<T>> formula() const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::SwishMath<detail::ComputeOf<T>> math() const {
     const auto beta = detail::finite_parameter<T>(kName, "beta", beta_);
     return {{}, rate_, beta};
   }

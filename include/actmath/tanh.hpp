@@ -15,7 +15,7 @@ class Tanh : public detail::InvertibleActivation<Tanh<T>, T> {
  private:
   friend detail::Activation<Tanh, T>;
   static constexpr const char* kName = "Tanh";
-  static ACTMATH_FORCE_INLINE detail::TanhFormula formula() { return {}; }
+  static ACTMATH_FORCE_INLINE detail::TanhMath math() { return {}; }
 };
 
 ACTMATH_END

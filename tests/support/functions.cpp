@@ -9,23 +9,23 @@ namespace {
 
 namespace detail = actmath::detail;
 
-template <class Formula>
-struct EveryOrder : detail::PassDefaults {
+template <class Math>
+struct EveryOrder : detail::FunctorDefaults {
   static constexpr detail::Cost kCost = detail::Cost::kPow;
 };
 
-template <class Formula, class V>
-ACTMATH_INLINE detail::Results<V, 3> apply(const EveryOrder<Formula>& /*pass*/, const V& x) {
-  return {{Formula{}.value(x), Formula{}.derivative(x), Formula{}.second_derivative(x)}};
+template <class Math, class V>
+ACTMATH_INLINE detail::Results<V, 3> apply(const EveryOrder<Math>& /*functor*/, const V& x) {
+  return {{Math{}.value(x), Math{}.derivative(x), Math{}.second_derivative(x)}};
 }
 
 // The results do not depend on dy.
-template <class T, class Formula, class Definition>
+template <class T, class Math, class Definition>
 Op<T> function(const char* name, Definition definition) {
   const auto run = [](int order, const View<const T>& x, const View<T>& out) {
     const auto output = [&](int k) { return k == order ? out : View<T>(Grad<T>(actmath::skip)); };
     detail::launch<detail::Types<T>, detail::Types<T, T, T>>(
-        "function", EveryOrder<Formula>{}, {}, {}, detail::operand("x", x), detail::operand("y", output(0)),
+        "function", EveryOrder<Math>{}, {}, {}, detail::operand("x", x), detail::operand("y", output(0)),
         detail::operand("dx", output(1)), detail::operand("ddx", output(2)));
   };
   Op<T> op{name,
@@ -46,12 +46,12 @@ std::vector<Op<T>> functions() {
   if constexpr (sizeof(T) == 2) {
     return {};
   } else {
-    return {function<T, detail::SinFormula>("sin", exact_sin<R>),
-            function<T, detail::CosFormula>("cos", exact_cos<R>),
-            function<T, detail::ErfFormula>("erf", exact_erf<R>),
-            function<T, detail::Log1pFormula>("log1p", exact_log1p<R>),
-            function<T, detail::Expm1Formula>("expm1", exact_expm1<R>),
-            function<T, detail::RsqrtFormula>("rsqrt", exact_rsqrt<R>)};
+    return {function<T, detail::SinMath>("sin", exact_sin<R>),
+            function<T, detail::CosMath>("cos", exact_cos<R>),
+            function<T, detail::ErfMath>("erf", exact_erf<R>),
+            function<T, detail::Log1pMath>("log1p", exact_log1p<R>),
+            function<T, detail::Expm1Math>("expm1", exact_expm1<R>),
+            function<T, detail::RsqrtMath>("rsqrt", exact_rsqrt<R>)};
   }
 }
 

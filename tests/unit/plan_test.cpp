@@ -148,8 +148,8 @@ class PlannedCall {
     }
   }
 
-  static void kernel(const void* pass, const actmath::detail::Port* ports) {
-    const auto& call = *static_cast<const PlannedCall*>(pass);
+  static void kernel(const void* functor, const actmath::detail::Port* ports) {
+    const auto& call = *static_cast<const PlannedCall*>(functor);
     for (Index row = 0; row < ports[0].tile.rows(); ++row) {
       for (Index col = 0; col < ports[0].tile.cols(); ++col) {
         double sum = 0;
@@ -170,7 +170,7 @@ class PlannedCall {
   Shape shape_;
   int inputs_;
   unsigned sums_ = 0;
-  actmath::detail::Routine routine_;
+  actmath::detail::Kernel routine_;
   std::vector<PlannedOperand> tensors_;
   std::vector<Access> accesses_;
   std::vector<actmath::detail::Operand> operands_;

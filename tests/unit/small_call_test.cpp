@@ -84,8 +84,8 @@ TEST_F(SmallCall, IsPlainWithNumbersAndInPlaceButNotWithStrides) {
   Floats y(8);
   const View<float> out(y.data(), 4);
   const auto count = [&](const View<const float>& x) {
-    return plain_call<2>({operand("", x, Role::kBroadcast), operand("", View<const float>(out), Role::kBroadcast),
-                          operand("", out)})
+    return contiguous_call<2>({operand("", x, Role::kBroadcast), operand("", View<const float>(out), Role::kBroadcast),
+                               operand("", out)})
         .count;
   };
   EXPECT_EQ(count({&y[4], 4}), 4);

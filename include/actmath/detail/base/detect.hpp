@@ -28,7 +28,7 @@ inline constexpr bool kNever = false;
 template <class S>
 using DataOf = std::remove_pointer_t<decltype(std::declval<S&>().data())>;
 template <class S>
-using DenseTest = decltype(S::IsVectorAtCompileTime);
+using EigenMatrixTest = decltype(S::IsVectorAtCompileTime);
 template <class S>
 using DirectAccessTest = std::enable_if_t<(S::Flags & Eigen::DirectAccessBit) != 0>;
 template <class S>
@@ -36,7 +36,7 @@ using TensorTest = std::void_t<DataOf<S>, decltype(S::Layout), decltype(std::dec
 
 // Eigen's matrices and arrays, those of them whose elements lie in memory, and its tensors with storage.
 template <class Source>
-inline constexpr bool kIsDense = kDetected<DenseTest, Bare<Source>>;
+inline constexpr bool kIsEigenMatrix = kDetected<EigenMatrixTest, Bare<Source>>;
 template <class Source>
 inline constexpr bool kHasDirectAccess = kDetected<DirectAccessTest, Bare<Source>>;
 template <class Source>

@@ -26,14 +26,14 @@ template <class T, class S>
 using IfExpression =
     std::enable_if_t<!std::is_arithmetic_v<S> && !std::is_same_v<S, T> && !kDetected<TracedTest, S>, int>;
 
-// A pass of one input, as forward_to_plain wants it.
-template <class T, class Pass>
+// A functor of one input, as forward_to_plain wants it.
+template <class T, class Functor>
 struct OneInputCall {
   const char* name;
-  Pass pass;
+  Functor functor;
 
   void forward(const View<const T>& x, const View<T>& y, Executor executor) const {
-    launch_unary(name, pass, executor, y, "x", x);
+    launch_unary(name, functor, executor, y, "x", x);
   }
 };
 
@@ -47,7 +47,7 @@ class Gated;
 // These are bases of public types, so they stand outside the namespace of the build flags.
 namespace detail {
 
-// `Op` provides kName and formula(), which checks its parameters.
+// `Op` provides kName and math(), which checks its parameters.
 template <class Op, class T>
 class Activation {
   static_assert(kIsReal<T>, "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
@@ -57,73 +57,73 @@ class Activation {
 
   /// y = f(x). y has x's shape, and may be x.
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
-    launch_unary(Op::kName, pass<Forward>(), executor, y, "x", x);
+    launch_unary(Op::kName, functor<Forward>(), executor, y, "x", x);
   }
 
   /// dx = dy * f'(x). All have one shape, and dx may be x or dy.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const T>& dy, const Grad<T>& dx,
                                      Executor executor = {}) const {
-    launch_unary<T>(Op::kName, pass<Backward>(), executor, dx, "x", x, dy);
+    launch_unary<T>(Op::kName, functor<Backward>(), executor, dx, "x", x, dy);
   }
 
   /// f(x) and f'(x) for a number.
-  [[nodiscard]] ACTMATH_FORCE_INLINE T operator()(T x) const { return evaluate(pass<Forward>(), x, {}); }
-  [[nodiscard]] ACTMATH_FORCE_INLINE T derivative(T x) const { return evaluate(pass<Derivative>(), x, {}); }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T operator()(T x) const { return evaluate(functor<Forward>(), x, {}); }
+  [[nodiscard]] ACTMATH_FORCE_INLINE T derivative(T x) const { return evaluate(functor<Derivative>(), x, {}); }
 
   /// The same for any Eigen expression, as a plain object of the same kind.
   template <class Expression, IfExpression<T, Expression> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, Executor executor = {}) const {
-    return evaluate(pass<Forward>(), x, executor);
+    return evaluate(functor<Forward>(), x, executor);
   }
   template <class Expression, IfExpression<T, Expression> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto derivative(const Expression& x, Executor executor = {}) const {
-    return evaluate(pass<Derivative>(), x, executor);
+    return evaluate(functor<Derivative>(), x, executor);
   }
 
   /// The same for a value inside a formula.
   template <class Value, class = TracedTest<Value>>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(Value&& v) const {
-    return Bare<Value>::template through<ComputeOf<T>>(kept_pass<Forward>(), std::forward<Value>(v));
+    return Bare<Value>::template through<ComputeOf<T>>(kept_functor<Forward>(), std::forward<Value>(v));
   }
   template <class Value, class = TracedTest<Value>>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto derivative(Value&& v) const {
-    return Bare<Value>::template through<ComputeOf<T>>(kept_pass<Derivative>(), std::forward<Value>(v));
+    return Bare<Value>::template through<ComputeOf<T>>(kept_functor<Derivative>(), std::forward<Value>(v));
   }
 
   /// For Eigen's unaryExpr.
   template <class Packet>
   [[nodiscard]] ACTMATH_FORCE_INLINE Packet packetOp(const Packet& x) const {
-    return evaluate_packets<T>(pass<Forward>(), x);
+    return evaluate_packets<T>(functor<Forward>(), x);
   }
 
  protected:
   static ACTMATH_FORCE_INLINE const char* name() { return Op::kName; }
 
-  template <template <class> class Pass>
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto pass() const {
+  template <template <class> class Functor>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto functor() const {
     const Op& op = static_cast<const Op&>(*this);
-    return Pass<decltype(op.formula())>{{{}, op.formula()}};
+    return Functor<decltype(op.math())>{{{}, op.math()}};
   }
 
   template <class>
   friend class ACTMATH_NAMESPACE::Gated;
 
-  char not_empty_ = 0;  // as in PassDefaults
+  char not_empty_ = 0;  // as in FunctorDefaults
 
  private:
-  // A pass may refer to its op, unless a formula keeps it.
-  template <template <class> class Pass>
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto kept_pass() const {
+  // A functor may refer to its op, unless a formula keeps it.
+  template <template <class> class Functor>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto kept_functor() const {
     const Op& op = static_cast<const Op&>(*this);
-    return Pass<decltype(op.formula().kept())>{{{}, op.formula().kept()}};
+    return Functor<decltype(op.math().kept())>{{{}, op.math().kept()}};
   }
 
-  template <class Pass, class Expression>
-  static ACTMATH_FORCE_INLINE auto evaluate(const Pass& pass, const Expression& x, Executor executor) {
+  template <class Functor, class Expression>
+  static ACTMATH_FORCE_INLINE auto evaluate(const Functor& functor, const Expression& x, Executor executor) {
     if constexpr (are_small<Expression>()) {
-      return evaluate_small<T, 1, T>(pass, x);
+      return evaluate_small<T, 1, T>(functor, x);
     } else {
-      return forward_to_plain<T>(OneInputCall<T, Pass>{Op::kName, pass}, x, executor);
+      return forward_to_plain<T>(OneInputCall<T, Functor>{Op::kName, functor}, x, executor);
     }
   }
 };
@@ -135,9 +135,9 @@ class InvertibleActivation : public Activation<Op, T> {
   /// dx = dy * f'(x), from y = f(x), for a forward pass that ran in place. It is as accurate as y allows.
   ACTMATH_FORCE_INLINE void backward_from_output(const View<const T>& y, const View<const T>& dy, const Grad<T>& dx,
                                                  Executor executor = {}) const {
-    const auto pass = this->template pass<BackwardFromOutput>();
-    pass.formula.check_invertible(this->name());
-    launch_unary<T>(this->name(), pass, executor, dx, "y", y, dy);
+    const auto functor = this->template functor<BackwardFromOutput>();
+    functor.math.check_invertible(this->name());
+    launch_unary<T>(this->name(), functor, executor, dx, "y", y, dy);
   }
 };
 

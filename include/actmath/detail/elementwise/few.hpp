@@ -1,4 +1,4 @@
-// The loop over a few elements that lie side by side, one register at a time. It runs the kernels' formula on whole
+// The loop over a few elements that lie side by side, one register at a time. It runs the kernels' math on whole
 // registers, so it has their bits.
 #pragma once
 
@@ -23,19 +23,19 @@ struct FixedFew {
   static constexpr int kKnownCount = kCount;
 };
 
-template <class Backend, class Pass, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
+template <class Backend, class Functor, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
           class OutIndices = typename Outputs::Positions>
 struct FewLoop;
 
-template <class Backend, class Pass, class... In, class... Out, int... kIn, int... kOut>
-struct FewLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
+template <class Backend, class Functor, class... In, class... Out, int... kIn, int... kOut>
+struct FewLoop<Backend, Functor, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
   using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
   using V = RegistersOf<Backend, T, 1>;
   static constexpr int kInputs = sizeof...(In);
 
   // An output may be exactly an input.
   template <class Extent>
-  static ACTMATH_INLINE void run(const Pass* pass, Extent few, const In*... in, Out*... out) {
+  static ACTMATH_INLINE void run(const Functor* functor, Extent few, const In*... in, Out*... out) {
     for (int first = 0; first < few.count; first += V::kLanes) {
       const int left = few.count - first;
       V inputs[kInputs];
@@ -45,7 +45,7 @@ struct FewLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
         ((inputs[kIn] = (few.constant >> kIn & 1U) != 0 ? V(load_scalar<In>(in)) : V::load_part(in + first, left)),
          ...);
       }
-      auto results = compute(*pass, inputs);
+      auto results = compute(*functor, inputs);
       if (!ACTMATH_LIKELY(few.added == 0))
         (((few.added >> kOut & 1U) != 0 ? void(results.of[kOut] = V::load_part(out + first, left) + results.of[kOut])
                                         : void()),
@@ -56,32 +56,32 @@ struct FewLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   // One call to a kernel.
   template <class Extent>
-  static ACTMATH_FORCE_INLINE void call(const Pass& pass, Extent few, const In*... in, Out*... out) {
-    Backend::template kernel<FewLoop>(&pass, few, in..., out...);
+  static ACTMATH_FORCE_INLINE void call(const Functor& functor, Extent few, const In*... in, Out*... out) {
+    Backend::template kernel<FewLoop>(&functor, few, in..., out...);
   }
 
  private:
-  static ACTMATH_INLINE auto compute(const Pass& pass, const V* inputs) {
-    if constexpr (Pass::kReadsOnDemand) {
-      return pass.template apply_on_demand<V>([&](auto k) ACTMATH_INLINE_LAMBDA { return inputs[only_index(k)]; });
+  static ACTMATH_INLINE auto compute(const Functor& functor, const V* inputs) {
+    if constexpr (Functor::kReadsOnDemand) {
+      return functor.template apply_on_demand<V>([&](auto k) ACTMATH_INLINE_LAMBDA { return inputs[only_index(k)]; });
     } else {
-      return apply(pass, inputs[kIn]...);
+      return apply(functor, inputs[kIn]...);
     }
   }
 };
 
 // For numbers, packets and small Eigen objects. The code stands in the caller's where the file's flags settle the back
 // end, and is otherwise one call to a kernel. `operands` are pointers to the inputs, then to the outputs.
-template <class Inputs, class Outputs, class Pass, class Extent, class... Elements>
-ACTMATH_FORCE_INLINE void run_few(const Pass& pass, Extent few, Elements*... operands) {
-  using Short = FewLoop<ShortBackend, Pass, Inputs, Outputs>;
+template <class Inputs, class Outputs, class Functor, class Extent, class... Elements>
+ACTMATH_FORCE_INLINE void run_few(const Functor& functor, Extent few, Elements*... operands) {
+  using Short = FewLoop<ShortBackend, Functor, Inputs, Outputs>;
   if constexpr (kInlines) {
-    FewLoop<BackendByFlags<typename Short::T, larger(Extent::kKnownCount, 1)>, Pass, Inputs, Outputs>::run(&pass, few,
-                                                                                                           operands...);
+    FewLoop<BackendByFlags<typename Short::T, larger(Extent::kKnownCount, 1)>, Functor, Inputs, Outputs>::run(
+        &functor, few, operands...);
   } else if (ACTMATH_LIKELY(has_short_backend())) {
-    Short::call(pass, few, operands...);
+    Short::call(functor, few, operands...);
   } else {
-    FewLoop<portable::Backend, Pass, Inputs, Outputs>::call(pass, few, operands...);
+    FewLoop<portable::Backend, Functor, Inputs, Outputs>::call(functor, few, operands...);
   }
 }
 

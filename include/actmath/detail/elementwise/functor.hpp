@@ -30,7 +30,7 @@ struct Pattern {};
 struct AnyPattern {};
 
 // The defaults of a pass or a formula.
-struct PassDefaults {
+struct FunctorDefaults {
   static constexpr Cost kCost = Cost::kExp;
   static constexpr bool kSums = false;  // whether an output may be a sum
   // Whether it has a member `apply_on_demand<V>(read)` in place of `apply`, and reads each input where it needs it.
@@ -52,9 +52,9 @@ struct PassDefaults {
 };
 
 // The form of a pass that a short call runs. A pass may have one with the same results and less code.
-template <class Pass>
-ACTMATH_FORCE_INLINE const Pass& for_short_calls(const Pass& pass) {
-  return pass;  // NOLINT(bugprone-return-const-ref-from-parameter)
+template <class Functor>
+ACTMATH_FORCE_INLINE const Functor& for_short_calls(const Functor& functor) {
+  return functor;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 template <class V, unsigned kCount>

@@ -6,7 +6,7 @@
 ACTMATH_BEGIN_DETAIL
 
 // Computes tiles of equal shape: the inputs, then the outputs.
-using Kernel = void (*)(const void* pass, const Port* ports);
+using KernelFunction = void (*)(const void* functor, const Port* ports);
 
 // What an element costs. It sets the registers of a block and the elements of a task.
 enum class Cost : unsigned char { kCopy, kExp, kPow };
@@ -15,9 +15,9 @@ enum class Cost : unsigned char { kCopy, kExp, kPow };
 constexpr Index grain_of(Cost cost) { return cost == Cost::kCopy ? 65536 : cost == Cost::kExp ? 16384 : 4096; }
 
 // A pass with its type erased, so that the code which prepares a call serves all ops.
-struct Routine {
-  Kernel kernel;
-  const void* pass;
+struct Kernel {
+  KernelFunction function;
+  const void* functor;
   int register_lanes, block_lanes;
   Cost cost;
   bool in_double;  // whether it computes in double

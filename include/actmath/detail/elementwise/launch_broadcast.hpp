@@ -14,8 +14,8 @@ struct BroadcastTile {
   static Index totals_of(const DenseCall& dense) {
     return dense.summed == DenseCall::kRow ? dense.cols : dense.summed == DenseCall::kColumn ? dense.rows : 1;
   }
-  static SumLayout layout_of(const DenseCall& dense, const Routine& routine) {
-    return {(totals_of(dense) + kMinCols - 1) & -kMinCols, routine.in_double};
+  static SumLayout layout_of(const DenseCall& dense, const Kernel& kernel) {
+    return {(totals_of(dense) + kMinCols - 1) & -kMinCols, kernel.in_double};
   }
 
   // Finds the span of an operand that is unlike the first. Returns whether it has one.
@@ -35,7 +35,7 @@ struct BroadcastTile {
 
   // Returns whether the call is one tile, for which a plan would gain nothing by folding rows. With sums, neither the
   // executor nor the back end has a say, since the two ways add in different orders.
-  static bool cut_into_rows(DenseCall& dense, const Routine& routine) {
+  static bool cut_into_rows(DenseCall& dense, const Kernel& kernel) {
     Index sum_count = 0;
     for (int i = 0; i < dense.count; ++i) {
       if (dense.is_alike(i)) continue;
@@ -44,16 +44,16 @@ struct BroadcastTile {
       dense.sums |= 1U << i, ++sum_count, dense.summed = DenseCall::Span(dense.summed | dense.spans[i]);
     }
     if (dense.rows == 1 && sum_count == 0) return true;
-    const bool is_one_task = dense.size < 2 * grain_of(routine.cost);
+    const bool is_one_task = dense.size < 2 * grain_of(kernel.cost);
     const bool fills_blocks = dense.size <= 2048 || dense.cols % 32 == 0 || dense.cols >= 256;
     return is_one_task && dense.cols >= kMinCols && fills_blocks && dense.summed != DenseCall::kAll &&
-           (sum_count == 0 || sum_count * layout_of(dense, routine).bytes() <= kScratchBytes);
+           (sum_count == 0 || sum_count * layout_of(dense, kernel).bytes() <= kScratchBytes);
   }
 
   // A sum of everything is first added up like the other sums.
-  static void sum(const DenseCall& dense, const Routine& routine, Port* ports) {
+  static void sum(const DenseCall& dense, const Kernel& kernel, Port* ports) {
     alignas(64) Byte scratch[kScratchBytes];
-    const SumLayout layout = layout_of(dense, routine);
+    const SumLayout layout = layout_of(dense, kernel);
     Byte* memory = scratch;
     for (int i = 0; i < dense.count; ++i) {
       if ((dense.sums >> i & 1U) == 0) continue;
@@ -64,7 +64,7 @@ struct BroadcastTile {
       layout.complete(ports[i], memory);
       memory += layout.bytes();
     }
-    routine.kernel(routine.pass, ports);
+    kernel.function(kernel.functor, ports);
     for (int i = 0; i < dense.count; ++i) {
       if ((dense.sums >> i & 1U) == 0) continue;
       const Operand& a = dense[i];
@@ -76,15 +76,15 @@ struct BroadcastTile {
   }
 };
 
-inline const Shape& align_broadcast(const Call& call, const ShapeRule& rule, Shape& storage) {
+inline const Shape& align_broadcast(const Call& call, const Alignment& rule, Shape& storage) {
   const Shape& result = Broadcaster::align(call, rule, storage);
   check_counted_once(call, result, -1);
   return result;
 }
 
 template <bool kSums>
-ACTMATH_CALL_INLINE ShapeRule broadcasting(int start, bool by_user, const char* layout) {
-  ShapeRule rule{&align_broadcast, &BroadcastTile::cut_into_rows, nullptr, nullptr, start, by_user, layout};
+ACTMATH_CALL_INLINE Alignment broadcasting(int start, bool by_user, const char* layout) {
+  Alignment rule{&align_broadcast, &BroadcastTile::cut_into_rows, nullptr, nullptr, start, by_user, layout};
   if constexpr (kSums) rule.sum_one_tile = &BroadcastTile::sum, rule.sum_by_plan = &run_with_sums;
   return rule;
 }

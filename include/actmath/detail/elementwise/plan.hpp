@@ -13,7 +13,7 @@ struct Job {
   const Shape& shape;  // that all operands broadcast to
   Operand* operands;
   int count;
-  const Routine& routine;
+  const Kernel& kernel;
 };
 
 // The stack that one task has for buffers and totals.
@@ -72,7 +72,7 @@ class Plan {
   [[nodiscard]] bool sums_rows() const { return is_constant(lead_); }
 
   // Beside the buffers, the scratch holds the memory of each sum, and one more set of totals for each.
-  [[nodiscard]] SumLayout sum_layout() const { return {max_totals_, job_.routine.in_double}; }
+  [[nodiscard]] SumLayout sum_layout() const { return {max_totals_, job_.kernel.in_double}; }
   [[nodiscard]] Index sums_bytes() const { return sum_count_ * (sum_layout().bytes() + sum_layout().totals_bytes()); }
 
   // A group is the tiles that add to the same totals. Without a sum, each tile is one.
@@ -136,7 +136,7 @@ class Plan {
   // Rows are folded if they leave much of a block empty, or if they waste lanes and folding copies next to nothing.
   void choose_fold() {
     const Index width = cols().extent;
-    const Index block = job_.routine.cost == Cost::kCopy ? 0 : has_sums() ? kBlockCols : job_.routine.block_lanes;
+    const Index block = job_.kernel.cost == Cost::kCopy ? 0 : has_sums() ? kBlockCols : job_.kernel.block_lanes;
     bool cheap = width % kBlockCols != 0 && 2 * width <= max_totals_ && rows().extent >= kBlockCols;
     for (int i = 0; cheap && i < job_.count; ++i) cheap = is_flat(i) || rows().stride[i] == 0;
     if ((width >= kMinCols && 2 * width > block && !cheap) || longest(cols()) < width) return;
@@ -166,7 +166,7 @@ class Plan {
       buffer_elements_ = larger(buffer_elements_, bytes / staged_bytes & -kBlockCols);
     }
     // A tile that is transposed should span whole cache lines both ways.
-    const Index grain = grain_of(job_.routine.cost);
+    const Index grain = grain_of(job_.kernel.cost);
     const bool narrow = transposes && cols().extent > buffer_elements_ / kMinCols;
     const Index width = smaller(longest(cols()), narrow         ? smaller(kBlockCols, buffer_elements_)
                                                  : buffers_rows ? buffer_elements_
@@ -185,7 +185,7 @@ class Plan {
   void choose_layers() {
     bool fits = fold_ > 1 && fold_ == tile_extents_[1];
     for (int i = 0; fits && i < job_.count; ++i) fits = layers().stride[i] == 0 || (!is_staged(i) && !is_sum(i));
-    if (fits) tile_extents_[2] = smaller(longest(layers()), ceil_div(grain_of(job_.routine.cost), tile_size()));
+    if (fits) tile_extents_[2] = smaller(longest(layers()), ceil_div(grain_of(job_.kernel.cost), tile_size()));
   }
 
   const Job& job_;

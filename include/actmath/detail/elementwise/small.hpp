@@ -20,7 +20,7 @@ using SmallTest = std::enable_if_t<(S::MaxSizeAtCompileTime > 0 && S::MaxSizeAtC
 // Whether an operand beside the first is a number, or has the first's shape as their types show.
 template <class First, class S>
 constexpr bool fits_small() {
-  if constexpr (kIsNumber<S> || kIsNumber<First> || !kIsDense<S>) {
+  if constexpr (kIsNumber<S> || kIsNumber<First> || !kIsEigenMatrix<S>) {
     return kIsNumber<S>;
   } else {
     constexpr auto kRank = [](int size, bool is_vector) { return is_vector && size != 1 ? 1 : 2; };
@@ -81,7 +81,7 @@ ACTMATH_FORCE_INLINE decltype(auto) in_order(const S& x) {
 
 template <class S>
 ACTMATH_FORCE_INLINE auto* elements_of(const S& x) {
-  if constexpr (kIsDense<S>) {
+  if constexpr (kIsEigenMatrix<S>) {
     return reinterpret_cast<StorageOf<typename S::Scalar>*>(const_cast<typename S::Scalar*>(x.data()));
   } else {
     return reinterpret_cast<StorageOf<S>*>(const_cast<S*>(&x));
@@ -102,49 +102,49 @@ ACTMATH_FORCE_INLINE auto extent_of([[maybe_unused]] const First& first) {
 // Output k among one or several.
 template <int k, class Outputs>
 ACTMATH_FORCE_INLINE auto& output_of(Outputs& outputs) {
-  if constexpr (kIsNumber<Outputs> || kIsDense<Outputs>) {
+  if constexpr (kIsNumber<Outputs> || kIsEigenMatrix<Outputs>) {
     return outputs;
   } else {
     return std::get<k>(outputs);
   }
 }
 
-template <class Y, class Pass, class... X, int... kIn, int... kOut, class First, class... Operands>
-ACTMATH_FORCE_INLINE auto small_outputs(const Pass& pass, Types<X...> /*unused*/, Indices<kIn...> /*unused*/,
+template <class Y, class Functor, class... X, int... kIn, int... kOut, class First, class... Operands>
+ACTMATH_FORCE_INLINE auto small_outputs(const Functor& functor, Types<X...> /*unused*/, Indices<kIn...> /*unused*/,
                                         Indices<kOut...> /*unused*/, const First& first, const Operands&... each) {
   using T = std::common_type_t<ComputeOf<Y>, ComputeOf<X>...>;
   using Result = decltype(plain_like<Y>(first));
   std::conditional_t<sizeof...(kOut) == 1, Result, std::tuple<Repeat<Result, kOut>...>> y;
   if constexpr (!kIsNumber<First>) (output_of<kOut>(y).resize(first.rows(), first.cols()), ...);
   run_few<Types<ElementFor<X, T, Operands>...>, Types<Repeat<StorageOf<Y>, kOut>...>>(
-      pass, extent_of<((kIsNumber<Operands> ? 1U << kIn : 0) | ...)>(first),
+      functor, extent_of<((kIsNumber<Operands> ? 1U << kIn : 0) | ...)>(first),
       elements_of(in_order<X, T, Result>(each))..., elements_of(output_of<kOut>(y))...);
   return y;
 }
 
-// The outputs of a pass, as plain objects of the first operand's kind and shape: one, or a std::tuple of several. X are
-// the types of the inputs' elements, and Y is that of the outputs'.
-template <class Y, int kOutputs, class... X, class Pass, class First, class... Rest>
-ACTMATH_FORCE_INLINE auto evaluate_small(const Pass& pass, const First& first, const Rest&... rest) {
-  return small_outputs<Y>(pass, Types<X...>{}, MakeIndices<sizeof...(X)>{}, MakeIndices<kOutputs>{}, first, first,
+// The outputs of a functor, as plain objects of the first operand's kind and shape: one, or a std::tuple of several. X
+// are the types of the inputs' elements, and Y is that of the outputs'.
+template <class Y, int kOutputs, class... X, class Functor, class First, class... Rest>
+ACTMATH_FORCE_INLINE auto evaluate_small(const Functor& functor, const First& first, const Rest&... rest) {
+  return small_outputs<Y>(functor, Types<X...>{}, MakeIndices<sizeof...(X)>{}, MakeIndices<kOutputs>{}, first, first,
                           rest...);
 }
 
-template <class T, class Pass, int... k, class Packet, class... Packets>
-ACTMATH_FORCE_INLINE Packet packet_output(const Pass& pass, Indices<k...> /*unused*/, const Packet& /*unused*/,
+template <class T, class Functor, int... k, class Packet, class... Packets>
+ACTMATH_FORCE_INLINE Packet packet_output(const Functor& functor, Indices<k...> /*unused*/, const Packet& /*unused*/,
                                           const Packets&... each) {
   constexpr int kCount = Eigen::internal::unpacket_traits<Packet>::size;
   T values[sizeof...(k)][kCount];
   (Eigen::internal::pstoreu(values[k], each), ...);
-  run_few<Types<Repeat<StorageOf<T>, k>...>, Types<StorageOf<T>>>(pass, FixedFew<kCount>{}, elements_of(*values[k])...,
-                                                                  elements_of(*values[0]));
+  run_few<Types<Repeat<StorageOf<T>, k>...>, Types<StorageOf<T>>>(functor, FixedFew<kCount>{},
+                                                                  elements_of(*values[k])..., elements_of(*values[0]));
   return Eigen::internal::ploadu<Packet>(values[0]);
 }
 
-// The one output of a pass, for Eigen's unaryExpr and binaryExpr.
-template <class T, class Pass, class Packet, class... Rest>
-ACTMATH_FORCE_INLINE Packet evaluate_packets(const Pass& pass, const Packet& first, const Rest&... rest) {
-  return packet_output<T>(pass, MakeIndices<1 + sizeof...(Rest)>{}, first, first, rest...);
+// The one output of a functor, for Eigen's unaryExpr and binaryExpr.
+template <class T, class Functor, class Packet, class... Rest>
+ACTMATH_FORCE_INLINE Packet evaluate_packets(const Functor& functor, const Packet& first, const Rest&... rest) {
+  return packet_output<T>(functor, MakeIndices<1 + sizeof...(Rest)>{}, first, first, rest...);
 }
 
 ACTMATH_END_DETAIL

@@ -23,7 +23,7 @@ ACTMATH_NOINLINE inline void run_short_rows(const Job& job, Port* ports) {
       job.operands[i].copy(make_tile(buffers[i], 1, kMinCols, 0, size), make_tile(data, 1, kMinCols, 0, 0));
       std::memcpy(address(ports[i].tile), data, static_cast<std::size_t>(cols * size));
     }
-    job.routine.kernel(job.routine.pass, ports);
+    job.kernel.function(job.kernel.functor, ports);
     for (int i = 0; i < job.count; ++i) {
       const auto bytes = static_cast<std::size_t>(cols * ports[i].tile.innerStride());
       if (bytes > 0 && ports[i].access != Access::kRead)
@@ -66,8 +66,8 @@ class Stage {
         const Index next = place.layers > 1 ? plan_.layers().stride[i] : merged * at.row_stride;
         ports_[i].set(make_tile(data, rows * place.layers, cols, next, at.col_stride), ports_[i].access);
       }
-      const bool is_short = cols < (plan_.has_sums() ? kMinCols : job_.routine.register_lanes);
-      is_short ? run_short_rows(job_, ports_) : job_.routine.kernel(job_.routine.pass, ports_);
+      const bool is_short = cols < (plan_.has_sums() ? kMinCols : job_.kernel.register_lanes);
+      is_short ? run_short_rows(job_, ports_) : job_.kernel.function(job_.kernel.functor, ports_);
       row += rows * merged;
     }
     if (plan_.stages_any()) transfer(place, true);
@@ -116,7 +116,7 @@ ACTMATH_NOINLINE inline void run_tiles(const Plan& plan, Byte* scratch, Index fi
 ACTMATH_NOINLINE inline void run_without_sums(const Job& job, Executor executor) {
   const Plan plan(job, kScratchBytes);
   const Index tiles = plan.groups();
-  const Index grain = grain_of(job.routine.cost);
+  const Index grain = grain_of(job.kernel.cost);
   const Index per_task = executor && count_of(job.shape) >= 2 * grain ? ceil_div(grain, plan.tile_size()) : tiles;
   executor(per_task == tiles ? 1 : ceil_div(tiles, per_task), Task([&](Index task) {
              alignas(64) Byte scratch[kScratchBytes];

@@ -6,21 +6,23 @@
 
 ACTMATH_BEGIN_DETAIL
 
-template <class Pass>
-inline constexpr int kMaxBlockBytes = kOptimised ? Pass::kMaxBlockBytes : 64;
+template <class Functor>
+inline constexpr int kMaxBlockBytes = kOptimised ? Functor::kMaxBlockBytes : 64;
 
 // As many as fit without spills. AVX-512 has room for Pow's, since it takes constants from memory. Scalar code gains
 // from a second only where the critical path is long.
-template <class Backend, class Pass>
+template <class Backend, class Functor>
 constexpr int registers_per_block() {
   constexpr int kLanes = Backend::template kLanes<float>;
   int count =
-      Pass::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Pass::kFewLiveValues && Backend::kFuses) ? 4 : 2;
+      Functor::kCost == Cost::kCopy || Backend::kRegisterCount == 32 || (Functor::kFewLiveValues && Backend::kFuses)
+          ? 4
+          : 2;
   if (kLanes == 1) count = 1;
-  if (Pass::kHasNarrowBlocks && kLanes >= 8) count = 2;
-  if (Pass::kCost == Cost::kPow) count = kLanes == 16 && !Pass::kSums ? 4 : 2;
-  count = smaller(count, kMaxBlockBytes<Pass> / 4 / kLanes);
-  return Pass::kSums && Backend::kFuses ? larger(count, kChains<float> / kLanes) : count;
+  if (Functor::kHasNarrowBlocks && kLanes >= 8) count = 2;
+  if (Functor::kCost == Cost::kPow) count = kLanes == 16 && !Functor::kSums ? 4 : 2;
+  count = smaller(count, kMaxBlockBytes<Functor> / 4 / kLanes);
+  return Functor::kSums && Backend::kFuses ? larger(count, kChains<float> / kLanes) : count;
 }
 
 // How the ports of a tile differ from the plainest case, with a bit for each port. A kernel tests bits in a register
@@ -57,33 +59,34 @@ struct PortBits {
   }
 };
 
-template <class Backend, class Pass, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
+template <class Backend, class Functor, class Inputs, class Outputs, class InIndices = typename Inputs::Positions,
           class OutIndices = typename Outputs::Positions>
 class TileLoop;
 
-template <class Backend, class Pass, class... In, class... Out, int... kIn, int... kOut>
-class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
+template <class Backend, class Functor, class... In, class... Out, int... kIn, int... kOut>
+class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Indices<kIn...>, Indices<kOut...>> {
   using T = std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...>;
-  using V = RegistersOf<Backend, T, registers_per_block<Backend, Pass>()>;
+  using V = RegistersOf<Backend, T, registers_per_block<Backend, Functor>()>;
   static constexpr int kWidth = V::S::kLanes;  // of a register
   static_assert(V::kCount > 1 || kWidth == 1, "the last block of a row must hold a register and a part of one");
-  static_assert(!Pass::kSums || !kFuses<V> || V::kLanes >= kChains<T>);
+  static_assert(!Functor::kSums || !kFuses<V> || V::kLanes >= kChains<T>);
   // A pass without sums does not even compile them.
-  using Sum = std::conditional_t<Pass::kSums, RowSum<V>, char>;
+  using Sum = std::conditional_t<Functor::kSums, RowSum<V>, char>;
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kOutputs = sizeof...(Out);
   static constexpr int kCount = kInputs + kOutputs;
 
  public:
-  static ACTMATH_FORCE_INLINE Routine routine(const Pass& pass) {
+  static ACTMATH_FORCE_INLINE Kernel kernel(const Functor& functor) {
     constexpr bool kHasPatterns = kWidth > 1;
-    constexpr Kernel kFirstFit = first_fit(std::conditional_t<kHasPatterns, typename Pass::Patterns, Types<>>{});
-    return {kFirstFit, &pass, kWidth, V::kLanes, Pass::kCost, std::is_same_v<T, double>};
+    constexpr KernelFunction kFirstFit =
+        first_fit(std::conditional_t<kHasPatterns, typename Functor::Patterns, Types<>>{});
+    return {kFirstFit, &functor, kWidth, V::kLanes, Functor::kCost, std::is_same_v<T, double>};
   }
 
  private:
   template <class... Patterns>
-  static constexpr Kernel first_fit(Types<Patterns...> /*unused*/) {
+  static constexpr KernelFunction first_fit(Types<Patterns...> /*unused*/) {
     if constexpr (sizeof...(Patterns) == 0) {
       return kKernel<AnyPattern>;
     } else {
@@ -93,21 +96,21 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   template <class Which>
   struct Loop {
-    static ACTMATH_INLINE void run(const void* pass, const Port* ports) { run_tile<Which>(pass, ports); }
+    static ACTMATH_INLINE void run(const void* functor, const Port* ports) { run_tile<Which>(functor, ports); }
   };
   template <class Which>
-  static constexpr Kernel kKernel = &Backend::template kernel<Loop<Which>, void, const Port*>;
+  static constexpr KernelFunction kKernel = &Backend::template kernel<Loop<Which>, void, const Port*>;
 
   template <class... Patterns>
-  static void choose(const void* pass, const Port* ports) {
+  static void choose(const void* functor, const Port* ports) {
     const PortBits given(AnyPattern{}, ports, kInputs, kCount);
-    if (!((given == PortBits(Patterns{}, ports, kInputs, kCount) && (kKernel<Patterns>(pass, ports), true)) || ...))
-      kKernel<AnyPattern>(pass, ports);
+    if (!((given == PortBits(Patterns{}, ports, kInputs, kCount) && (kKernel<Patterns>(functor, ports), true)) || ...))
+      kKernel<AnyPattern>(functor, ports);
   }
 
   template <class Which>
-  ACTMATH_INLINE TileLoop(const Pass& pass, const Port* ports, Which pattern)
-      : pass_(pass),
+  ACTMATH_INLINE TileLoop(const Functor& functor, const Port* ports, Which pattern)
+      : functor_(functor),
         ports_(ports),
         bits_(pattern, ports, kInputs, kCount),
         is_general_(std::is_same_v<Which, AnyPattern>),
@@ -115,7 +118,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
         row_strides_{ports[kIn].tile.outerStride()..., ports[kInputs + kOut].tile.outerStride()...} {}
 
   [[nodiscard]] ACTMATH_INLINE bool is_sum(int k) const {
-    return Pass::kSums && (bits_.summed >> (kInputs + k) & 1U) != 0;
+    return Functor::kSums && (bits_.summed >> (kInputs + k) & 1U) != 0;
   }
 
   // Calls use(k) for each output k that is a sum. In a pattern only the last can be, which keeps its chains in
@@ -133,7 +136,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     constexpr unsigned kBit = 1U << (kInputs + k);
     Byte* const row = rows_[kInputs + k];
     if (ACTMATH_LIKELY((bits_.not_written & kBit) == 0)) return result.template store<S>(row, block);
-    if constexpr (Pass::kSums) {
+    if constexpr (Functor::kSums) {
       if (ACTMATH_LIKELY(is_sum(k))) {
         if (into_chains) return sums[k].add(result);
         return bits_.by_columns ? add_into<T>(row, block, result) : result.store_backwards(row, block);
@@ -143,14 +146,14 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   }
 
   [[nodiscard]] ACTMATH_INLINE auto compute(const Block<V>& block) const {
-    if constexpr (Pass::kReadsOnDemand) {
-      return pass_.template apply_on_demand<V>([&](auto which) ACTMATH_INLINE_LAMBDA {
+    if constexpr (Functor::kReadsOnDemand) {
+      return functor_.template apply_on_demand<V>([&](auto which) ACTMATH_INLINE_LAMBDA {
         constexpr int kWhich = only_index(decltype(which){});
         return read<TypeAt<kWhich, Types<In...>>>(rows_[kWhich], (bits_.constant >> kWhich & 1U) != 0,
                                                   ports_[kWhich].is_rounded_number, block);
       });
     } else {
-      return apply(pass_,
+      return apply(functor_,
                    read<In>(rows_[kIn], (bits_.constant >> kIn & 1U) != 0, ports_[kIn].is_rounded_number, block)...);
     }
   }
@@ -158,7 +161,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
   // Runs `block`, and the blocks after it up to the column `end`.
   ACTMATH_INLINE void run_blocks(Block<V>& block, Index end, bool into_chains, Sum* sums) const {
     do {
-      if (Pass::kSums && is_general_)
+      if (Functor::kSums && is_general_)
         sums = opaque_to_optimiser(sums);  // or GCC carries the chains of all outputs in registers
       auto results = compute(block);
       (deliver<Out, kOut>(block, into_chains, results.of[kOut], sums), ...);
@@ -168,8 +171,8 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
   // A known pattern gives the whole blocks a loop, and so a copy of the formula, of their own.
   template <class Which>
-  static ACTMATH_INLINE void run_tile(const void* pass, const Port* ports) {
-    TileLoop loop(*static_cast<const Pass*>(pass), ports, Which{});
+  static ACTMATH_INLINE void run_tile(const void* functor, const Port* ports) {
+    TileLoop loop(*static_cast<const Functor*>(functor), ports, Which{});
     const Port* const outputs = ports + kInputs;
     const Index rows = ports[0].tile.rows();
     const Index cols = ports[0].tile.cols();
@@ -178,11 +181,11 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     const Index split = cols - rest - (rest > 0 && rest < kWidth && rest < cols ? kWidth : 0);
     const Index body = split & -V::kLanes;
 
-    const bool sums_columns = Pass::kSums && loop.bits_.by_columns;
-    const bool sums_rows = Pass::kSums && loop.bits_.summed != 0 && !sums_columns;
+    const bool sums_columns = Functor::kSums && loop.bits_.by_columns;
+    const bool sums_rows = Functor::kSums && loop.bits_.summed != 0 && !sums_columns;
     Sum sums[kOutputs];
-    RowEnd<V> ends[Pass::kSums ? kOutputs : 1];
-    if constexpr (Pass::kSums) {
+    RowEnd<V> ends[Functor::kSums ? kOutputs : 1];
+    if constexpr (Functor::kSums) {
       (loop.point_to_partial_sums(kOut, sums_columns ? outputs[kOut].partial_sums : ends[kOut].terms + kMinCols,
                                   sums_rows ? body : 0),
        ...);
@@ -201,13 +204,13 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
           auto block = Block<V>::part(first, end);
           loop.run_blocks(block, loop.is_general_ ? end : first, whole && sums_rows, sums);
         }
-        if constexpr (Pass::kSums) {
+        if constexpr (Functor::kSums) {
           if (sums_rows && whole && Sum::flushes_at(end, cols))
             loop.for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA { sums[k].flush(outputs[k], row); });
         }
         first = end;
       }
-      if constexpr (Pass::kSums) {
+      if constexpr (Functor::kSums) {
         if (sums_rows)
           loop.for_each_sum([&](int k) ACTMATH_INLINE_LAMBDA { sums[k].finish(outputs[k], row, ends[k], body, cols); });
         if (sums_columns && (++band == kBandRows || row + 1 == rows)) {
@@ -228,7 +231,7 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
     row_strides_[kInputs + k] = 0;
   }
 
-  const Pass& pass_;  // a copy would load many recent stores at once, which stalls a short call
+  const Functor& functor_;  // a copy would load many recent stores at once, which stalls a short call
   const Port* ports_;
   const PortBits bits_;
   const bool is_general_;  // whether the kernel has no pattern
@@ -239,19 +242,19 @@ class TileLoop<Backend, Pass, Types<In...>, Types<Out...>, Indices<kIn...>, Indi
 
 // The routine of a pass on the active back end, for inputs and outputs of these element types. The narrower one with
 // the same bits stands in where a block may not have two of its registers, and in a large call that streams.
-template <class... In, class... Out, class Pass>
-ACTMATH_CALL_INLINE Routine routine_of(const Pass& pass, Types<In...> /*unused*/, Types<Out...> /*unused*/,
-                                       [[maybe_unused]] bool is_large = false) {
-  constexpr bool kFitsArmv7 = Pass::kFitsArmv7 && ((std::is_same_v<In, float> || kIsBFloat16<In>)&&...);
+template <class... In, class... Out, class Functor>
+ACTMATH_CALL_INLINE Kernel kernel_of(const Functor& functor, Types<In...> /*unused*/, Types<Out...> /*unused*/,
+                                     [[maybe_unused]] bool is_large = false) {
+  constexpr bool kFitsArmv7 = Functor::kFitsArmv7 && ((std::is_same_v<In, float> || kIsBFloat16<In>)&&...);
   return dispatch<kFitsArmv7>([&](auto backend) ACTMATH_ALWAYS_INLINE {
     constexpr int kLanes = decltype(backend)::template kLanes<float>;
-    using Backend = std::conditional_t<(2 * 4 * kLanes > kMaxBlockBytes<Pass>), ShortBackend, decltype(backend)>;
+    using Backend = std::conditional_t<(2 * 4 * kLanes > kMaxBlockBytes<Functor>), ShortBackend, decltype(backend)>;
     using Inputs = Types<StorageOf<In>...>;
     using Outputs = Types<StorageOf<Out>...>;
-    if constexpr (Pass::kStreams && kLanes == 16 && !(kIs16Bit<In> || ...)) {
-      if (is_large) return TileLoop<ShortBackend, Pass, Inputs, Outputs>::routine(pass);
+    if constexpr (Functor::kStreams && kLanes == 16 && !(kIs16Bit<In> || ...)) {
+      if (is_large) return TileLoop<ShortBackend, Functor, Inputs, Outputs>::kernel(functor);
     }
-    return TileLoop<Backend, Pass, Inputs, Outputs>::routine(pass);
+    return TileLoop<Backend, Functor, Inputs, Outputs>::kernel(functor);
   });
 }
 

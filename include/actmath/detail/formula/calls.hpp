@@ -71,7 +71,7 @@ class ActivationOf : public detail::Activation<ActivationOf<Program, T>, T>, pub
  private:
   friend detail::Activation<ActivationOf, T>;
   static constexpr const char* kName = "formula";
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::TracedFormula<Program> formula() const { return {{}, program_}; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::TracedMath<Program> math() const { return {{}, program_}; }
 
   Program program_;
 };
@@ -155,7 +155,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
         return Y{};
       } else if constexpr (!Program::kReduces &&
                            detail::are_small<detail::Bare<std::tuple_element_t<kIn, decltype(all)>>...>()) {
-        return detail::evaluate_small<Y, kOutputs, X...>(forward_pass(), std::get<kIn>(all)...);
+        return detail::evaluate_small<Y, kOutputs, X...>(forward_functor(), std::get<kIn>(all)...);
       } else {
         return evaluate(std::get<kInputs>(all), detail::stored(std::get<kIn>(all))...);
       }
@@ -165,12 +165,12 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   /// For Eigen's binaryExpr.
   template <class... Packets>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto packetOp(const Packets&... x) const {
-    return detail::evaluate_packets<Y>(forward_pass(), x...);
+    return detail::evaluate_packets<Y>(forward_functor(), x...);
   }
 
  private:
-  [[nodiscard]] ACTMATH_FORCE_INLINE auto forward_pass() const {
-    return detail::TracedPass<Program, kInputs, detail::trace::Goal::kValues>{{}, program_};
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto forward_functor() const {
+    return detail::TracedFunctor<Program, kInputs, detail::trace::Goal::kValues>{{}, program_};
   }
 
   template <int kNumber>
@@ -197,8 +197,9 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     if constexpr (Program::kReduces) {
       launch_formula_on_rows<FormulaProgram<Program, kInputs, kWanted>>(program_, inputs, outputs, executor, each...);
     } else {
-      using Pass = TracedPass<Program, kInputs, kWanted == 0 ? trace::Goal::kValues : trace::Goal::kGradients, kWanted>;
-      launch<In, Out>("formula", Pass{{}, program_, has_plain_dy}, broadcasting<true>(), executor, each...);
+      using Functor =
+          TracedFunctor<Program, kInputs, kWanted == 0 ? trace::Goal::kValues : trace::Goal::kGradients, kWanted>;
+      launch<In, Out>("formula", Functor{{}, program_, has_plain_dy}, broadcasting<true>(), executor, each...);
     }
   }
 

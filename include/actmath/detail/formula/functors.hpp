@@ -9,7 +9,7 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class Program>
-struct TracedDefaults : PassDefaults {
+struct TracedDefaults : FunctorDefaults {
   static constexpr Cost kCost = Program::kFacts.cost;
   static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
   static constexpr bool kFewLiveValues = true;
@@ -25,14 +25,14 @@ template <class Program, int kInputs, trace::Goal kGoal, unsigned kWanted = 0, b
           class Operands = MakeIndices<kInputs + (trace::has_gradients(kGoal) ? Program::kOutputs : 0)>,
           class Values = MakeIndices<trace::has_values(kGoal) ? Program::kOutputs : 0>,
           class Wanted = decltype(bits_of<kWanted>())>
-struct TracedPass;
+struct TracedFunctor;
 
 template <class Program, int kInputs, trace::Goal kGoal, unsigned kWanted, bool kZeroAbsorbs, int... k, int... kValue,
           int... kInput>
-struct TracedPass<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k...>, Indices<kValue...>, Indices<kInput...>>
-    : TracedDefaults<Program> {
+struct TracedFunctor<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k...>, Indices<kValue...>,
+                     Indices<kInput...>> : TracedDefaults<Program> {
   using T = typename Program::Lane;
-  using ShortForm = TracedPass<Program, kInputs, kGoal, kWanted, true>;
+  using ShortForm = TracedFunctor<Program, kInputs, kGoal, kWanted, true>;
   template <class V>
   using Outputs = Results<V, sizeof...(kValue) + sizeof...(kInput)>;
   static constexpr bool kReadsOnDemand = true;
@@ -40,7 +40,7 @@ struct TracedPass<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k...>,
   const Program& program;
   bool has_plain_dy = false;  // whether each dy is one number, and far from both 0 and infinity
 
-  friend ACTMATH_FORCE_INLINE ShortForm for_short_calls(const TracedPass& pass) { return {{}, pass.program}; }
+  friend ACTMATH_FORCE_INLINE ShortForm for_short_calls(const TracedFunctor& functor) { return {{}, functor.program}; }
 
   template <class V, class Read>
   [[nodiscard]] ACTMATH_INLINE Outputs<V> apply_on_demand(const Read& operand) const {
@@ -106,11 +106,11 @@ ACTMATH_CALL_INLINE bool is_plain_dy(const View<const Y>& dy) {
 
 // With one input and one output, it is an activation. A call refers to the program, and another formula keeps a copy.
 template <class Program, class Held = const Program&>
-struct TracedFormula : TracedDefaults<Program> {
+struct TracedMath : TracedDefaults<Program> {
   static constexpr bool kHasFlats = true;  // it may have, and inside Gated or another formula only a 0 tells of them
   Held program;
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE TracedFormula<Program, Program> kept() const { return {{}, program}; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE TracedMath<Program, Program> kept() const { return {{}, program}; }
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
@@ -138,8 +138,9 @@ struct TracedFormula : TracedDefaults<Program> {
   template <trace::Goal kGoal, class V>
   [[nodiscard]] ACTMATH_INLINE auto run(const V& x, const V& dy) const {
     constexpr unsigned kWanted = kGoal == trace::Goal::kValues ? 0 : 1;
-    const TracedPass<Program, 1, kGoal, kWanted> pass{{}, program};
-    return pass.template apply_on_demand<V>([&](auto k) ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; });
+    const TracedFunctor<Program, 1, kGoal, kWanted> functor{{}, program};
+    return functor.template apply_on_demand<V>([&](auto k)
+                                                   ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; });
   }
 };
 

@@ -7,17 +7,17 @@
 ACTMATH_BEGIN_DETAIL
 
 // The operands are the inputs, and then the outputs, or the dys and the wanted gradients.
-template <class Program, int kInputs, unsigned kWanted, class Pass = trace::Scheduled<Program, kInputs, kWanted>,
-          class Sweeps = MakeIndices<Pass::kFacts.sweeps>>
+template <class Program, int kInputs, unsigned kWanted, class Functor = trace::Scheduled<Program, kInputs, kWanted>,
+          class Sweeps = MakeIndices<Functor::kFacts.sweeps>>
 struct FormulaProgram;
 
-template <class Program, int kInputs, unsigned kWanted, class Pass, int... kSweep>
-struct FormulaProgram<Program, kInputs, kWanted, Pass, Indices<kSweep...>> {
+template <class Program, int kInputs, unsigned kWanted, class Functor, int... kSweep>
+struct FormulaProgram<Program, kInputs, kWanted, Functor, Indices<kSweep...>> {
   template <int kAt>
   using Swept = trace::Swept<Program, kInputs, kWanted, kAt>;
   using Parameters = Program;
   using Own = trace::SweptParameters<Program>;
-  static constexpr RowNeeds kNeeds{Pass::kFacts.statistics, Pass::kFacts.statistics, true};
+  static constexpr RowNeeds kNeeds{Functor::kFacts.statistics, Functor::kFacts.statistics, true};
   static constexpr unsigned kRowOutputs = Swept<0>::kRowOutputs;
 
   template <class Rows>

@@ -61,7 +61,7 @@ struct Rule {
   static constexpr bool kHasPoint = false;
   static constexpr bool kHasParameters = false;
   static constexpr Cost kCost = Cost::kCopy;
-  static constexpr int kMaxBlockBytes = PassDefaults::kMaxBlockBytes;
+  static constexpr int kMaxBlockBytes = FunctorDefaults::kMaxBlockBytes;
   static constexpr Reducing kReducing{};
 
   // A bit for each argument that the share of argument k depends on, and then one for the step's own slot.
@@ -178,11 +178,11 @@ struct ReciprocalRoot : Curved<1, Cost::kExp> {
   static constexpr int kProducts = 2;
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
-    return RsqrtFormula::value(a);
+    return RsqrtMath::value(a);
   }
   template <int k, class Times, class V>
   static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& a) {
-    return times.over(times(d, RsqrtFormula::slope_times_x(at.value)), a);
+    return times.over(times(d, RsqrtMath::slope_times_x(at.value)), a);
   }
   template <class V>
   static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* arguments, const V* tangents) {
@@ -390,28 +390,28 @@ struct Inverted : Condition<1, 0b1> {
   }
 };
 
-// op(v) for the Forward pass of a formula, and op.derivative(v) for its Derivative pass.
-template <class Pass, class Formula = decltype(Pass::formula)>
-struct Activate : Curved<1, Formula::kCost> {
-  static constexpr bool kDerives = std::is_same_v<Pass, Derivative<Formula>>;
+// op(v) for the Forward functor of an activation, and op.derivative(v) for its Derivative functor.
+template <class Functor, class Math = decltype(Functor::math)>
+struct Activate : Curved<1, Math::kCost> {
+  static constexpr bool kDerives = std::is_same_v<Functor, Derivative<Math>>;
   // Unlike Gelu's value, its derivatives run faster in wider blocks.
-  static constexpr Cost kCost = kDerives ? smaller(Formula::kCost, Cost::kExp) : Formula::kCost;
+  static constexpr Cost kCost = kDerives ? smaller(Math::kCost, Cost::kExp) : Math::kCost;
   static constexpr bool kHasPoint = true;
-  static constexpr bool kBlocks = Formula::kHasFlats;
-  static constexpr bool kHasParameters = sizeof(Formula) > sizeof(PassDefaults);
-  static constexpr int kMaxBlockBytes = Formula::kMaxBlockBytes;
-  Pass pass;
+  static constexpr bool kBlocks = Math::kHasFlats;
+  static constexpr bool kHasParameters = sizeof(Math) > sizeof(FunctorDefaults);
+  static constexpr int kMaxBlockBytes = Math::kMaxBlockBytes;
+  Functor functor;
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
-    return apply(pass, x).of[0];
+    return apply(functor, x).of[0];
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
     if constexpr (kDerives) {
-      return {value(x), pass.formula.second_derivative(x)};
+      return {value(x), functor.math.second_derivative(x)};
     } else {
-      return pass.formula.point(x);
+      return functor.math.point(x);
     }
   }
   template <int k, class Times, class V>
@@ -428,7 +428,7 @@ struct Activate : Curved<1, Formula::kCost> {
     static_assert(!kDerives,
                   "actmath: this needs a third derivative of an activation, and two is the most that there is");
     const AbsorbingProduct times;
-    return times(times(pass.formula.second_derivative(arguments[0]), tangents[0]), tangents[0]);
+    return times(times(functor.math.second_derivative(arguments[0]), tangents[0]), tangents[0]);
   }
 };
 

@@ -39,14 +39,14 @@ struct Swept;
 
 template <class Program, int kInputs, unsigned kWanted, int kSweep, int... kStep, int... kOutput, int... kNumber>
 struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutput...>, Indices<kNumber...>> {
-  using Pass = Scheduled<Program, kInputs, kWanted>;
+  using Functor = Scheduled<Program, kInputs, kWanted>;
   static constexpr int kLastStep = sizeof...(kStep) - 1, kSlots = kMaxInputs + sizeof...(kStep);
-  static constexpr bool kDerives = kWanted != 0, kWrites = kSweep == Pass::kFacts.sweeps - 1,
-                        kIsFinal = kSweep == Pass::kFacts.sweeps;
-  static constexpr SweepWork<sizeof...(kStep)> kWork{Pass::kFacts, kSweep, kDerives};
+  static constexpr bool kDerives = kWanted != 0, kWrites = kSweep == Functor::kFacts.sweeps - 1,
+                        kIsFinal = kSweep == Functor::kFacts.sweeps;
+  static constexpr SweepWork<sizeof...(kStep)> kWork{Functor::kFacts, kSweep, kDerives};
 
   // These have a bit for each output, and for each operand that the sweep reads: the inputs, and then the dys.
-  static constexpr unsigned kRowOutputs = ((Pass::kFacts.is_row[kOutput] ? 1U << kNumber : 0U) | ...);
+  static constexpr unsigned kRowOutputs = ((Functor::kFacts.is_row[kOutput] ? 1U << kNumber : 0U) | ...);
   static constexpr unsigned kRead = [] {
     unsigned bits = ((kWork.gradient[kOutput] ? 1U << kNumber : 0U) | ...) & ~kRowOutputs;
     for (int input = kInputs - 1; input >= 0; --input) bits = bits << 1 | (kWork.value[input] ? 1U : 0U);
@@ -73,14 +73,14 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
     static constexpr int kTerms = count_of(Written{});  // where they start among the results
     using Made = Results<V, larger(kTerms + kWork.found_count, 1)>;
     template <int kSlot>
-    using StepAt = GraphStep<Program, Pass, kSlot - kMaxInputs, V>;
+    using StepAt = GraphStep<Program, Functor, kSlot - kMaxInputs, V>;
 
    public:
     using Parameters = SweptParameters<Program>;
     static constexpr std::uint64_t kMaxima = kWork.maxima;
     // All sweeps have one depth, so that a statistic has the same bits in every pass.
-    static constexpr int kChainDepth = Pass::kFacts.has_exponentials ? 4 : 8,
-                         kChainDepthOfDoubles = Pass::kFacts.has_exponentials ? 2 : 8;
+    static constexpr int kChainDepth = Functor::kFacts.has_exponentials ? 4 : 8,
+                         kChainDepthOfDoubles = Functor::kFacts.has_exponentials ? 2 : 8;
     static constexpr bool kIsPerRow = kIsFinal, kBroadcasts = true;
     static constexpr bool kIsCheap = kWork.element_cost <= 2;
 
@@ -121,7 +121,7 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
     template <bool kZeroAbsorbs, int kSlot, int... kTo>
     static ACTMATH_INLINE void run_backward([[maybe_unused]] const Program& program, [[maybe_unused]] Slot<V>* frame,
                                             Indices<kTo...> /*unused*/) {
-      (pass_back<kTo, kZeroAbsorbs>(SharingStep<StepAt<kSlot>, Pass::kFacts.reads[kSlot][kTo]>{{program, frame}},
+      (pass_back<kTo, kZeroAbsorbs>(SharingStep<StepAt<kSlot>, Functor::kFacts.reads[kSlot][kTo]>{{program, frame}},
                                     ArgumentsOf<StepAt<kSlot>>{}),
        ...);
     }
@@ -132,15 +132,15 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
     template <int kSlot>
     static ACTMATH_INLINE void evaluate_for_row(const Parameters& parameters, const RowsInLanes<V>& row,
                                                 Slot<V>* frame) {
-      if constexpr (kWork.value[kSlot] && Pass::kFacts.reduces(kSlot)) {
+      if constexpr (kWork.value[kSlot] && Functor::kFacts.reduces(kSlot)) {
         frame[kSlot].value =
-            StepAt<kSlot>::Rule::value(row.from(kNumberOf<Pass::kFacts.first_statistic[kSlot]>), parameters.length);
-      } else if constexpr (kWork.value[kSlot] && !Pass::kFacts.is_element[kSlot]) {
+            StepAt<kSlot>::Rule::value(row.from(kNumberOf<Functor::kFacts.first_statistic[kSlot]>), parameters.length);
+      } else if constexpr (kWork.value[kSlot] && !Functor::kFacts.is_element[kSlot]) {
         run_forward<kSlot>(parameters.program, frame);
       }
-      if constexpr (kWork.gradient[kSlot] && Pass::kFacts.is_row[kSlot]) {
-        constexpr int kSum = Pass::kFacts.gradient_statistic[kSlot];
-        constexpr bool kIsCollected = Pass::kFacts.gradient_sweep[kSlot] >= 0;
+      if constexpr (kWork.gradient[kSlot] && Functor::kFacts.is_row[kSlot]) {
+        constexpr int kSum = Functor::kFacts.gradient_statistic[kSlot];
+        constexpr bool kIsCollected = Functor::kFacts.gradient_sweep[kSlot] >= 0;
         clear_gradient(frame[kSlot]);
         if constexpr (kIsCollected) frame[kSlot].gradient = row[kSum];
         if constexpr (kIsCollected && !StepAt<kSlot>::kAlwaysLive) frame[kSlot].lanes = row[kSum + 1] > 0;
@@ -149,7 +149,7 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
 
     template <int kSlot, int kAt>
     static ACTMATH_INLINE void seed_for_row(const RowsInLanes<V>& row, Slot<V>* frame) {
-      if constexpr (kWork.gradient[kSlot] && Pass::kFacts.is_row[kSlot])
+      if constexpr (kWork.gradient[kSlot] && Functor::kFacts.is_row[kSlot])
         frame[kSlot].gradient = frame[kSlot].gradient + row[kAt];
     }
 
@@ -159,14 +159,14 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
                                               V* constants) {
       using Rule = typename StepAt<kSlot>::Rule;
       [[maybe_unused]] V* const own = constants + kNumberOf < kIsFinal ? 0 : kWork.first_constant[kSlot] > ;
-      if constexpr (Pass::kFacts.reduces(kSlot) && (kWork.gradient[kSlot] || kWork.second_terms[kSlot])) {
-        const RowsInLanes<V> its = row.from(kNumberOf<Pass::kFacts.first_statistic[kSlot]>);
+      if constexpr (Functor::kFacts.reduces(kSlot) && (kWork.gradient[kSlot] || kWork.second_terms[kSlot])) {
+        const RowsInLanes<V> its = row.from(kNumberOf<Functor::kFacts.first_statistic[kSlot]>);
         own[0] = own[1] = own[2] = 0;
         if constexpr (kWork.gradient[kSlot])
           own[1] = Rule::spread(frame[kSlot].gradient, its, parameters.length),
           own[2] = only_where(frame[kSlot].lanes, V(1));
         if constexpr (Rule::kReducing.second > 0) copy(Rule::template constants<kWork.gradient[kSlot]>(its), own + 3);
-      } else if constexpr (Pass::kFacts.is_row[kSlot]) {
+      } else if constexpr (Functor::kFacts.is_row[kSlot]) {
         run_backward<true, kSlot>(parameters.program, frame, bits_of<kWork.shares[kSlot]>());
       }
       if constexpr (kWork.is_exported[kSlot] && Rule::kIsCondition) {
@@ -193,13 +193,13 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
       [[maybe_unused]] const V* const own = constants_.of + kNumberOf<kWork.first_constant[kSlot]>;
       if constexpr (kWork.is_exported[kSlot]) frame[kSlot].value = own[0];
       if constexpr (kWork.is_exported[kSlot] && Rule::kIsCondition) frame[kSlot].lanes = own[0] > 0;
-      if constexpr (kWork.value[kSlot] && !Pass::kFacts.is_row[kSlot]) run_forward<kSlot>(program_, frame);
-      if constexpr (Pass::kFacts.reduces(kSlot)) {
+      if constexpr (kWork.value[kSlot] && !Functor::kFacts.is_row[kSlot]) run_forward<kSlot>(program_, frame);
+      if constexpr (Functor::kFacts.reduces(kSlot)) {
         [[maybe_unused]] const V& x = frame[StepAt<kSlot>::kFirst].value;
         [[maybe_unused]] V* const its_terms = terms + kNumberOf<kWork.first_term[kSlot]>;
         if constexpr (kWork.first_terms[kSlot]) copy(Rule::first_terms(x), its_terms);
         if constexpr (kWork.second_terms[kSlot])
-          copy(Rule::second_terms(x, own + 3), its_terms, kNumberOf<Pass::kFacts.second_count[kSlot]>);
+          copy(Rule::second_terms(x, own + 3), its_terms, kNumberOf<Functor::kFacts.second_count[kSlot]>);
         if constexpr (kWork.gradient[kSlot]) frame[kSlot].gradient = own[1], frame[kSlot].lanes = own[2] > 0;
         if constexpr (kWork.gradient[kSlot] && Rule::kReducing.second > 0)
           frame[kSlot].derivative = Rule::weight(x, own + 3);
@@ -218,7 +218,7 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
               : void()),
          ...);
         (derive<kZeroAbsorbs, kSlots - 1 - kStep>(frame, made + kTerms, numbers), ...);
-        ((*made++ = kNumberOf<Pass::kFacts.has_gradient(kWritten)> ? checked<kWritten>(frame, numbers) : V(0)), ...);
+        ((*made++ = kNumberOf<Functor::kFacts.has_gradient(kWritten)> ? checked<kWritten>(frame, numbers) : V(0)), ...);
         return all(numbers);
       } else {
         ((*made++ = frame[kSlotOfOutput<kWritten>].value), ...);
@@ -228,7 +228,7 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
 
     template <int kSlot>
     static ACTMATH_INLINE void clear([[maybe_unused]] Slot<V>* frame) {
-      if constexpr (Pass::kFacts.is_row[kSlot] ? kWork.collects[kSlot] : kWork.gradient[kSlot])
+      if constexpr (Functor::kFacts.is_row[kSlot] ? kWork.collects[kSlot] : kWork.gradient[kSlot])
         clear_gradient(frame[kSlot]);
     }
 
@@ -239,14 +239,14 @@ struct Swept<Program, kInputs, kWanted, kSweep, Indices<kStep...>, Indices<kOutp
         constexpr int kTerm = kWork.gradient_term[kSlot];
         terms[kTerm] = checked<kSlot>(frame, numbers);
         if constexpr (!StepAt<kSlot>::kAlwaysLive) terms[kTerm + 1] = only_where(frame[kSlot].lanes, V(1));
-      } else if constexpr (Pass::kFacts.visits_elements(kSlot)) {
+      } else if constexpr (Functor::kFacts.visits_elements(kSlot)) {
         run_backward<kZeroAbsorbs, kSlot>(program_, frame, bits_of<kWork.shares[kSlot]>());
       }
     }
 
     template <int kSlot>
     static ACTMATH_INLINE V checked(const Slot<V>* frame, [[maybe_unused]] typename V::Mask& numbers) {
-      if constexpr (kWork.has_products && Pass::kFacts.multiplied[kSlot])
+      if constexpr (kWork.has_products && Functor::kFacts.multiplied[kSlot])
         numbers = numbers & pairs_without_nan(frame[kSlot].gradient);
       return frame[kSlot].gradient;
     }

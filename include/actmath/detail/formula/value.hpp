@@ -37,11 +37,11 @@ struct Traced {
     int slot;  // on the tape
 
     // Called by an activation, with this value as `self`.
-    template <class Compute, class Pass, class Self>
-    static auto through(const Pass& pass, Self&& self) {
+    template <class Compute, class Functor, class Self>
+    static auto through(const Functor& functor, Self&& self) {
       static_assert(std::is_same_v<Compute, T>, ACTMATH_ALLOWED);
       if constexpr (std::is_same_v<Compute, T>) {
-        return step(Activate<Pass>{{}, pass}, std::forward<Self>(self));
+        return step(Activate<Functor>{{}, functor}, std::forward<Self>(self));
       } else {
         return self;
       }

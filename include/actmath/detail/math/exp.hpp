@@ -43,7 +43,7 @@ ACTMATH_INLINE Reduced<V> reduce_product(const V& x, const Rate<typename V::Lane
   }
 }
 
-// Whether every lane of x may take a formula's short path, where z is x.
+// Whether every lane of x may take an op's short path, where z is x.
 template <class V>
 ACTMATH_INLINE bool in_range(const V& x, const Rate<typename V::Lane>& rate) {
   return rate.plain && all_within(x, rate.usual);

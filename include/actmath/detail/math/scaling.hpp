@@ -120,7 +120,7 @@ ACTMATH_INLINE V product_of_three(const V& a, const V& b, const V& c) {
   return mantissa * pow2(kept) * scaled(c, exponent - kept);
 }
 
-// A number that may lie beyond the range, as one within it and the distance between their exponents. A formula works
+// A number that may lie beyond the range, as one within it and the distance between their exponents. An op works
 // with the first, and applies the excess last.
 template <class V>
 struct ExtendedFloat {

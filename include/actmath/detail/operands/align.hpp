@@ -1,4 +1,4 @@
-// A shape rule lays the operands of a call against each other, and refuses shapes that do not fit. The one here is
+// An alignment lays the operands of a call against each other, and refuses shapes that do not fit. The one here is
 // for operands that all have one shape. The others build on it, and only the ops that name them compile them.
 #pragma once
 
@@ -41,12 +41,12 @@ ACTMATH_FORCE_INLINE bool broadcasts_to(const Operand& a, const Shape& shape, bo
   return true;
 }
 
-struct ShapeRule;
+struct Alignment;
 struct DenseCall;
 struct Job;
 
 // The rule for operands of one shape.
-inline const Shape& align_alike(const Call& call, const ShapeRule& /*unused*/, Shape& /*unused*/) {
+inline const Shape& align_alike(const Call& call, const Alignment& /*unused*/, Shape& /*unused*/) {
   for (const Operand& a : call) {
     if (a.skipped()) continue;
     if (a.is_marked()) check_marks(call.op, a, call[0].shape.rank(), false, a.role == Role::kSummable);
@@ -56,13 +56,13 @@ inline const Shape& align_alike(const Call& call, const ShapeRule& /*unused*/, S
 }
 
 // An op's rule, and what the op tells it.
-struct ShapeRule {
+struct Alignment {
   // Sets the place of each operand. Returns the result's shape, which is the first operand's or is put into `storage`.
-  const Shape& (*align)(const Call& call, const ShapeRule& rule, Shape& storage) = &align_alike;
+  const Shape& (*align)(const Call& call, const Alignment& rule, Shape& storage) = &align_alike;
   // For an element-wise op that broadcasts: whether an aligned call is one tile.
-  bool (*cut_into_rows)(DenseCall& dense, const Routine& routine) = nullptr;
+  bool (*cut_into_rows)(DenseCall& dense, const Kernel& kernel) = nullptr;
   // For one whose outputs may be sums: runs such a tile, or any other call, where `sums` has a bit for each sum.
-  void (*sum_one_tile)(const DenseCall& call, const Routine& routine, Port* ports) = nullptr;
+  void (*sum_one_tile)(const DenseCall& call, const Kernel& kernel, Port* ports) = nullptr;
   void (*sum_by_plan)(const Job& job, unsigned sums, Executor executor) = nullptr;
 
   // For a rule that broadcasts: the axis of operand 0 where operand 1 starts, or -1 to align their last axes. Messages
@@ -75,7 +75,7 @@ struct ShapeRule {
 };
 
 // Aligns and checks the operands of an op whose result has the shape of the first.
-ACTMATH_NOINLINE inline void prepare(const Call& call, const ShapeRule& rule) {
+ACTMATH_NOINLINE inline void prepare(const Call& call, const Alignment& rule) {
   Shape unused{0};
   check_operands(call, rule.align(call, rule, unused));
 }

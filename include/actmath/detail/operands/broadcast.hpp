@@ -1,4 +1,4 @@
-// The shape rule of an op whose operands broadcast, as in NumPy or as `along` says.
+// The alignment of an op whose operands broadcast, as in NumPy or as `along` says.
 #pragma once
 
 #include "align.hpp"
@@ -7,7 +7,7 @@ ACTMATH_BEGIN_DETAIL
 
 class Broadcaster {
  public:
-  static const Shape& align(const Call& call, const ShapeRule& rule, Shape& storage) {
+  static const Shape& align(const Call& call, const Alignment& rule, Shape& storage) {
     const bool may_widen = call[0].role == Role::kBroadcast;
     const bool widens = may_widen && !Broadcaster(call, rule, call[0].shape).places_inputs();
     const Broadcaster self(call, rule, widens ? storage : call[0].shape);
@@ -35,7 +35,7 @@ class Broadcaster {
   }
 
  private:
-  Broadcaster(const Call& call, const ShapeRule& rule, const Shape& result)
+  Broadcaster(const Call& call, const Alignment& rule, const Shape& result)
       : call_(call), rule_(rule), result_(result) {}
 
   [[nodiscard]] bool is_sum(const Operand& a) const {
@@ -209,7 +209,7 @@ class Broadcaster {
   }
 
   const Call& call_;
-  const ShapeRule& rule_;
+  const Alignment& rule_;
   const Shape& result_;
 };
 

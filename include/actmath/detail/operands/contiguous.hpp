@@ -1,4 +1,4 @@
-// Recognises a plain call: its operands are dense and lie alike, or are numbers, so that a kernel can take their
+// Recognises a contiguous call: its operands are dense and lie alike, or are numbers, so that a kernel can take their
 // pointers with no other check. Whatever is in doubt goes to the general call, which is also the one that refuses.
 #pragma once
 
@@ -10,7 +10,7 @@ ACTMATH_BEGIN_DETAIL
 // The count is 0 unless the call is plain. The operands are the inputs, then the outputs. Where the compiler knows
 // their ranks, little is left of this but the comparisons of addresses.
 template <int kInputs, int kCount>
-ACTMATH_CALL_INLINE Few plain_call(const Operand (&operands)[kCount]) {
+ACTMATH_CALL_INLINE Few contiguous_call(const Operand (&operands)[kCount]) {
   const Operand* model = operands;
   ACTMATH_UNROLL
   for (int i = 1; i < kInputs; ++i)

@@ -16,7 +16,7 @@ using TensorExpressionTest = decltype(Eigen::internal::traits<S>::NumDimensions)
 
 template <class Expression>
 ACTMATH_FORCE_INLINE auto evaluated(const Expression& x) {
-  if constexpr (kIsDense<Expression>) {
+  if constexpr (kIsEigenMatrix<Expression>) {
     return typename Expression::PlainObject(x);
   } else {
     static_assert(kDetected<TensorExpressionTest, Expression>, "actmath: operator() takes an Eigen expression");
@@ -29,8 +29,8 @@ ACTMATH_FORCE_INLINE auto evaluated(const Expression& x) {
 // The operand itself if it has storage, or else its value.
 template <class Source>
 ACTMATH_FORCE_INLINE decltype(auto) stored(const Source& x) {
-  if constexpr (kIsDense<Source> ? !kHasDirectAccess<Source>
-                                 : !kIsTensor<Source> && kDetected<TensorExpressionTest, Source>) {
+  if constexpr (kIsEigenMatrix<Source> ? !kHasDirectAccess<Source>
+                                       : !kIsTensor<Source> && kDetected<TensorExpressionTest, Source>) {
     return evaluated(x);
   } else {
     return x;
@@ -44,7 +44,7 @@ ACTMATH_FORCE_INLINE auto plain_like([[maybe_unused]] const Source& x) {
     return Y{};
   } else {
     decltype(evaluated(x.template cast<Y>())) y;
-    if constexpr (kIsDense<Source>) {
+    if constexpr (kIsEigenMatrix<Source>) {
       y.resize(x.rows(), x.cols());
     } else {
       y.resize(x.dimensions());
@@ -56,7 +56,7 @@ ACTMATH_FORCE_INLINE auto plain_like([[maybe_unused]] const Source& x) {
 // The same with one element along an axis, which need not exist. For a vector it is a number.
 template <class Y, class Source>
 ACTMATH_FORCE_INLINE auto plain_for_rows([[maybe_unused]] const Source& x, [[maybe_unused]] Index axis) {
-  if constexpr (!kIsDense<Source>) {
+  if constexpr (!kIsEigenMatrix<Source>) {
     decltype(evaluated(x.template cast<Y>())) y;
     auto extents = y.dimensions();
     const auto rank = static_cast<Index>(extents.size());
@@ -80,7 +80,7 @@ auto forward_to_plain(const Op& op, const Expression& x, Executor executor, cons
   static_assert(std::is_same_v<typename Plain::Scalar, T>, "actmath: the operand's scalar type is not the op's");
   if constexpr (!std::is_same_v<typename Plain::Scalar, T>) {
     return Plain();  // spares the user a second error
-  } else if constexpr (kIsDense<Expression> && kHasDirectAccess<Expression>) {
+  } else if constexpr (kIsEigenMatrix<Expression> && kHasDirectAccess<Expression>) {
     Plain y;
     y.resize(x.rows(), x.cols());
     op.forward(x, stored(between)..., y, executor);

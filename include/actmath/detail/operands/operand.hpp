@@ -40,7 +40,7 @@ struct Operand {
   unsigned char input;  // of a gradient: the position of its input
 
   Sources sources = {};  // of an output or a dy
-  // The shape rule sets these.
+  // The alignment sets these.
   int first_axis = 0;           // the axis of the result that its axis 0 lies along
   int missing_axis = kMaxRank;  // an axis of the result that it leaves out, between its own
 

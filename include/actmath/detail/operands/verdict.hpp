@@ -31,7 +31,7 @@ constexpr SourceKind kind_of() {
     return SourceKind::kTraits;
   } else if constexpr (kDetected<UntypedTraitsView, S, float>) {
     return SourceKind::kUntyped;
-  } else if constexpr (kIsDense<S>) {
+  } else if constexpr (kIsEigenMatrix<S>) {
     return SourceKind::kDense;
   } else if constexpr (kIsTensor<S>) {
     return SourceKind::kTensor;

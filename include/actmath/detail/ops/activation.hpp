@@ -1,4 +1,4 @@
-// What the formula of an activation provides, and the passes that are made from it.
+// What the math of an activation provides, and the functors that are made from it.
 #pragma once
 
 #include "../elementwise/functor.hpp"
@@ -11,12 +11,12 @@ struct Point {
   V value, derivative;
 };
 
-// The base of a formula F. For any Vec x, F provides
+// The base of the math F of an activation. For any Vec x, F provides
 //   value(x) and derivative(x), or where they share work, point(x), whose unused half the compiler drops;
 //   second_derivative(x);
 //   derivative_from_output(y), if y determines it.
 template <class F>
-struct ActivationFormula : PassDefaults {
+struct ActivationMath : FunctorDefaults {
   // Whether a derivative of 0 stops the gradient, which is then +0 whatever dy holds.
   static constexpr bool kHasFlats = false;
 
@@ -55,7 +55,7 @@ struct ActivationFormula : PassDefaults {
 
 // The base of one that is made of straight pieces, and as fast as a copy.
 template <class F>
-struct PiecewiseLinear : ActivationFormula<F> {
+struct PiecewiseLinear : ActivationMath<F> {
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr bool kHasFlats = true;
   using Patterns = Types<Pattern<0>>;
@@ -66,44 +66,44 @@ struct PiecewiseLinear : ActivationFormula<F> {
   }
 };
 
-template <class Formula>
-struct PassOf : PassDefaults {
-  static constexpr Cost kCost = Formula::kCost;
-  static constexpr bool kFewLiveValues = Formula::kFewLiveValues;
-  static constexpr int kMaxBlockBytes = Formula::kMaxBlockBytes;
-  using Patterns = typename Formula::Patterns;
-  Formula formula;
+template <class Math>
+struct FunctorOf : FunctorDefaults {
+  static constexpr Cost kCost = Math::kCost;
+  static constexpr bool kFewLiveValues = Math::kFewLiveValues;
+  static constexpr int kMaxBlockBytes = Math::kMaxBlockBytes;
+  using Patterns = typename Math::Patterns;
+  Math math;
 };
 
-template <class Formula>
-struct Forward : PassOf<Formula> {
-  static constexpr bool kSums = Formula::kSums;
+template <class Math>
+struct Forward : FunctorOf<Math> {
+  static constexpr bool kSums = Math::kSums;
 };
-template <class Formula>
-struct Derivative : PassOf<Formula> {};
-template <class Formula>
-struct Backward : PassOf<Formula> {};
-template <class Formula>
-struct BackwardFromOutput : PassOf<Formula> {};
+template <class Math>
+struct Derivative : FunctorOf<Math> {};
+template <class Math>
+struct Backward : FunctorOf<Math> {};
+template <class Math>
+struct BackwardFromOutput : FunctorOf<Math> {};
 
-template <class Formula, class V>
-ACTMATH_INLINE Results<V, 1> apply(const Forward<Formula>& pass, const V& x) {
-  return {{pass.formula.value(x)}};
+template <class Math, class V>
+ACTMATH_INLINE Results<V, 1> apply(const Forward<Math>& functor, const V& x) {
+  return {{functor.math.value(x)}};
 }
 
-template <class Formula, class V>
-ACTMATH_INLINE Results<V, 1> apply(const Derivative<Formula>& pass, const V& x) {
-  return {{pass.formula.derivative(x)}};
+template <class Math, class V>
+ACTMATH_INLINE Results<V, 1> apply(const Derivative<Math>& functor, const V& x) {
+  return {{functor.math.derivative(x)}};
 }
 
-template <class Formula, class V>
-ACTMATH_INLINE Results<V, 1> apply(const Backward<Formula>& pass, const V& x, const V& dy) {
-  return {{pass.formula.gradient(x, dy)}};
+template <class Math, class V>
+ACTMATH_INLINE Results<V, 1> apply(const Backward<Math>& functor, const V& x, const V& dy) {
+  return {{functor.math.gradient(x, dy)}};
 }
 
-template <class Formula, class V>
-ACTMATH_INLINE Results<V, 1> apply(const BackwardFromOutput<Formula>& pass, const V& y, const V& dy) {
-  return {{Formula::vjp(pass.formula.derivative_from_output(y), dy)}};
+template <class Math, class V>
+ACTMATH_INLINE Results<V, 1> apply(const BackwardFromOutput<Math>& functor, const V& y, const V& dy) {
+  return {{Math::vjp(functor.math.derivative_from_output(y), dy)}};
 }
 
 ACTMATH_END_DETAIL

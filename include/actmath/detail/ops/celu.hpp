@@ -8,7 +8,7 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class T>
-struct CeluFormula : ActivationFormula<CeluFormula<T>> {
+struct CeluMath : ActivationMath<CeluMath<T>> {
   Rate<T> rate;  // 1 / alpha
   T alpha;
 

@@ -6,7 +6,7 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class T>
-struct ClipFormula : PiecewiseLinear<ClipFormula<T>> {
+struct ClipMath : PiecewiseLinear<ClipMath<T>> {
   T low, high;
 
   // Selections, since back ends differ in which zero is the larger.

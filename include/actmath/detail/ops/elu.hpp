@@ -8,7 +8,7 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class T, bool kHasGain>
-struct EluFormula : ActivationFormula<EluFormula<T, kHasGain>> {
+struct EluMath : ActivationMath<EluMath<T, kHasGain>> {
   T alpha, gain;
 
   template <class V>

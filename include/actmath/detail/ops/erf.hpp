@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct ErfFormula : ActivationFormula<ErfFormula> {
+struct ErfMath : ActivationMath<ErfMath> {
   static constexpr Cost kCost = Cost::kPow;
 
   template <class V>

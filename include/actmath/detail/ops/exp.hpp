@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct ExpFormula : ActivationFormula<ExpFormula> {
+struct ExpMath : ActivationMath<ExpMath> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(1);

@@ -8,7 +8,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct FastGeluFormula : ActivationFormula<FastGeluFormula> {
+struct FastGeluMath : ActivationMath<FastGeluMath> {
   // With a = |x|, the tail Phi(-a) is ((kEnd - a) P(a))^8: the power gives a short polynomial the fall of a Gaussian,
   // and the root makes it vanish. Then y = max(x, 0) - a Phi(-a), y'(-a) = Phi(-a) R(a) and y'(a) = 1 - y'(-a).
   template <class V>
@@ -23,14 +23,14 @@ struct FastGeluFormula : ActivationFormula<FastGeluFormula> {
 
   template <class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
-    return GeluFormula::second_derivative(x);
+    return GeluMath::second_derivative(x);
   }
 
  private:
   static constexpr float kEnd = 6;
 };
 
-struct FastTanhFormula : ActivationFormula<FastTanhFormula> {
+struct FastTanhMath : ActivationMath<FastTanhMath> {
   // y = x P(x^2) / Q(x^2), which has passed 1 at kEnd.
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
@@ -44,7 +44,7 @@ struct FastTanhFormula : ActivationFormula<FastTanhFormula> {
 
   template <class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
-    return TanhFormula::second_derivative(x);
+    return TanhMath::second_derivative(x);
   }
   template <class V>
   static ACTMATH_INLINE V derivative_from_output(const V& y) {
@@ -55,21 +55,21 @@ struct FastTanhFormula : ActivationFormula<FastTanhFormula> {
   static constexpr float kEnd = 10;
 };
 
-struct FastSigmoidFormula : ActivationFormula<FastSigmoidFormula> {
+struct FastSigmoidMath : ActivationMath<FastSigmoidMath> {
   // y = (1 + tanh(x / 2)) / 2
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
-    const V y = fma(FastTanhFormula::point(x * 0.5F).value, 0.5F, 0.5F);
+    const V y = fma(FastTanhMath::point(x * 0.5F).value, 0.5F, 0.5F);
     return {y, derivative_from_output(y)};
   }
 
   template <class V>
   static ACTMATH_INLINE V second_derivative(const V& x) {
-    return SigmoidFormula::second_derivative(x);
+    return SigmoidMath::second_derivative(x);
   }
   template <class V>
   static ACTMATH_INLINE V derivative_from_output(const V& y) {
-    return SigmoidFormula::derivative_from_output(y);
+    return SigmoidMath::derivative_from_output(y);
   }
 };
 

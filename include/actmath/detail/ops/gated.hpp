@@ -1,4 +1,4 @@
-// The passes of a gated activation.
+// The functors of a gated activation.
 #pragma once
 
 #include "../math/scaling.hpp"
@@ -6,20 +6,20 @@
 
 ACTMATH_BEGIN_DETAIL
 
-template <class Formula>
-struct GatedForward : PassOf<Formula> {};
-template <class Formula>
-struct GatedBackward : PassOf<Formula> {};
+template <class Math>
+struct GatedForward : FunctorOf<Math> {};
+template <class Math>
+struct GatedBackward : FunctorOf<Math> {};
 
-template <class Formula, class V>
-ACTMATH_INLINE Results<V, 1> apply(const GatedForward<Formula>& pass, const V& gate, const V& up) {
-  return {{pass.formula.value(gate) * up}};
+template <class Math, class V>
+ACTMATH_INLINE Results<V, 1> apply(const GatedForward<Math>& functor, const V& gate, const V& up) {
+  return {{functor.math.value(gate) * up}};
 }
 
-template <class Formula, class V>
-ACTMATH_INLINE Results<V, 2> apply(const GatedBackward<Formula>& pass, const V& gate, const V& up, const V& dy) {
-  Point<V> at = pass.formula.point(gate);
-  if constexpr (Formula::kHasFlats) {
+template <class Math, class V>
+ACTMATH_INLINE Results<V, 2> apply(const GatedBackward<Math>& functor, const V& gate, const V& up, const V& dy) {
+  Point<V> at = functor.math.point(gate);
+  if constexpr (Math::kHasFlats) {
     const auto flat = at.derivative == 0;
     return {
         {zero_where(flat, product_of_three(select(flat, 1, at.derivative), up, zero_where(flat, dy))), at.value * dy}};

@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct GeluFormula : ActivationFormula<GeluFormula> {
+struct GeluMath : ActivationMath<GeluMath> {
   static constexpr Cost kCost = Cost::kPow;
 
   template <class V>

@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct GeluTanhFormula : ActivationFormula<GeluTanhFormula> {
+struct GeluTanhMath : ActivationMath<GeluTanhMath> {
   static constexpr bool kFewLiveValues = true;
 
   template <class V>

@@ -7,11 +7,11 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class T>
-struct HardSigmoidFormula : PiecewiseLinear<HardSigmoidFormula<T>> {
+struct HardSigmoidMath : PiecewiseLinear<HardSigmoidMath<T>> {
   T alpha, beta;
   T limit;  // beyond this |x|, y is flat; it keeps the line from overflowing, and inf from meeting alpha = 0
 
-  ACTMATH_FORCE_INLINE HardSigmoidFormula(T slope, T offset) : alpha(slope), beta(offset), limit(inf<T>()) {
+  ACTMATH_FORCE_INLINE HardSigmoidMath(T slope, T offset) : alpha(slope), beta(offset), limit(inf<T>()) {
     const T size = larger(alpha, -alpha);
     if (size == 0) limit = 1;
     if (size > 1) limit = (smaller(larger(beta, -beta) / size, Format<T>::kMax / 2) + 1 / size) * 2;
@@ -19,7 +19,7 @@ struct HardSigmoidFormula : PiecewiseLinear<HardSigmoidFormula<T>> {
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
-    return ClipFormula<T>{{}, 0, 1}.value(fma(clamp(x, -limit, limit), alpha, beta));
+    return ClipMath<T>{{}, 0, 1}.value(fma(clamp(x, -limit, limit), alpha, beta));
   }
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative(const V& x) const {

@@ -5,7 +5,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct HardSwishFormula : ActivationFormula<HardSwishFormula> {
+struct HardSwishMath : ActivationMath<HardSwishMath> {
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr bool kHasFlats = true;
   using Patterns = Types<Pattern<0>>;

@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct Log1pFormula : ActivationFormula<Log1pFormula> {
+struct Log1pMath : ActivationMath<Log1pMath> {
   static constexpr Cost kCost = Cost::kPow;
 
   template <class V>

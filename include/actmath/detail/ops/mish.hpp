@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct MishFormula : ActivationFormula<MishFormula> {
+struct MishMath : ActivationMath<MishMath> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     constexpr auto kRate = Rate<typename V::Lane>::exactly(-1);

@@ -1,4 +1,4 @@
-// The passes of Pow with a tensor of exponents.
+// The functors of Pow with a tensor of exponents.
 #pragma once
 
 #include "../elementwise/functor.hpp"
@@ -6,11 +6,11 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct PowForward : PassDefaults {
+struct PowForward : FunctorDefaults {
   static constexpr Cost kCost = Cost::kPow;
 };
 
-struct PowBackward : PassDefaults {
+struct PowBackward : FunctorDefaults {
   static constexpr Cost kCost = Cost::kPow;
   static constexpr bool kSums = true;
   bool wants_dx, wants_de;
@@ -103,14 +103,14 @@ ACTMATH_INLINE Results<V, 1> apply(const PowForward& /*unused*/, const V& x, con
 
 // dx = e x^e / x and de = x^e ln(x), with their limits where x is 0 or infinite.
 template <class V, class Operand>
-ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Operand& exponent, const V& dy) {
+ACTMATH_INLINE Results<V, 2> apply(const PowBackward& functor, const V& x, const Operand& exponent, const V& dy) {
   using T = typename V::Lane;
   PowBlock<V, Operand> p(x, exponent);
   const V& e = p.bounded.high;
   const V a = abs(x);
   V dx(0);
   V de(0);
-  if (pass.wants_dx) {
+  if (functor.wants_dx) {
     constexpr T kLift = 2 * Format<T>::kIntegers;  // makes a subnormal e normal
     Split<V> base = Format<T>::kSingle ? split_normal(p.base.mantissa) : Split<V>{p.base.mantissa, 0};
     const V lifted = e * kLift;
@@ -125,7 +125,7 @@ ACTMATH_INLINE Results<V, 2> apply(const PowBackward& pass, const V& x, const Op
       dx = select(e == 0, 0, with_sign(dx, x, 1 - p.parity(e)));
     }
   }
-  if (std::is_same_v<V, Operand> && pass.wants_de) {
+  if (std::is_same_v<V, Operand> && functor.wants_de) {
     de = p.y.times(p.y.log, 0);
     if (!ACTMATH_LIKELY(p.usual)) {
       de = select(x == 0, select(e >= 0, 0, e - inf<T>()), de);

@@ -51,7 +51,7 @@ struct PowerLaw {
 
 // A law as power() takes it, in the computing type.
 template <class T>
-struct GeneralPower : PassDefaults {
+struct GeneralPower : FunctorDefaults {
   static constexpr Cost kCost = Cost::kPow;
   T high, low, parity;
   T at_zero, at_one, at_infinity;  // the law's values
@@ -80,7 +80,7 @@ struct GeneralPower : PassDefaults {
   }
 };
 
-struct ShortcutPower : PassDefaults {
+struct ShortcutPower : FunctorDefaults {
   int twice_exponent, top_bit;
   double factor;
 
@@ -90,7 +90,7 @@ struct ShortcutPower : PassDefaults {
 };
 
 // The commonest exponents run at the speed of a copy.
-struct SquareForward : PassDefaults {
+struct SquareForward : FunctorDefaults {
   static constexpr Cost kCost = Cost::kCopy;
   using Patterns = Types<Pattern<0>>;
 };
@@ -98,9 +98,9 @@ struct SquareForward : PassDefaults {
 struct CubeForward : SquareForward {};
 
 template <class Law>
-struct ScalarPowForward : PassOf<Law> {};
+struct ScalarPowForward : FunctorOf<Law> {};
 template <class Law>
-struct ScalarPowBackward : PassOf<Law> {};
+struct ScalarPowBackward : FunctorOf<Law> {};
 
 // factor * x^exponent, which with kScaled is a derivative. Without it the factor is 1.
 template <bool kScaled, class T, class V>
@@ -160,18 +160,18 @@ ACTMATH_INLINE Results<V, 1> apply(const CubeForward& /*unused*/, const V& x) {
 }
 
 template <class Law, class V>
-ACTMATH_INLINE Results<V, 1> apply(const ScalarPowForward<Law>& pass, const V& x) {
-  return {{power_law<false>(pass.formula, x)}};
+ACTMATH_INLINE Results<V, 1> apply(const ScalarPowForward<Law>& functor, const V& x) {
+  return {{power_law<false>(functor.math, x)}};
 }
 
 template <class Law, class V>
-ACTMATH_INLINE Results<V, 1> apply(const ScalarPowBackward<Law>& pass, const V& x, const V& dy) {
-  return {{dy * power_law<true>(pass.formula, x)}};
+ACTMATH_INLINE Results<V, 1> apply(const ScalarPowBackward<Law>& functor, const V& x, const V& dy) {
+  return {{dy * power_law<true>(functor.math, x)}};
 }
 
-// Each calls `use` with the fastest pass that there is for an exponent.
+// Each calls `use` with the fastest functor that there is for an exponent.
 template <class T, class Use>
-ACTMATH_FORCE_INLINE void with_power_pass(double e, const Use& use) {
+ACTMATH_FORCE_INLINE void with_power_functor(double e, const Use& use) {
   if (!is_nan(e) && e == 2) return use(SquareForward{});
   if (!is_nan(e) && e == 3) return use(CubeForward{});
   const PowerLaw law = PowerLaw::value(e);
@@ -180,7 +180,7 @@ ACTMATH_FORCE_INLINE void with_power_pass(double e, const Use& use) {
 }
 
 template <class T, class Use>
-ACTMATH_FORCE_INLINE void with_gradient_pass(const PowerLaw& law, const Use& use) {
+ACTMATH_FORCE_INLINE void with_gradient_functor(const PowerLaw& law, const Use& use) {
   if (law.has_shortcut()) return use(ScalarPowBackward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
   use(ScalarPowBackward<GeneralPower<T>>{{{}, GeneralPower<T>(law)}});
 }

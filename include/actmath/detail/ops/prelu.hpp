@@ -12,7 +12,7 @@ ACTMATH_INLINE V leak_factor(const V& x, const V& slope) {
   return select(x > 0, 1, slope);
 }
 
-struct PReluForward : PassDefaults {
+struct PReluForward : FunctorDefaults {
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr bool kFitsArmv7 = true;
   static constexpr bool kHasNarrowBlocks = true;
@@ -36,7 +36,7 @@ ACTMATH_INLINE Results<V, 2> apply(const PReluBackward& /*unused*/, const V& x, 
 }
 
 template <class T>
-struct LeakyReluFormula : PiecewiseLinear<LeakyReluFormula<T>> {
+struct LeakyReluMath : PiecewiseLinear<LeakyReluMath<T>> {
   static constexpr bool kHasFlats = false;
   T alpha;
 

@@ -5,7 +5,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct ReluFormula : PiecewiseLinear<ReluFormula> {
+struct ReluMath : PiecewiseLinear<ReluMath> {
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {
     return zero_where(x <= 0, x);

@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct RsqrtFormula : ActivationFormula<RsqrtFormula> {
+struct RsqrtMath : ActivationMath<RsqrtMath> {
   // Without optimisation, point() would compute the derivative too, which overflows long before the value does.
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {

@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct SigmoidFormula : ActivationFormula<SigmoidFormula> {
+struct SigmoidMath : ActivationMath<SigmoidMath> {
   static constexpr bool kFewLiveValues = true;
 
   template <class V>

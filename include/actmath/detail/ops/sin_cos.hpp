@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct SinFormula : ActivationFormula<SinFormula> {
+struct SinMath : ActivationMath<SinMath> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     SineAndCosine<V> both = sine_and_cosine(x);
@@ -19,7 +19,7 @@ struct SinFormula : ActivationFormula<SinFormula> {
   }
 };
 
-struct CosFormula : ActivationFormula<CosFormula> {
+struct CosMath : ActivationMath<CosMath> {
   template <class V>
   static ACTMATH_INLINE Point<V> point(const V& x) {
     SineAndCosine<V> both = sine_and_cosine(x);

@@ -8,7 +8,7 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class T>
-struct SoftplusFormula : ActivationFormula<SoftplusFormula<T>> {
+struct SoftplusMath : ActivationMath<SoftplusMath<T>> {
   static constexpr bool kFewLiveValues = true;
   Rate<T> rate;  // -beta
   T beta;

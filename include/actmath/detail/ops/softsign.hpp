@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct SoftsignFormula : ActivationFormula<SoftsignFormula> {
+struct SoftsignMath : ActivationMath<SoftsignMath> {
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {
     constexpr auto kBound = kLarge<typename V::Lane>;

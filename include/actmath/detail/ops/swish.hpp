@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class T>
-struct SwishFormula : ActivationFormula<SwishFormula<T>> {
+struct SwishMath : ActivationMath<SwishMath<T>> {
   static constexpr bool kFewLiveValues = true;
   Rate<T> rate;  // -beta
   T beta;

@@ -6,7 +6,7 @@
 
 ACTMATH_BEGIN_DETAIL
 
-struct TanhFormula : ActivationFormula<TanhFormula> {
+struct TanhMath : ActivationMath<TanhMath> {
   // With a = -|x| and m = e^(2 a) - 1, tanh(a) = m / (m + 2). Rounding could take that beyond a.
   template <class V>
   static ACTMATH_INLINE V value(const V& x) {

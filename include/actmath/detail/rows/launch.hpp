@@ -68,8 +68,8 @@ inline void match_rows(const char* op, Operand& a, const char* model, const Shap
          Index{axis}, is_sum ? " need one that broadcasts to " : " need ", without, " or ", with_one);
 }
 
-// The shape rule of an op whose operands may have one value for each row.
-inline const Shape& align_rows(const Call& call, const ShapeRule& rule, Shape& /*unused*/) {
+// The alignment of an op whose operands may have one value for each row.
+inline const Shape& align_rows(const Call& call, const Alignment& rule, Shape& /*unused*/) {
   const Operand& x = call[0];
   for (Operand& a : call) {
     if (a.skipped()) continue;
@@ -92,7 +92,7 @@ inline void skip_empty_operands(const Call& call, const Shape& result) {
 }
 
 // Checks the operands, and returns the axis as counted from the first.
-ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, ShapeRule rule) {
+ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, Alignment rule) {
   rule.row_axis = checked_axis(call.op, axis, call[0].name, call[0].shape);
   prepare(call, rule);
   skip_empty_operands(call, call[0].shape);
@@ -101,7 +101,7 @@ ACTMATH_NOINLINE inline int prepare_rows(const Call& call, Index axis, ShapeRule
 
 // The job of a call that computes in T, once it has been checked.
 template <class Program, class T, std::size_t kCount>
-ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, Index axis, const ShapeRule& rule, Operand (&operands)[kCount],
+ACTMATH_FORCE_INLINE RowJob<T> row_job(const char* op, Index axis, const Alignment& rule, Operand (&operands)[kCount],
                                        const Converter (&converters)[kCount]) {
   constexpr RowNeeds kNeeds = Program::kNeeds;
   return {operands[0].shape, operands, kCount, prepare_rows({op, operands, kCount}, axis, rule), converters, kNeeds};
@@ -121,7 +121,7 @@ template <class Program, class S>
 ACTMATH_FORCE_INLINE bool ran_few_rows(const typename Program::Parameters& parameters, Index axis,
                                        const View<const S>& a, const View<const S>& b, const View<S>& out) {
   if constexpr (std::is_floating_point_v<S>) {
-    const Few few = plain_call<2>({operand("", a), operand("", b), operand("", out)});
+    const Few few = contiguous_call<2>({operand("", a), operand("", b), operand("", out)});
     const Index count =
         few.added == 0 && operand("", out).written() && few.count <= kMaxFewRowElements && has_short_backend()
             ? few.count
@@ -171,7 +171,7 @@ void launch_rows(const char* op, const typename Program::Parameters& parameters,
     Operand operands[] = {operand(name, first), operand("dy", dy, Role::kSeed)..., masks..., operand(out_name, out)};
     Converter converters[kCount] = {converter<S, T>(), converter<S, T>()};
     converters[kInputs] = nullptr, converters[kCount - 1] = converter<T, S>();
-    ShapeRule rule;
+    Alignment rule;
     if constexpr (kKeeps)
       rule.align = &Broadcaster::align,
       converters[kInputs] = converter<std::uint8_t, std::conditional_t<kKeeps, T, S>>();

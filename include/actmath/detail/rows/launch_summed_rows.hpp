@@ -26,7 +26,7 @@ ACTMATH_FORCE_INLINE void run_summed_program(const RowJob<T>& job, const typenam
 
 // Checks a call whose inputs broadcast, and returns the result's shape. It counts the axis from the first.
 ACTMATH_NOINLINE inline const Shape& prepare_broadcast_rows(const Call& call, Index& axis, Shape& storage) {
-  ShapeRule rule;
+  Alignment rule;
   if (axis >= -kMaxRank && axis < kMaxRank) rule.row_axis = static_cast<int>(axis);
   const Shape& result = Broadcaster::align(call, rule, storage);
   axis = checked_axis(call.op, axis, "the result", result);

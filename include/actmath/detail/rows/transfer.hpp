@@ -20,7 +20,7 @@ void add_tile(const Tile& to, const Tile& from) {
   }
 }
 
-struct Transfer : PassDefaults {
+struct Transfer : FunctorDefaults {
   static constexpr Cost kCost = Cost::kCopy;
 };
 
@@ -38,7 +38,7 @@ ACTMATH_NOINLINE inline void run_on_matrices(const Job& job) {
     is_one_tile = is_one_tile && a.strides[1] == 1 && max_tile_extent(a.strides[0] * a.size) >= job.shape[0];
     ports[i].set(make_tile(a.data, job.shape[0], job.shape[1], a.strides[0] * a.size, a.size), a.access);
   }
-  if (is_one_tile) return job.routine.kernel(job.routine.pass, ports);
+  if (is_one_tile) return job.kernel.function(job.kernel.functor, ports);
   constexpr Index kBytes = kOptimised ? 2048 : 1024;
   alignas(64) Byte scratch[kBytes];
   const Plan plan(job, kBytes);
@@ -50,9 +50,9 @@ using Converter = void (*)(const Operand& from, const Operand& to);
 
 template <class From, class To>
 void convert(const Operand& from, const Operand& to) {
-  const Transfer pass;
+  const Transfer functor;
   Operand operands[] = {from, to};
-  run_on_matrices({from.shape, operands, 2, routine_of(pass, Types<From>{}, Types<To>{})});
+  run_on_matrices({from.shape, operands, 2, kernel_of(functor, Types<From>{}, Types<To>{})});
 }
 
 // It is null where a copy will do, so that such a call compiles no plan.

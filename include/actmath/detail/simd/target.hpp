@@ -1,10 +1,10 @@
 // The back ends, and the choice among them.
 //
-// Formulas and loops are ordinary templates over Vec, which name no instruction set. They become a back end's code by
+// Math and loops are ordinary templates over Vec, which name no instruction set. They become a back end's code by
 // being inlined into one of its kernels. Only code that touches registers is compiled for each back end, from .inl
 // files, with these prefixes:
 //   ACTMATH_KERNEL  ordinary code may call it; it takes and returns no vectors, and inlines all that it calls
-//   ACTMATH_VEC_OP  an operation of Vec, which a formula may call; forcing it inline there would be an error
+//   ACTMATH_VEC_OP  an operation of Vec, which an op's math may call; forcing it inline there would be an error
 //   ACTMATH_NATIVE  only the other two call it, so it may take and return registers
 #pragma once
 

@@ -1,4 +1,4 @@
-// Vec<T, N>: N lanes in as many registers as they take. A formula written over a Vec of several registers has that
+// Vec<T, N>: N lanes in as many registers as they take. Math written over a Vec of several registers has that
 // many independent chains, interleaved, and tests a rare condition once for all of them.
 
 template <class To, class From>

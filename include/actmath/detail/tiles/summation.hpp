@@ -16,20 +16,20 @@ ACTMATH_BEGIN_DETAIL
 class Summation {
  public:
   Summation(const Job& job, unsigned sums, int lead)
-      : plan_(job, kScratchBytes, sums, lead), lead_(lead), parts_(job.routine.in_double ? 2 : 1) {
+      : plan_(job, kScratchBytes, sums, lead), lead_(lead), parts_(job.kernel.in_double ? 2 : 1) {
     constexpr Index kMaxSlices = 64;
     for (int i = 0; i < job.count; ++i) {
       if (plan_.is_sum(i)) outputs_[count_++] = i, has_grand_totals_ = has_grand_totals_ || is_grand_total(i);
     }
     if (plan_.tiles_per_group() == 1) return;
-    const Index worth = plan_.tiles_per_group() * plan_.tile_size() / grain_of(job.routine.cost);
+    const Index worth = plan_.tiles_per_group() * plan_.tile_size() / grain_of(job.kernel.cost);
     if (worth > 1) slices_ = smaller(smaller(worth, plan_.tiles_per_group()), ceil_div(kMaxSlices, plan_.groups()));
   }
 
   void run(Executor executor) const {
     const Index groups = plan_.groups();
     const Index pieces = groups * slices_;
-    const Index tasks = executor ? smaller(pieces, count_of(job().shape) / grain_of(job().routine.cost)) : 1;
+    const Index tasks = executor ? smaller(pieces, count_of(job().shape) / grain_of(job().kernel.cost)) : 1;
     if (tasks < 2) return finish_groups(0, groups, nullptr);
     const Index per_task = pieces / tasks;
     const auto share = [&](const auto& work) {
