@@ -2,7 +2,8 @@
 #pragma once
 
 #include "detail/base/bounds.hpp"
-#include "detail/ops/launch_cross_entropy.hpp"
+#include "detail/ops/cross_entropy.hpp"
+#include "detail/rows/launch.hpp"
 #include "shape.hpp"
 
 ACTMATH_BEGIN
@@ -117,7 +118,7 @@ class CrossEntropy {
   /// Both at the cost of one.
   ACTMATH_FORCE_INLINE void forward_and_backward(In x, const Classes& target, Seed dloss, const View<Compute>& loss,
                                                  const Grad<T>& dx, Executor executor = {}) const {
-    run<false>(x, target, {nullptr, 0}, dloss, loss, dx, executor);
+    run(x, target, detail::absent(View<const Compute>(nullptr, 0)), dloss, loss, dx, executor);
   }
 
   /// The same three with class weights.
@@ -135,31 +136,32 @@ class CrossEntropy {
   ACTMATH_FORCE_INLINE void forward_and_backward(In x, const Weighted<Target, Weights>& target, Seed dloss,
                                                  const View<Compute>& loss, const Grad<T>& dx,
                                                  Executor executor = {}) const {
-    run<true>(x, target.target, target.weights, dloss, loss, dx, executor);
+    run(x, target.target, detail::operand("weights", View<const Compute>(target.weights)), dloss, loss, dx, executor);
   }
 
  private:
-  template <bool kWeighted>
-  ACTMATH_FORCE_INLINE void run(In x, const Classes& target, Seed weights, Seed dloss, const View<Compute>& loss,
-                                const Grad<T>& dx, Executor executor) const {
+  ACTMATH_FORCE_INLINE void run(In x, const Classes& target, detail::Operand weights, Seed dloss,
+                                const View<Compute>& loss, const Grad<T>& dx, Executor executor) const {
     using namespace detail;
-    using Program = CrossEntropyProgram<StorageOf<T>, kWeighted>;
-    Operand operands[] = {operand("x", x),
-                          operand("target", target.bytes_, Role::kPerRow),
-                          operand("weights", weights, Role::kPlaced),
-                          operand("dloss", dloss, Role::kPerRow),
-                          operand("loss", loss, Role::kPerRow),
-                          operand("dx", dx)};
-    operands[Program::kTarget].size = target.is_wide_ ? 8 : 4;
-    const Converter converters[] = {converter<T, Compute>(), nullptr, nullptr, nullptr, nullptr,
-                                    converter<Compute, T>()};
-    launch_cross_entropy<Program>({reduction_ != Reduction::kNone,
-                                   reduction_ == Reduction::kMean,
-                                   axis_,
-                                   smoothing_,
-                                   ignore_,
-                                   {target.is_wide_, target.is_signed_}},
-                                  operands, converters, executor);
+    if (is_nan(smoothing_) || smoothing_ < 0 || smoothing_ > 1) {
+      refuse(kCrossEntropy, "smoothing must be in [0, 1], but is ", smoothing_);
+    }
+    if (!weights.skipped()) place_weights(weights, x.shape(), checked_axis(kCrossEntropy, axis_, "x", x.shape()));
+    Operand targets = operand("target", target.bytes_, Role::kPerRow);
+    targets.size = target.is_wide_ ? 8 : 4;
+    targets.copy = target.is_wide_ ? &copy_tile<8> : &copy_tile<4>;
+    Operand seeds = operand("dloss", dloss, Role::kPerRow);
+    Operand losses = operand("loss", loss, Role::kPerRow);
+    if (reduction_ != Reduction::kNone) {
+      place_total(seeds);
+      place_total(losses);
+    }
+    const CrossEntropySettings settings{
+        smoothing_, ignore_, {target.is_wide_, target.is_signed_}, reduction_ == Reduction::kMean};
+    bool has_no_mean = false;
+    launch_rows(kCrossEntropy, CrossEntropyOp<StorageOf<T>>(settings, has_no_mean), on_rows(&align_alike<true>, axis_),
+                {}, executor, operand("x", x), targets, weights, seeds, losses, operand("dx", dx));
+    if (has_no_mean && losses.written()) store_scalar<Compute>(losses.data, quiet_nan<Compute>());
   }
 
   Reduction reduction_ = Reduction::kNone;

@@ -31,15 +31,15 @@ class Gated {
   ACTMATH_FORCE_INLINE void forward(const View<const T>& gate, const View<const T>& up, const View<T>& y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, T>, Types<T>>("Gated", op_.template functor<GatedForward>(), {}, executor, operand("gate", gate),
-                                  operand("up", up), operand("y", y));
+    launch<Types<T, T>, Types<T>>("Gated", op_.template functor<GatedForward>(), alike(), executor,
+                                  operand("gate", gate), operand("up", up), operand("y", y));
   }
 
   /// dgate = dy * op'(gate) * up and dup = dy * op(gate). Nothing overflows or underflows on the way to a normal dgate.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& gate, const View<const T>& up, const View<const T>& dy,
                                      const Grad<T>& dgate, const Grad<T>& dup, Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, T, T>, Types<T, T>>("Gated", op_.template functor<GatedBackward>(), {}, executor,
+    launch<Types<T, T, T>, Types<T, T>>("Gated", op_.template functor<GatedBackward>(), alike(), executor,
                                         operand("gate", gate), operand("up", up), operand("dy", dy, Role::kSeed),
                                         operand("dgate", dgate), operand("dup", dup));
   }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "detail/base/bounds.hpp"
-#include "detail/ops/log_sum_exp_sweeps.hpp"
+#include "detail/ops/log_sum_exp.hpp"
 #include "detail/rows/launch.hpp"
 #include "shape.hpp"
 
@@ -17,7 +17,6 @@ template <class T>
 class LogSumExp {
   static_assert(detail::kIsReal<T>,
                 "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
-  using Compute = detail::ComputeOf<T>;
 
  public:
   using Scalar = T;
@@ -29,19 +28,16 @@ class LogSumExp {
 
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<T>& y, Executor executor = {}) const {
     using namespace detail;
-    Operand operands[] = {operand("x", x), operand("y", y, Role::kPerRow)};
-    const Converter converters[] = {converter<T, Compute>(), converter<Compute, T>()};
-    launch_row_program<LogSumExpForward<Compute>>("LogSumExp", {1, false, true}, axis_, operands, converters, executor);
+    launch_rows("LogSumExp", LogSumExpForward<StorageOf<T>>{}, on_rows(&align_alike<true>, axis_), {}, executor,
+                operand("x", x), operand("y", y, Role::kPerRow));
   }
 
   /// dx = dy * Softmax(x), and may be x. dy may be one number.
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const T>& dy, const Grad<T>& dx,
                                      Executor executor = {}) const {
     using namespace detail;
-    Operand operands[] = {operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx)};
-    const Converter converters[] = {converter<T, Compute>(), converter<T, Compute>(), converter<Compute, T>()};
-    launch_row_program<LogSumExpBackward<Compute>>("LogSumExp", {{1, false, true}}, axis_, operands, converters,
-                                                   executor);
+    launch_rows("LogSumExp", LogSumExpBackward<StorageOf<T>>{}, on_rows(&align_alike<true>, axis_), {}, executor,
+                operand("x", x), operand("dy", dy, Role::kPerRow), operand("dx", dx));
   }
 
  private:

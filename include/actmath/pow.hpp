@@ -2,8 +2,10 @@
 #pragma once
 
 #include "detail/base/bounds.hpp"
-#include "detail/elementwise/launch_broadcast.hpp"
+#include "detail/elementwise/launch.hpp"
 #include "detail/elementwise/small.hpp"
+#include "detail/elementwise/summing_stage.hpp"
+#include "detail/operands/broadcast.hpp"
 #include "detail/ops/pow_scalar.hpp"
 #include "shape.hpp"
 
@@ -37,7 +39,7 @@ class Pow {
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<const E>& e, const View<T>& y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, E>, Types<T>>("Pow", PowForward{}, rule<false>(x, e), executor, operand("x", x, Role::kBroadcast),
+    launch<Types<T, E>, Types<T>>("Pow", PowForward{}, alignment(x, e), executor, operand("x", x, Role::kBroadcast),
                                   operand("e", e, Role::kBroadcast), operand("y", y));
   }
 
@@ -47,7 +49,7 @@ class Pow {
     using namespace detail;
     const PowBackward functor{{}, dx.mode() != GradMode::kSkip, de.mode() != GradMode::kSkip};
     const auto run = [&](auto outputs, const auto&... gradients) ACTMATH_ALWAYS_INLINE {
-      launch<Types<T, E, T>, decltype(outputs)>("Pow", functor, rule<true>(x, e), executor,
+      launch<Types<T, E, T>, decltype(outputs)>("Pow", functor, alignment(x, e), executor,
                                                 operand("x", x, Role::kBroadcast), operand("e", e, Role::kBroadcast),
                                                 operand("dy", dy, Role::kSeed), gradient("dx", dx, 0), gradients...);
     };
@@ -96,7 +98,7 @@ class Pow {
     using namespace detail;
     constexpr bool kAreElements = kIsNumber<Expression> ? std::is_same_v<Exponent, E> : !kIsNumber<Exponent>;
     if constexpr (kAreElements && kIsReal<E> && are_small<Expression, Exponent>()) {
-      if (axis_ != -1) static_cast<void>(rule<false>(stored(x), stored(e)));
+      if (axis_ != -1) static_cast<void>(alignment(stored(x), stored(e)));
       return evaluate_small<T, 1, T, E>(PowForward{}, x, e);
     } else if constexpr (kIsNumber<Expression>) {
       T y{};
@@ -116,13 +118,12 @@ class Pow {
   }
 
  private:
-  template <bool kSums>
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment rule(const View<const T>& x, const View<const E>& e) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment alignment(const View<const T>& x, const View<const E>& e) const {
     if (axis_ < -1 || axis_ > detail::larger(x.rank() - e.rank(), -1)) {
       detail::refuse("Pow", "Axis{", axis_, "} does not place e of shape ", e.shape(), " within x of shape ",
                      x.shape());
     }
-    return detail::broadcasting<kSums>(static_cast<int>(axis_), has_axis_);
+    return {&detail::align_broadcast, static_cast<int>(axis_), has_axis_};
   }
 
   static ACTMATH_FORCE_INLINE void backward_by(const detail::PowerLaw& derivative, const char* saved_name,

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "detail/base/bounds.hpp"
-#include "detail/elementwise/launch_broadcast.hpp"
+#include "detail/elementwise/launch.hpp"
 #include "detail/elementwise/small.hpp"
+#include "detail/elementwise/summing_stage.hpp"
+#include "detail/operands/broadcast.hpp"
 #include "detail/ops/prelu.hpp"
 
 ACTMATH_BEGIN
@@ -33,7 +35,7 @@ class PRelu {
   ACTMATH_FORCE_INLINE void forward(const View<const T>& x, const View<const W>& slope, const View<T>& y,
                                     Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, W>, Types<T>>("PRelu", PReluForward{}, rule<false>(x, slope), executor, operand("x", x),
+    launch<Types<T, W>, Types<T>>("PRelu", PReluForward{}, alignment(x, slope), executor, operand("x", x),
                                   operand("slope", slope, Role::kParameter), operand("y", y));
   }
 
@@ -41,7 +43,7 @@ class PRelu {
   ACTMATH_FORCE_INLINE void backward(const View<const T>& x, const View<const W>& slope, const View<const T>& dy,
                                      const Grad<T>& dx, const Grad<W>& dslope, Executor executor = {}) const {
     using namespace detail;
-    launch<Types<T, W, T>, Types<T, W>>("PRelu", PReluBackward{}, rule<true>(x, slope), executor, operand("x", x),
+    launch<Types<T, W, T>, Types<T, W>>("PRelu", PReluBackward{}, alignment(x, slope), executor, operand("x", x),
                                         operand("slope", slope, Role::kParameter), operand("dy", dy, Role::kSeed),
                                         operand("dx", dx), gradient("dslope", dslope, 1));
   }
@@ -64,11 +66,11 @@ class PRelu {
   }
 
  private:
-  template <bool kSums>
-  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment rule(const View<const T>& x, const View<const W>& slope) const {
+  [[nodiscard]] ACTMATH_FORCE_INLINE detail::Alignment alignment(const View<const T>& x,
+                                                                 const View<const W>& slope) const {
     const bool channels_first = layout_ == Layout::NCHW;
-    return detail::broadcasting<kSums>(channels_first && slope.rank() == 1 && x.rank() > 1 ? 1 : -1, false,
-                                       channels_first ? "NCHW" : "NHWC");
+    return {&detail::align_broadcast, channels_first && slope.rank() == 1 && x.rank() > 1 ? 1 : -1, false,
+            channels_first ? "NCHW" : "NHWC"};
   }
 
   Layout layout_ = Layout::NCHW;

@@ -1,13 +1,60 @@
 // Softmax and LogSoftmax along an axis.
 #pragma once
 
-#include "causal.hpp"
 #include "detail/base/bounds.hpp"
+#include "detail/operands/broadcast.hpp"
 #include "detail/operands/expressions.hpp"
-#include "detail/ops/softmax_sweeps.hpp"
+#include "detail/ops/softmax.hpp"
 #include "detail/rows/launch.hpp"
 #include "shape.hpp"
 
+ACTMATH_BEGIN
+
+/// Keeps column j of row i, in the last two axes, where j <= i + offset, and with a window only the last
+/// so many of those.
+struct Causal {
+  /// The offset 0, for square matrices only. For others, frameworks disagree on which corner the diagonal starts from.
+  explicit Causal() = default;
+
+  /// With m queries that are the last of n keys, the offset is n - m.
+  ACTMATH_FORCE_INLINE constexpr explicit Causal(Index diagonal) : offset(diagonal), has_offset(true) {}
+
+  /// Keeps i + offset - window < j <= i + offset. A call refuses a window below 1.
+  ACTMATH_FORCE_INLINE constexpr explicit Causal(Index diagonal, Index width)
+      : offset(diagonal), window(width), has_offset(true), has_window(true) {}
+
+  Index offset = 0, window = 0;
+  bool has_offset = false, has_window = false;
+};
+
+ACTMATH_END
+ACTMATH_BEGIN_DETAIL
+
+// Finds the columns that row 0 keeps, where a number far below 0 or above the length is as good as any.
+inline CausalMask causal_mask(const char* op, const Causal& causal, const char* name, const Shape& shape,
+                              Index given_axis) {
+  const int axis = checked_axis(op, given_axis, name, shape);
+  const int rank = shape.rank();
+  if (rank < 2) refuse(op, "Causal needs two axes, but ", name, " has shape ", shape);
+  if (axis != rank - 1) {
+    refuse(op, "Causal needs the op's axis to be the last, but it is axis ", Index{axis}, " of shape ", shape);
+  }
+  check_count(op, name, shape);
+  const Index rows = shape[rank - 2];
+  const Index cols = shape[rank - 1];
+  if (!causal.has_offset && rows != cols) {
+    refuse(op, "Causal{} needs square matrices, but ", name, " has shape ", shape,
+           "; pass Causal{0} to start the diagonal at the top left, or Causal{", cols - rows,
+           "} to end it at the bottom right");
+  }
+  if (causal.has_window && causal.window < 1)
+    refuse(op, "the window of Causal must be at least 1, but is ", causal.window);
+  const Index offset = larger(causal.offset, -rows);
+  const bool reaches_start = !causal.has_window || causal.window - rows > offset;
+  return {true, {reaches_start ? -rows : smaller(offset - causal.window, cols) + 1, smaller(offset, cols) + 1}};
+}
+
+ACTMATH_END_DETAIL
 ACTMATH_BEGIN
 
 namespace detail {
@@ -16,9 +63,9 @@ template <class T, bool kLog>
 class SoftmaxCalls {
   static_assert(kIsReal<T>, "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
   using Compute = ComputeOf<T>;
-  using Forward = SoftmaxForward<Compute, kLog>;
-  using Backward = SoftmaxBackward<Compute, kLog>;
-  using FromOutput = SoftmaxBackwardFromOutput<Compute, kLog>;
+  using Forward = SoftmaxForward<StorageOf<T>, kLog>;
+  using Backward = SoftmaxBackward<StorageOf<T>, kLog>;
+  using FromOutput = SoftmaxBackwardFromOutput<StorageOf<T>, kLog>;
   using In = const View<const T>&;
   using Keep = const View<const bool>&;
 
@@ -35,7 +82,7 @@ class SoftmaxCalls {
 
   /// y has x's shape, and may be x. A row that holds NaN or +inf, or only -inf, gives NaN.
   ACTMATH_FORCE_INLINE void forward(In x, const View<T>& y, Executor executor = {}) const {
-    if (!ran_few_rows<Forward>(parameters(), axis_, x, x, y)) run<Forward>(nullptr, nullptr, executor, y, x);
+    run<Forward>(nullptr, nullptr, executor, y, x);
   }
 
   /// All have one shape, and dx may be x or dy. The gradient includes the scale. A probability of 0 adds nothing to it,
@@ -46,8 +93,7 @@ class SoftmaxCalls {
 
   /// The same from y, which is faster, and as accurate as y allows.
   ACTMATH_FORCE_INLINE void backward_from_output(In y, In dy, const Grad<T>& dx, Executor executor = {}) const {
-    if (!ran_few_rows<FromOutput>(parameters(), axis_, y, dy, dx))
-      run<FromOutput>(nullptr, nullptr, executor, dx, y, dy);
+    run<FromOutput>(nullptr, nullptr, executor, dx, y, dy);
   }
 
   /// The same three under a mask: `Causal`, or bools that broadcast to x and are true where an element is kept. What x,
@@ -98,20 +144,28 @@ class SoftmaxCalls {
  private:
   static constexpr const char* kName = kLog ? "LogSoftmax" : "Softmax";
 
-  [[nodiscard]] ACTMATH_FORCE_INLINE SoftmaxParameters<Compute> parameters() const {
-    const auto scale = static_cast<Compute>(scale_);
-    if (!is_finite(scale) || scale <= 0)
+  // Either mask may be nullptr. `saved` is x or y.
+  template <class Op, class MaybeCausal, class MaybeKeep, class... Dy>
+  ACTMATH_FORCE_INLINE void run([[maybe_unused]] MaybeCausal causal, [[maybe_unused]] MaybeKeep keep, Executor executor,
+                                const View<T>& out, In saved, const Dy&... dy) const {
+    Op op{};
+    op.scale = static_cast<Compute>(scale_);
+    if (!is_finite(op.scale) || op.scale <= 0) {
       refuse(kName, "scale must be finite and positive in the computing type, but is ", scale_);
-    return {scale};
-  }
-
-  template <class Program, class MaybeCausal, class MaybeKeep, class... Dy>
-  ACTMATH_FORCE_INLINE void run(MaybeCausal causal, MaybeKeep keep, Executor executor, const View<T>& out, In saved,
-                                const Dy&... dy) const {
-    constexpr bool kFromOutput = std::is_same_v<Program, FromOutput>;
-    const Compute masked = kFromOutput && !kLog ? 0 : -inf<Compute>();
-    launch_rows<Program>(kName, parameters(), axis_, causal, keep, masked, executor, sizeof...(dy) > 0 ? "dx" : "y",
-                         out, kFromOutput ? "y" : "x", saved, dy...);
+    }
+    const char* const name = std::is_same_v<Op, FromOutput> ? "y" : "x";
+    CausalMask diagonal;
+    if constexpr (!std::is_null_pointer_v<MaybeCausal>)
+      diagonal = causal_mask(kName, *causal, name, saved.shape(), axis_);
+    const auto launch = [&](Aligner align, const Operand& bools) ACTMATH_ALWAYS_INLINE {
+      launch_rows(kName, op, on_rows(align, axis_), diagonal, executor, operand(name, saved),
+                  operand("dy", dy, Role::kSeed)..., bools, operand(sizeof...(dy) > 0 ? "dx" : "y", out));
+    };
+    if constexpr (std::is_null_pointer_v<MaybeKeep>) {
+      launch(&align_alike<true>, absent(View<const bool>(nullptr, 0)));
+    } else {
+      launch(&align_broadcast, operand("keep", *keep, Role::kParameter));
+    }
   }
 
   Index axis_ = -1;

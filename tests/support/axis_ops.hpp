@@ -1,8 +1,8 @@
 // The ops along an axis, behind declarations, so that each kernel is compiled once.
 #pragma once
 
-#include <actmath/causal.hpp>
 #include <actmath/cross_entropy.hpp>
+#include <actmath/softmax.hpp>
 #include <optional>
 
 #include "ops.hpp"

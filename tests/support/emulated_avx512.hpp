@@ -14,7 +14,8 @@
 #define SIMDE_NO_INLINE  // which compiles four times as fast
 #include <simde/x86/avx512.h>
 
-// What SIMDe 0.7.4 lacks, or rounds otherwise than the hardware. The back end gives each of these a full mask.
+// What SIMDe 0.7.4 lacks, or rounds otherwise than the hardware. The back end gives each a full mask, but for the
+// loads and stores.
 namespace emulated {
 
 using Ints = std::int32_t __attribute__((vector_size(64)));
@@ -56,6 +57,20 @@ template <class Reg>
   return a;
 }
 
+// Copies the lanes that have a bit in the mask, and touches no other.
+template <class Lane>
+[[gnu::noinline]] void copy_lanes(void* to, unsigned mask, const void* from) {
+  for (unsigned i = 0; mask >> i != 0; ++i) {
+    if ((mask >> i & 1U) != 0) static_cast<Lane*>(to)[i] = static_cast<const Lane*>(from)[i];
+  }
+}
+
+template <class Reg, class Lane>
+Reg load_lanes(Reg others, unsigned mask, const Lane* p) {
+  copy_lanes<Lane>(&others, mask, p);
+  return others;
+}
+
 }  // namespace emulated
 
 // Applies an intrinsic of AVX2 to each half.
@@ -72,6 +87,14 @@ template <class Reg>
 #undef _mm512_maskz_scalef_pd
 #undef _mm512_maskz_srai_epi32
 #undef _mm512_maskz_srai_epi64
+#undef _mm512_mask_loadu_ps
+#undef _mm512_mask_loadu_pd
+#undef _mm512_mask_storeu_ps
+#undef _mm512_mask_storeu_pd
+#define _mm512_mask_loadu_ps emulated::load_lanes
+#define _mm512_mask_loadu_pd emulated::load_lanes
+#define _mm512_mask_storeu_ps(p, mask, a) emulated::copy_lanes<float>(p, mask, &(a))
+#define _mm512_mask_storeu_pd(p, mask, a) emulated::copy_lanes<double>(p, mask, &(a))
 #define _mm512_cmp_ps_mask(a, b, predicate) __mmask16(emulated::compare(a, b, predicate))
 #define _mm512_cmp_pd_mask(a, b, predicate) __mmask8(emulated::compare(a, b, predicate))
 #define _mm512_maskz_cvtepi32_pd(all, a) BY_HALVES(__m512d, __m128i, _mm256_cvtepi32_pd, a)

@@ -25,7 +25,7 @@ Op<T> function(const char* name, Definition definition) {
   const auto run = [](int order, const View<const T>& x, const View<T>& out) {
     const auto output = [&](int k) { return k == order ? out : View<T>(Grad<T>(actmath::skip)); };
     detail::launch<detail::Types<T>, detail::Types<T, T, T>>(
-        "function", EveryOrder<Math>{}, {}, {}, detail::operand("x", x), detail::operand("y", output(0)),
+        "function", EveryOrder<Math>{}, detail::alike(), {}, detail::operand("x", x), detail::operand("y", output(0)),
         detail::operand("dx", output(1)), detail::operand("ddx", output(2)));
   };
   Op<T> op{name,

@@ -1,5 +1,6 @@
 // Plans of generated calls, run with a kernel that adds up its inputs one element at a time.
-#include <actmath/detail/tiles/summation.hpp>
+#include <actmath/detail/elementwise/launch.hpp>
+#include <actmath/detail/elementwise/summing_stage.hpp>
 
 #include "support/fixtures.hpp"
 
@@ -92,14 +93,13 @@ class PlannedCall {
     inputs_ = 1 + random.below(is_wide ? actmath::detail::kMaxInputs + actmath::detail::kMaxOutputs : 2);
     const int outputs = 1 + random.below(is_wide ? actmath::detail::kMaxInputs : 2), widest = 1 + random.below(3);
     const int lanes = 4 << random.below(3);
-    routine_ = {&kernel,    this, lanes, lanes << (1 + random.below(2)), actmath::detail::Cost(random.below(3)),
-                widest == 3};
+    kernel_ = {&kernel, this, lanes, actmath::detail::Cost(random.below(3))};
+    sum_size_ = widest == 3 ? 8 : 4;
     const bool may_sum = random.below(2) == 0;
     for (int i = 0; i < inputs_ + outputs; ++i) {
-      const bool is_input = i<inputs_, is_full = random.below(3)> 0 || (!is_input && !may_sum);
-      const int size = is_input   ? 1 << random.below(widest + 1)
-                       : !is_full ? (widest == 3 ? 8 : 4)
-                                  : 2 << random.below(widest);
+      const bool is_input = i < inputs_;
+      const bool is_full = random.below(3) > 0 || (!is_input && !may_sum);
+      const int size = is_input ? 1 << random.below(widest + 1) : !is_full ? sum_size_ : 2 << random.below(widest);
       tensors_.emplace_back(random, shape_, size, is_full);
       accesses_.push_back(is_input ? Access::kRead : random.below(3) == 0 ? Access::kAdd : Access::kWrite);
     }
@@ -108,12 +108,18 @@ class PlannedCall {
 
   // A plan for each sum, or the one without.
   [[nodiscard]] bool plans_fit() {
-    using actmath::detail::kScratchBytes;
-    for (int i = 0; i < job().count; ++i) {
-      if ((sums_ >> i & 1U) != 0 && !actmath::detail::Plan(job(), kScratchBytes, sums_, i).fits(kScratchBytes))
-        return false;
-    }
-    return sums_ != 0 || actmath::detail::Plan(job(), kScratchBytes).fits(kScratchBytes);
+    using namespace actmath::detail;
+    const Call whole = call();
+    const auto fits = [&](const PlannedSums& sums) {
+      const LoopAxes axes = axes_of_tiles(whole);
+      const Plan plan(whole, axes, kernel_, sums);
+      return plan.walk().tile().size() > 0 && plan.buffer_bytes() <= Plan::kScratchBytes;
+    };
+    bool all_fit = !sums_of(whole).empty() || fits({});
+    for_each_kind_of_sum(whole, sums_of(whole), [&](const SummedOutputs& now) {
+      all_fit &= fits({now.all, now.lead, sum_size_});
+    });
+    return all_fit;
   }
 
   [[nodiscard]] Index work() const { return count_of(shape_) * static_cast<Index>(tensors_.size()); }
@@ -122,55 +128,59 @@ class PlannedCall {
     std::vector<std::vector<double>> want;
     for (PlannedOperand& tensor : tensors_) tensor.fill(random), want.push_back(tensor.values());
     find_operands();
-    for (int i = inputs_; i < job().count; ++i) {
+    for (int i = inputs_; i < call().count; ++i) {
       for (Index j = 0; accesses_[i] == Access::kWrite && j < count_of(shape_); ++j)
         want[i][tensors_[i].place_of(j, shape_)] = 0;
     }
     for (Index j = 0; j < count_of(shape_); ++j) {
       double sum = 0;
-      for (int i = 0; i < job().count; ++i) {
+      for (int i = 0; i < call().count; ++i) {
         double& element = want[i][tensors_[i].place_of(j, shape_)];
         i < inputs_ ? sum += element : element += sum;
       }
     }
-    sums_ != 0 ? run_with_sums(job(), sums_, executor) : run_without_sums(job(), executor);
+    const auto ran = sum_size_ == 8 ? &actmath::detail::ran_with_sums<double> : &actmath::detail::ran_with_sums<float>;
+    if (!ran(call(), kernel_, executor)) run_without_sums(call(), kernel_, executor);
     return std::equal(want.begin(), want.end(), tensors_.begin(), [](auto& a, auto& b) { return a == b.values(); });
   }
 
  private:
-  actmath::detail::Job job() { return {shape_, operands_.data(), static_cast<int>(operands_.size()), routine_}; }
+  actmath::detail::Call call() { return {"", operands_.data(), static_cast<int>(operands_.size()), &shape_}; }
 
   void find_operands() {
     operands_.clear();
-    for (std::size_t i = 0; i < tensors_.size(); ++i) {
-      operands_.push_back(tensors_[i].operand(accesses_[i]));
-      if (operands_[i].written() && count_of(operands_[i].shape) != count_of(shape_)) sums_ |= 1U << i;
+    for (std::size_t i = 0; i < tensors_.size(); ++i) operands_.push_back(tensors_[i].operand(accesses_[i]));
+  }
+
+  static void kernel(const void* functor, const actmath::detail::Tile* tiles, const actmath::detail::TileModes* modes) {
+    const auto& call = *static_cast<const PlannedCall*>(functor);
+    for (Index row = 0; row < tiles[0].rows; ++row) {
+      for (Index col = 0; col < tiles[0].cols; ++col) call.compute_element(tiles, *modes, row, col);
     }
   }
 
-  static void kernel(const void* functor, const actmath::detail::Port* ports) {
-    const auto& call = *static_cast<const PlannedCall*>(functor);
-    for (Index row = 0; row < ports[0].tile.rows(); ++row) {
-      for (Index col = 0; col < ports[0].tile.cols(); ++col) {
-        double sum = 0;
-        for (std::size_t i = 0; i < call.operands_.size(); ++i) {
-          const int size = call.operands_[i].size;
-          const Access access = ports[i].access;
-          auto* const start = address(ports[i].tile, row);
-          auto* const element = start + (ports[i].tile.innerStride() == 0 ? 0 : col * size);
-          if (access == Access::kRead) sum += PlannedOperand::load(element, size);
-          if (access == Access::kWrite) PlannedOperand::store(element, size, sum);
-          if (access == Access::kAdd) PlannedOperand::store(element, size, PlannedOperand::load(element, size) + sum);
-          if (access > Access::kAdd) reinterpret_cast<double*>(start)[access == Access::kSumRows ? 0 : col] += sum;
-        }
+  void compute_element(const actmath::detail::Tile* tiles, const actmath::detail::TileModes& modes, Index row,
+                       Index col) const {
+    double sum = 0;
+    for (int i = 0; i < static_cast<int>(operands_.size()); ++i) {
+      const int size = modes.summed.contains(i) ? sum_size_ : operands_[i].size;
+      const bool is_row_sum = modes.sums_rows && modes.summed.contains(i);
+      auto* const element = tiles[i].at(row) + (is_row_sum || modes.constant.contains(i) ? 0 : col * size);
+      if (is_row_sum && col == 0) std::memset(element, 0, actmath::detail::kCacheLineBytes);
+      if (i < inputs_) {
+        sum += PlannedOperand::load(element, size);
+      } else if (modes.added.contains(i)) {
+        PlannedOperand::store(element, size, PlannedOperand::load(element, size) + sum);
+      } else if (!modes.not_overwritten.contains(i)) {
+        PlannedOperand::store(element, size, sum);
       }
     }
   }
 
   Shape shape_;
   int inputs_;
-  unsigned sums_ = 0;
-  actmath::detail::Kernel routine_;
+  int sum_size_;
+  actmath::detail::Kernel kernel_;
   std::vector<PlannedOperand> tensors_;
   std::vector<Access> accesses_;
   std::vector<actmath::detail::Operand> operands_;

@@ -19,8 +19,8 @@ TYPED_TEST(Staging, CopiesBetweenAnyTwoTiles) {
   using T = TypeParam;
   const auto tile = [](const View<T>& v) {
     constexpr Index kSize = sizeof(T);
-    return actmath::detail::make_tile(v.data(), v.shape()[0], v.shape()[1], v.strides()[0] * kSize,
-                                      v.strides()[1] * kSize);
+    return actmath::detail::Tile{actmath::detail::bytes_of(v.data()), v.shape()[0], v.shape()[1],
+                                 v.strides()[0] * kSize, v.strides()[1] * kSize};
   };
   for (int round = 0; round < 400; ++round) {
     const Shape shape{1 + this->random.below(20), 1 + this->random.below(40)};
@@ -55,8 +55,8 @@ TEST(Axes, MergeAcrossOneThatSortsBetweenThem) {
   namespace core = actmath::detail;
   const Shape shape{8, 5, 6};
   const View<const float> nchw(nullptr, shape), nhwc(nullptr, shape, {1, 48, 8});
-  const core::Operand operands[] = {core::operand("x", nhwc), core::operand("dy", nchw)};
-  const core::LoopAxes axes(shape, operands, 2);
+  core::Operand operands[] = {core::operand("x", nhwc), core::operand("dy", nchw)};
+  const core::LoopAxes axes({"", operands, 2, &shape});
   EXPECT_EQ(axes.at[0].extent, 30);
   EXPECT_EQ(axes.at[1].extent, 8);
   EXPECT_EQ(axes.at[2].extent, 1);

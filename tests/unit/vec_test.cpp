@@ -4,6 +4,7 @@
 #include <actmath/detail/simd/dispatch.hpp>
 
 #include "support/fixtures.hpp"
+#include "support/guarded_page.hpp"
 
 namespace test {
 
@@ -71,7 +72,7 @@ template <class Backend, class Stored>
 struct Narrowing {
   static void run(const float* x, Stored* y) {
     using V = core::RegistersOf<Backend, float, 1>;
-    V::load(x).template store<Stored>(y, [](int lane) { return lane; });
+    V::load(x).store_whole(y);
   }
 };
 
@@ -129,6 +130,73 @@ TYPED_TEST(Vectors, ARateHasTwiceThePrecision) {
       EXPECT_LE(std::abs(got / k - 1), epsilon_of<T>() / 512);
     }
   }
+}
+
+template <class Backend, class T, class Stored>
+struct PartialMoves {
+  // Moves `count` elements, and also gives all the lanes that were loaded.
+  static void run(const Stored* from, Index count, Stored* to, T* lanes) {
+    auto part = core::RegistersOf<Backend, T, 1>::load_part(from, count);
+    part.store_part(to, count);
+    part.store(lanes);
+  }
+};
+
+template <class T, class Stored>
+void expect_partial_moves() {
+  core::dispatch([](auto backend) {
+    constexpr Index kLanes = decltype(backend)::template kLanes<T>;
+    std::vector<Stored> counting;
+    for (int i = 1; i <= 16; ++i) counting.push_back(to<Stored>(i));
+    GuardedPage in, out;
+    for (Index count = 1; count <= kLanes; ++count) {
+      for (const bool at_end : {false, true}) {
+        const Stored* const from = in.hold(counting, count, at_end).data();
+        Stored* const moved = out.hold(std::vector<Stored>(16, Stored(0)), count, at_end).data();
+        T lanes[kLanes];
+        backend.template kernel<PartialMoves<decltype(backend), T, Stored>>(from, count, moved, +lanes);
+        EXPECT_TRUE(std::equal(from, from + count, moved)) << count;
+        for (Index lane = 0; lane < kLanes; ++lane) EXPECT_EQ(lanes[lane], T(std::min(lane + 1, count))) << count;
+      }
+    }
+  });
+}
+
+TYPED_TEST(Vectors, APartTouchesOnlyItsElementsAndRepeatsTheLast) {
+  expect_partial_moves<TypeParam, TypeParam>();
+  expect_partial_moves<TypeParam, Eigen::half>();
+}
+
+template <class Backend, class T>
+struct Joining {
+  using V = core::RegistersOf<Backend, T, 1>;
+
+  // Joins the lanes of each register: all at once, and one by one.
+  static void run(const T* registers, T* at_once, T* one_by_one) {
+    V::template joined_rows<false>(registers).store(at_once);
+    for (int k = 0; k < V::kLanes; ++k) {
+      one_by_one[k] = V::load(registers + k * V::kLanes).template joined_lanes<false>().first_lane();
+    }
+  }
+};
+
+TYPED_TEST(Vectors, LanesAreAddedByHalves) {
+  using T = TypeParam;
+  for (T& value : this->first) value = to<T>(this->random.within(1));
+  core::dispatch([&](auto backend) {
+    constexpr int kLanes = decltype(backend)::template kLanes<T>;
+    std::vector<T> at_once(kLanes), one_by_one(kLanes), want;
+    backend.template kernel<Joining<decltype(backend), T>>(this->first.data(), at_once.data(), one_by_one.data());
+    for (int k = 0; k < kLanes; ++k) {
+      volatile T* const lanes = &this->first[k * kLanes];  // volatile, so that x87 rounds each sum
+      for (int half = kLanes / 2; half > 0; half /= 2) {
+        for (int lane = 0; lane < half; ++lane) lanes[lane] = lanes[lane] + lanes[lane + half];
+      }
+      want.push_back(T{lanes[0]});
+    }
+    EXPECT_TRUE(same_bits(at_once, want));
+    EXPECT_TRUE(same_bits(one_by_one, want));
+  });
 }
 
 }  // namespace test

@@ -62,4 +62,10 @@ ACTMATH_FORCE_INLINE void swap_values(T& a, T& b) {
 ACTMATH_FORCE_INLINE constexpr Index magnitude(Index a) { return a < 0 ? -a : a; }
 ACTMATH_FORCE_INLINE constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 
+// To a multiple of `unit`, which is a power of two.
+ACTMATH_FORCE_INLINE constexpr Index round_down(Index a, Index unit) { return a & -unit; }
+ACTMATH_FORCE_INLINE constexpr Index round_up(Index a, Index unit) { return round_down(a + unit - 1, unit); }
+
+ACTMATH_FORCE_INLINE constexpr Index clamped(Index a, Index low, Index high) { return smaller(larger(a, low), high); }
+
 ACTMATH_END_DETAIL

@@ -1,35 +1,22 @@
-// A pass is what a kernel computes for each element: `apply(pass, inputs...)` returns the outputs.
+// A functor is what an element-wise kernel computes for each element: `apply(functor, inputs...)` returns the outputs.
 #pragma once
 
-#include "../simd/vec.hpp"
+#include "../base/types.hpp"
+#include "../tiles/span.hpp"
 #include "kernel.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-template <class... T>
-struct Types {
-  using Positions = MakeIndices<sizeof...(T)>;
-};
+enum class LastOutput { kOverwritten, kSumOfRows, kSumOfColumns };
 
-template <int kIndex, class First, class... Rest>
-auto type_at(Types<First, Rest...> /*unused*/) {
-  if constexpr (kIndex == 0) {
-    return static_cast<First*>(nullptr);
-  } else {
-    return type_at<kIndex - 1>(Types<Rest...>{});
-  }
-}
-template <int kIndex, class List>
-using TypeAt = std::remove_pointer_t<decltype(type_at<kIndex>(List{}))>;
-
-// How a kernel's operands lie: which inputs are constant along a row, as bits, and what the last output does, while
-// the others are written. A pass that is as fast as a copy names its common patterns, and gets a loop for each with no
-// tests in it.
-template <unsigned kConstant, Access kLast = Access::kWrite>
+// Modes that are known beforehand: which inputs are constant along a row, as bits, and what the last output is, while
+// the others are overwritten. A functor that is as fast as a copy names its common patterns, and gets a kernel for each
+// with no tests in it.
+template <unsigned kConstant, LastOutput kLast = LastOutput::kOverwritten>
 struct Pattern {};
 struct AnyPattern {};
 
-// The defaults of a pass or a formula.
+// The defaults of a functor.
 struct FunctorDefaults {
   static constexpr Cost kCost = Cost::kExp;
   static constexpr bool kSums = false;  // whether an output may be a sum
@@ -41,9 +28,7 @@ struct FunctorDefaults {
   // Whether two wide registers are enough, though it costs little. More would spill PRelu's sums with AVX2, and with
   // AVX-512 would load so far ahead of the stores that data from memory comes more slowly.
   static constexpr bool kHasNarrowBlocks = false;
-  // Whether it does so little that a large call is faster on AVX2, for the same reason.
-  static constexpr bool kStreams = false;
-  // The widest block, in bytes. A pass with very many live values lowers it, to stay within the stack.
+  // The widest block, in bytes. A functor with very many live values lowers it, to stay within the stack.
   static constexpr int kMaxBlockBytes = 256;
   using Patterns = Types<>;
 
@@ -51,21 +36,10 @@ struct FunctorDefaults {
   char not_empty = 0;
 };
 
-// The form of a pass that a short call runs. A pass may have one with the same results and less code.
+// The form of a functor that runs on single registers. A functor may have one with the same results and less code.
 template <class Functor>
-ACTMATH_FORCE_INLINE const Functor& for_short_calls(const Functor& functor) {
+ACTMATH_FORCE_INLINE const Functor& for_single_registers(const Functor& functor) {
   return functor;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
-
-template <class V, unsigned kCount>
-struct Results {
-  V of[kCount];
-};
-
-// Integer operands. Those of 32 bits are exact as doubles; those of 64 keep their bits.
-template <class Integer, class D>
-struct Integers {
-  D lanes;
-};
 
 ACTMATH_END_DETAIL

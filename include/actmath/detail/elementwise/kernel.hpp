@@ -1,26 +1,27 @@
-// A kernel as the code that prepares a call sees it.
+// An element-wise kernel as the code that prepares a call sees it.
 #pragma once
 
-#include "../tiles/port.hpp"
+#include "../tiles/tile.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// Computes tiles of equal shape: the inputs, then the outputs.
-using KernelFunction = void (*)(const void* functor, const Port* ports);
+struct TileModes : Modes {
+  // Whether the sums run along the rows. The tile of such a sum has a RowLanes for each row, which the kernel
+  // overwrites.
+  bool sums_rows = false;
+};
 
-// What an element costs. It sets the registers of a block and the elements of a task.
-enum class Cost : unsigned char { kCopy, kExp, kPow };
-
-// The number of elements that is worth a task.
-constexpr Index grain_of(Cost cost) { return cost == Cost::kCopy ? 65536 : cost == Cost::kExp ? 16384 : 4096; }
-
-// A pass with its type erased, so that the code which prepares a call serves all ops.
+// A kernel and its functor, with their types erased, so that the code which prepares a call serves all ops.
 struct Kernel {
-  KernelFunction function;
+  // Computes tiles of the first one's extents: the inputs, then the outputs.
+  void (*function)(const void* functor, const Tile* tiles, const TileModes* modes);
   const void* functor;
-  int register_lanes, block_lanes;
+  int lanes;  // of a register
   Cost cost;
-  bool in_double;  // whether it computes in double
+
+  ACTMATH_FORCE_INLINE void operator()(const Tile* tiles, const TileModes& modes) const {
+    function(functor, tiles, &modes);
+  }
 };
 
 ACTMATH_END_DETAIL

@@ -1,106 +1,104 @@
-// The front end of every element-wise op. An op names its operands and their roles, and hands them over with a routine.
+// The front end of every element-wise op. An op names its operands and their roles, and hands them over with a functor.
 #pragma once
 
 #include "../operands/align.hpp"
 #include "../operands/contiguous.hpp"
-#include "dense.hpp"
+#include "few.hpp"
 #include "stage.hpp"
 #include "tile_loop.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// The rule of an op that broadcasts, with the last three members of Alignment. launch_broadcast.hpp defines it.
-template <bool kSums>
-ACTMATH_CALL_INLINE Alignment broadcasting(int start = -1, bool by_user = false, const char* layout = nullptr);
+// An op whose functor has kSums includes summing_stage.hpp, which defines this.
+template <class T>
+bool ran_with_sums(const Call& call, const Kernel& kernel, Executor executor);
 
-// For a call that has been aligned to `result`.
-ACTMATH_NOINLINE inline void run_planned(const Call& call, const Shape& result, const Kernel& kernel,
-                                         const Alignment& rule, Executor executor) {
-  check_operands(call, result);
-  if (&result != &call[0].shape) check_count(call.op, "the result", result);
-  const Index elements = count_of(result);
-  unsigned outputs = 0;
-  unsigned sums = 0;
+// Runs a call if it is one tile that the kernel can take as it lies, and returns whether it has.
+ACTMATH_FORCE_INLINE bool ran_as_one_tile(const Call& call, const LoopAxes& axes, const Kernel& kernel) {
+  if (axes.layers().extent > 1 || wanted_fold(call, axes, kernel, false) > 1) return false;
+  Tile tiles[kMaxOperands];
+  TileModes modes;
   for (int i = 0; i < call.count; ++i) {
-    if (call[i].written()) (count_of(call[i].shape) != elements ? sums : outputs) |= 1U << i;
+    if (!lies_in_order(call, axes, i, false)) return false;
+    tiles[i] = {call[i].data, axes.rows().extent, axes.cols().extent, axes.rows().stride[i], axes.cols().stride[i]};
+    set_mode(modes, i, call[i], tiles[i].col_stride == 0);
   }
-  const Job job{result, call.operands, call.count, kernel};
-  if (sums != 0) return rule.sum_by_plan(job, sums, executor);
-  if (outputs != 0 && elements > 0) run_without_sums(job, executor);
+  kernel(tiles, modes);
+  return true;
 }
 
-ACTMATH_CALL_INLINE void run_one_tile(const DenseCall& call, const Kernel& kernel, const Alignment& rule) {
-  Port ports[kMaxOperands];
-  if (!call.check(ports)) return;
-  if (call.sums != 0) return rule.sum_one_tile(call, kernel, ports);
-  if (call.cols >= kernel.register_lanes) return kernel.function(kernel.functor, ports);
-  run_short_rows({call[0].shape, call.operands, call.count, kernel}, ports);
+ACTMATH_NOINLINE inline void run_without_sums(const Call& call, const Kernel& kernel, Executor executor) {
+  const Index elements = count_of(*call.result);
+  if (elements == 0 || !writes_anything(call)) return;
+  const LoopAxes axes = axes_of_tiles(call);
+  if (task_count(executor, elements, grain_of(kernel.cost)) == 1 && ran_as_one_tile(call, axes, kernel)) return;
+  run_tiles<Stage>(Plan(call, axes, kernel), executor);
 }
 
-// The operands are the inputs, then the outputs.
-ACTMATH_NOINLINE inline void run_elementwise(const char* op, Operand* operands, int count, const Alignment& rule,
-                                             const Kernel& kernel, Executor executor) {
-  DenseCall call({op, operands, count});
-  const Shape& first = operands[0].shape;
+// The general call. `Sum` is the computing type of a functor whose outputs may be sums, and else void.
+template <class Sum>
+ACTMATH_NOINLINE void run_elementwise(Call& call, const Alignment& alignment, const Kernel& kernel, Executor executor) {
   Shape storage{0};  // an empty one would be cleared, which takes 10 ns
-  const Shape& result = call.are_all_alike() ? first : rule.align(call, rule, storage);
-  const bool shares_out = executor && call.size >= 2 * grain_of(kernel.cost);
-  const bool is_one_tile = call.size > 0 && &result == &first && !shares_out &&
-                           (call.is_one_row || (rule.cut_into_rows != nullptr && rule.cut_into_rows(call, kernel)));
-  if (!is_one_tile) return run_planned(call, result, kernel, rule, executor);
-  run_one_tile(call, kernel, rule);
+  prepare(call, alignment, storage);
+  if constexpr (!std::is_void_v<Sum>) {
+    if (ran_with_sums<Sum>(call, kernel, executor)) return;
+  }
+  run_without_sums(call, kernel, executor);
 }
 
-// The most elements of a contiguous call that is short. Beyond, a CPU with full-width AVX-512 runs the tile loop
-// faster.
+// The most elements of a contiguous call that is short. Beyond, blocks of registers are faster than single ones.
 inline constexpr int kMaxShortCall = 48;
 
-// From this many elements on, the operands do not fit the second-level cache.
-inline constexpr Index kLargeCall = 1 << 19;
-
-// Runs a call if it is plain and needs no executor, and returns whether it has. Only operands that all have the
+// Runs a call if it is contiguous and needs no executor, and returns whether it has. Only operands that all have the
 // computing type make a short call.
 template <class Functor, class... In, class... Out, class... Operands>
 ACTMATH_CALL_INLINE bool ran_contiguous(const Functor& functor, Types<In...> inputs, Types<Out...> outputs,
                                         Executor executor, const Operands&... each) {
   using T = std::common_type_t<ComputeOf<In>...>;
-  const Few few = contiguous_call<sizeof...(In)>({each...});
+  const ContiguousCall call = contiguous_call<sizeof...(In)>({each...});
+  if (call.count == 0) return false;
   if constexpr ((std::is_same_v<In, T> && ...) && (std::is_same_v<Out, T> && ...)) {
-    if (few.count > 0 && few.count <= kMaxShortCall && has_short_backend<Functor::kFitsArmv7>()) {
-      const auto& its_form = for_short_calls(functor);
+    if (call.count <= kMaxShortCall && has_short_backend<Functor::kFitsArmv7>()) {
+      const auto& its_form = for_single_registers(functor);
+      const Few few{static_cast<int>(call.count), static_cast<std::uint16_t>(call.modes.constant.bits),
+                    static_cast<std::uint16_t>(call.modes.added.bits >> sizeof...(In))};
       FewLoop<ShortBackend, Bare<decltype(its_form)>, Types<In...>, Types<Out...>>::call(
           its_form, few, reinterpret_cast<T*>(each.skipped() ? nullptr : each.data)...);
       return true;
     }
   }
-  if (few.count < kMinCols || (executor && few.count >= 2 * grain_of(Functor::kCost))) return false;
-  Port ports[sizeof...(each)];
-  int i = 0;
-  ((ports[i].set(make_tile(each.data, 1, few.count, 0, (few.constant >> i & 1) != 0 ? 0 : each.size), each.access),
-    ports[i].is_rounded_number = each.is_rounded_number(), ++i),
-   ...);
-  kernel_of(functor, inputs, outputs, few.count >= kLargeCall).function(&functor, ports);
+  if (task_count(executor, call.count, grain_of(Functor::kCost)) > 1) return false;
+  const Tile tiles[] = {Tile{each.data, 1, call.count, 0, each.size}...};
+  kernel_of(functor, inputs, outputs)(tiles, {call.modes});
   return true;
 }
 
-// `Inputs` and `Outputs` are the Types of the operands' elements.
+template <class... In, class... Out>
+std::common_type_t<ComputeOf<In>..., ComputeOf<Out>...> computing_type(Types<In...>, Types<Out...>);
+
+// `Inputs` and `Outputs` are the Types of the operands' elements. The operands are the inputs, then the outputs.
 template <class Inputs, class Outputs, class Functor, class... Operands>
-ACTMATH_FORCE_INLINE void launch(const char* op, const Functor& functor, const Alignment& rule, Executor executor,
+ACTMATH_FORCE_INLINE void launch(const char* op, const Functor& functor, const Alignment& alignment, Executor executor,
                                  const Operands&... each) {
   if (ran_contiguous(functor, Inputs{}, Outputs{}, executor, each...)) return;
+  using Sum = std::conditional_t<Functor::kSums, decltype(computing_type(Inputs{}, Outputs{})), void>;
   Operand operands[] = {each...};
-  const bool is_large = Functor::kStreams && count_of(operands[0].shape) >= kLargeCall;
-  run_elementwise(op, operands, sizeof...(each), rule, kernel_of(functor, Inputs{}, Outputs{}, is_large), executor);
+  Call call{op, operands, sizeof...(each)};
+  run_elementwise<Sum>(call, alignment, kernel_of(functor, Inputs{}, Outputs{}), executor);
+}
+
+// The alignment of a functor of one input. Only a user's formula, whose output may be a sum, has another.
+template <class Functor>
+ACTMATH_FORCE_INLINE Alignment alignment_of(const Functor& /*unused*/) {
+  return alike();
 }
 
 // A call of an op with one input: forward, or backward with a dy. `name` is that of the first operand, x or y.
 template <class T, class Functor, class... Dy>
 ACTMATH_FORCE_INLINE void launch_unary(const char* op, const Functor& functor, Executor executor, const View<T>& out,
                                        const char* name, const View<const T>& first, const Dy&... dy) {
-  Alignment rule;
-  if constexpr (Functor::kSums) rule = broadcasting<Functor::kSums>();
   launch<Types<T, Repeat<T, sizeof(Dy)>...>, Types<T>>(
-      op, functor, rule, executor, operand(name, first), operand("dy", dy, Role::kSeed)...,
+      op, functor, alignment_of(functor), executor, operand(name, first), operand("dy", dy, Role::kSeed)...,
       operand(sizeof...(dy) > 0 ? "dx" : "y", out, Functor::kSums ? Role::kSummable : Role::kFull));
 }
 

@@ -1,127 +1,92 @@
 // Hands a plan's tiles to the kernel, through buffers where the kernel cannot take them as they lie.
 #pragma once
 
-#include "../../executor.hpp"
+#include "../tiles/buffer.hpp"
 #include "plan.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// Runs each row at the end of a buffer of kMinCols. The lanes before it repeat its first element, so that they raise no
-// floating-point flag of their own. The ports lose their tiles.
-ACTMATH_NOINLINE inline void run_short_rows(const Job& job, Port* ports) {
-  alignas(64) Byte buffers[kMaxOperands][kMinCols * sizeof(double)];
-  Byte* starts[kMaxOperands];
-  const Index rows = ports[0].tile.rows(), cols = ports[0].tile.cols();
-  for (int i = 0; i < job.count; ++i) starts[i] = address(ports[i].tile);
-  for (Index row = 0; row < rows; ++row) {
-    for (int i = 0; i < job.count; ++i) {
-      const Index size = ports[i].tile.innerStride(), row_stride = ports[i].tile.outerStride();
-      const Byte* const data = starts[i] + row * row_stride;
-      ports[i].set(make_tile(size > 0 ? buffers[i] + (kMinCols - cols) * size : data, 1, cols, row_stride, size),
-                   ports[i].access);
-      if (size == 0 || ports[i].access == Access::kWrite) continue;
-      job.operands[i].copy(make_tile(buffers[i], 1, kMinCols, 0, size), make_tile(data, 1, kMinCols, 0, 0));
-      std::memcpy(address(ports[i].tile), data, static_cast<std::size_t>(cols * size));
-    }
-    job.kernel.function(job.kernel.functor, ports);
-    for (int i = 0; i < job.count; ++i) {
-      const auto bytes = static_cast<std::size_t>(cols * ports[i].tile.innerStride());
-      if (bytes > 0 && ports[i].access != Access::kRead)
-        std::memcpy(starts[i] + row * ports[i].tile.outerStride(), ports[i].tile.data(), bytes);
-    }
-  }
-}
-
 // One task's buffers.
 class Stage {
  public:
-  Stage(const Plan& plan, Byte* buffers) : plan_(plan), job_(plan.job()) {
-    for (int i = 0; i < job_.count; ++i) {
-      locations_[i] = {nullptr, plan.rows().stride[i], plan.cols().stride[i], nullptr, 0, 0};
-      ports_[i].access = job_.operands[i].access;
-      ports_[i].is_rounded_number = job_.operands[i].is_rounded_number();
-      if (!plan.is_staged(i)) continue;
-      locations_[i].memory = buffers, locations_[i].col_stride = job_.operands[i].size;
-      buffers += plan.buffer_elements() * job_.operands[i].size;
+  Stage(const Plan& plan, Byte* memory) : plan_(plan), call_(plan.walk().call()), copied_(plan.staged() - plan.sums()) {
+    const LoopAxes& axes = plan.walk().axes();
+    for (int i = 0; i < call_.count; ++i) {
+      const bool is_staged = plan.staged().contains(i);
+      set_mode(modes_, i, call_[i], !is_staged && axes.cols().stride[i] == 0);
+      if (!is_staged) continue;
+      buffers_[i].start_at(memory);
+      memory += plan.buffer_bytes(i);
     }
   }
 
-  // Puts totals in the place of output i, and returns its port.
-  Port& redirect(int i, Byte* totals, Index row_stride) {
-    locations_[i] = {totals, row_stride, 0, nullptr, 0, 0};
-    return ports_[i];
+  void run(const Walk::Cursor& cursor) {
+    run(cursor, [&] { plan_.kernel()(tiles_, modes_); });
   }
 
-  ACTMATH_NOINLINE void run(const Plan::Place& place) {
-    if (plan_.stages_any()) transfer(place, false);
-    // Whole folds, then the rows that are left as one shorter row.
-    for (Index row = 0; row < place.rows;) {
-      const Index left = place.rows - row;
-      const Index merged = smaller(plan_.fold(), left);
-      const Index rows = merged == 1 ? left : left / merged;
-      const Index cols = merged * place.cols;
-      for (int i = 0; i < job_.count; ++i) {
-        const Location& at = locations_[i];
-        const Byte* const data = (at.memory != nullptr ? at.memory : place.data[i]) + row * at.row_stride;
-        const Index next = place.layers > 1 ? plan_.layers().stride[i] : merged * at.row_stride;
-        ports_[i].set(make_tile(data, rows * place.layers, cols, next, at.col_stride), ports_[i].access);
-      }
-      const bool is_short = cols < (plan_.has_sums() ? kMinCols : job_.kernel.register_lanes);
-      is_short ? run_short_rows(job_, ports_) : job_.kernel.function(job_.kernel.functor, ports_);
-      row += rows * merged;
+ protected:
+  // Calls run_kernel() with tiles_ set: for the whole folds, and then for the rows that are left, as one shorter row.
+  template <class RunKernel>
+  ACTMATH_FORCE_INLINE void run(const Walk::Cursor& cursor, const RunKernel& run_kernel) {
+    if (!copied_.empty()) copy_buffers(cursor, false);
+    const TileShape shape = cursor.shape();
+    for (Index row = 0; row < shape.rows;) {
+      const Index left = shape.rows - row;
+      const Index fold = smaller(plan_.fold(), left);
+      const Index folds = fold == 1 ? left : left / fold;
+      set_tiles(cursor, row, fold, folds);
+      run_kernel();
+      row += folds * fold;
     }
-    if (plan_.stages_any()) transfer(place, true);
+    if (!copied_.empty()) copy_buffers(cursor, true);
   }
 
- private:
-  // Where the kernel finds an operand.
-  struct Location {
-    Byte* memory;  // a buffer or totals, or null where the operand is taken as it lies
-    Index row_stride, col_stride;
-    const Byte* source;  // of what the buffer holds
-    Index rows, cols;
-  };
-
-  // Fills the buffers, or with `back` empties those of the outputs.
-  ACTMATH_NOINLINE void transfer(const Plan::Place& place, bool back) {
-    for (int i = 0; i < job_.count; ++i) {
-      if (!plan_.is_staged(i)) continue;
-      const Operand& a = job_.operands[i];
-      Location& at = locations_[i];
-      // An operand that is the same in every row is staged for one fold only.
-      const Index rows = at.row_stride == 0 ? plan_.fold() : place.rows;
-      if (at.row_stride != 0) at.row_stride = place.cols * a.size;
-      // A broadcast input is often the one that the buffer already holds.
-      const bool holds = at.source == place.data[i] && at.rows == rows && at.cols == place.cols;
-      if (back ? !a.written() : a.access == Access::kWrite || holds) continue;
-      at.source = place.data[i], at.rows = rows, at.cols = place.cols;
-      const Tile outside = make_tile(place.data[i], rows, place.cols, plan_.rows().stride[i], plan_.cols().stride[i]);
-      const Tile inside = make_tile(at.memory, rows, place.cols, place.cols * a.size, a.size);
-      a.copy(back ? outside : inside, back ? inside : outside);
-    }
+  // Operand i's buffer, for a tile of this shape.
+  [[nodiscard]] Tile buffer_tile(int i, const TileShape& shape) const {
+    const Index size = plan_.element_size(i);
+    const Index rows = plan_.is_same_in_all_rows(i) ? plan_.fold() : shape.rows;
+    return {buffers_[i].memory(), rows, shape.cols, shape.cols * size, size};
   }
 
   const Plan& plan_;
-  const Job& job_;
-  Location locations_[kMaxOperands];
-  Port ports_[kMaxOperands];
+  const Call& call_;
+  Buffer buffers_[kMaxOperands];
+  Tile tiles_[kMaxOperands];
+  TileModes modes_;
+
+ private:
+  // The kernel's rows are so many folds from `first_row` on, or are the layers of one fold.
+  ACTMATH_NOINLINE void set_tiles(const Walk::Cursor& cursor, Index first_row, Index fold, Index folds) {
+    const TileShape shape = cursor.shape();
+    const LoopAxis& layers = plan_.walk().axes().layers();
+    for (int i = 0; i < call_.count; ++i) {
+      Tile tile = cursor.tile(i);
+      if (plan_.staged().contains(i)) {
+        tile = buffer_tile(i, shape);
+        if (plan_.is_same_in_all_rows(i)) tile.row_stride = 0;
+      }
+      const Index row_stride = shape.layers > 1 ? layers.stride[i] : fold * tile.row_stride;
+      tiles_[i] = {tile.at(first_row), folds * shape.layers, fold * shape.cols, row_stride, tile.col_stride};
+    }
+  }
+
+  // Fills the buffers, or with `back` empties those of the outputs.
+  ACTMATH_NOINLINE void copy_buffers(const Walk::Cursor& cursor, bool back) {
+    const TileShape shape = cursor.shape();
+    for (int i = 0; i < call_.count; ++i) {
+      if (!copied_.contains(i) || (back && !call_[i].written())) continue;
+      const Tile inside = buffer_tile(i, shape);
+      Tile outside = cursor.tile(i);
+      outside.rows = inside.rows;
+      if (back) {
+        call_[i].copy(outside, inside);
+      } else {
+        buffers_[i].fill(call_[i], inside, outside);
+      }
+    }
+  }
+
+  OperandSet copied_;
 };
-
-// Runs the tiles [first, last) of a plan without sums.
-ACTMATH_NOINLINE inline void run_tiles(const Plan& plan, Byte* scratch, Index first, Index last) {
-  Stage stage(plan, scratch);
-  for (Index tile = first; tile < last; ++tile) stage.run(plan.place(tile, 0));
-}
-
-ACTMATH_NOINLINE inline void run_without_sums(const Job& job, Executor executor) {
-  const Plan plan(job, kScratchBytes);
-  const Index tiles = plan.groups();
-  const Index grain = grain_of(job.kernel.cost);
-  const Index per_task = executor && count_of(job.shape) >= 2 * grain ? ceil_div(grain, plan.tile_size()) : tiles;
-  executor(per_task == tiles ? 1 : ceil_div(tiles, per_task), Task([&](Index task) {
-             alignas(64) Byte scratch[kScratchBytes];
-             run_tiles(plan, scratch, task * per_task, smaller(tiles, (task + 1) * per_task));
-           }));
-}
 
 ACTMATH_END_DETAIL

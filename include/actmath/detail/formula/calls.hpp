@@ -2,8 +2,7 @@
 #pragma once
 
 #include "../elementwise/activation_calls.hpp"
-#include "../elementwise/launch_broadcast.hpp"
-#include "../rows/launch_summed_rows.hpp"
+#include "../rows/launch.hpp"
 #include "functors.hpp"
 #include "on_rows.hpp"
 #include "record.hpp"
@@ -19,6 +18,11 @@ constexpr bool are_operands() {
 
 template <int kCount, class... Arguments>
 using UnlessOperands = std::enable_if_t<!are_operands<kCount, Arguments...>(), int>;
+
+template <class... S>
+Types<StorageOf<S>...> storage_types(Types<S...>);
+template <class List>
+using StorageTypes = decltype(storage_types(List{}));
 
 // The names of a formula's operands, for messages. Without its first letter, each is that of the value.
 constexpr const char* dx_name(int k) {
@@ -175,9 +179,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
   template <int kNumber>
   static constexpr bool is_row_value() {
-    if constexpr (Program::kReduces)
-      return (detail::FormulaProgram<Program, kInputs, 0>::kRowOutputs >> kNumber & 1U) != 0;
-    return false;
+    return Program::kFacts.level[Program::slot_of_output(kNumber)] == detail::trace::Level::kRow;
   }
 
   template <int kNumber>
@@ -191,15 +193,16 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
   // Runs the pass for the gradients that have a bit in kWanted, or with none the forward pass.
   template <unsigned kWanted, class In, class Out, class... Operands>
-  ACTMATH_FORCE_INLINE void run([[maybe_unused]] In inputs, [[maybe_unused]] Out outputs,
-                                [[maybe_unused]] bool has_plain_dy, Executor executor, const Operands&... each) const {
+  ACTMATH_FORCE_INLINE void run(In /*inputs*/, Out /*outputs*/, [[maybe_unused]] bool has_plain_dy, Executor executor,
+                                const Operands&... each) const {
     using namespace detail;
     if constexpr (Program::kReduces) {
-      launch_formula_on_rows<FormulaProgram<Program, kInputs, kWanted>>(program_, inputs, outputs, executor, each...);
+      using Op = FormulaOnRows<Program, kInputs, kWanted, StorageTypes<In>, StorageTypes<Out>>;
+      launch_rows("formula", Op{{}, program_}, on_rows(&align_broadcast, program_.axis), {}, executor, each...);
     } else {
       using Functor =
           TracedFunctor<Program, kInputs, kWanted == 0 ? trace::Goal::kValues : trace::Goal::kGradients, kWanted>;
-      launch<In, Out>("formula", Functor{{}, program_, has_plain_dy}, broadcasting<true>(), executor, each...);
+      launch<In, Out>("formula", Functor{{}, program_, has_plain_dy}, {&align_broadcast}, executor, each...);
     }
   }
 

@@ -68,10 +68,10 @@ ACTMATH_UNARY(erf, Activate<Forward<ErfMath>>)
 ACTMATH_UNARY(tanh, Activate<Forward<TanhMath>>)
 ACTMATH_UNARY(sigmoid, Activate<Forward<SigmoidMath>>)
 
-ACTMATH_UNARY(sum, RowSum<false>)
-ACTMATH_UNARY(mean, RowSum<true>)
-ACTMATH_UNARY(amax, RowMaximum)
-ACTMATH_UNARY(log_sum_exp, RowLogSumExp)
+ACTMATH_UNARY(sum, Sum)
+ACTMATH_UNARY(mean, Mean)
+ACTMATH_UNARY(amax, Maximum)
+ACTMATH_UNARY(log_sum_exp, LogOfSum)
 
 template <class A, IfTraced<A> = 0>
 A operator+(A&& a) {

@@ -1,10 +1,13 @@
-// A user's formula as the engine takes it.
+// A user's formula without reductions, as the element-wise loops take it.
 #pragma once
 
 #include "../../view.hpp"
 #include "../elementwise/few.hpp"
+#include "../elementwise/summing_stage.hpp"
+#include "../operands/broadcast.hpp"
+#include "frame.hpp"
 #include "interpreter.hpp"
-#include "unrolled.hpp"
+#include "second_derivative.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -20,7 +23,7 @@ struct TracedDefaults : FunctorDefaults {
 // gradients, or both.
 //
 // Gradients first run with plain products. Zero times infinity then shows as a NaN, and such a block runs again in the
-// form with kZeroAbsorbs, which leaves every other lane its bits. Short calls run that form at once.
+// form with kZeroAbsorbs, which leaves every other lane its bits. Single registers run that form at once.
 template <class Program, int kInputs, trace::Goal kGoal, unsigned kWanted = 0, bool kZeroAbsorbs = false,
           class Operands = MakeIndices<kInputs + (trace::has_gradients(kGoal) ? Program::kOutputs : 0)>,
           class Values = MakeIndices<trace::has_values(kGoal) ? Program::kOutputs : 0>,
@@ -40,52 +43,71 @@ struct TracedFunctor<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k..
   const Program& program;
   bool has_plain_dy = false;  // whether each dy is one number, and far from both 0 and infinity
 
-  friend ACTMATH_FORCE_INLINE ShortForm for_short_calls(const TracedFunctor& functor) { return {{}, functor.program}; }
+  friend ACTMATH_FORCE_INLINE ShortForm for_single_registers(const TracedFunctor& functor) {
+    return {{}, functor.program};
+  }
 
+  // `operand(Indices<k>{})` reads input k, or a dy from kInputs on.
   template <class V, class Read>
   [[nodiscard]] ACTMATH_INLINE Outputs<V> apply_on_demand(const Read& operand) const {
-    constexpr bool kGuesses = Program::kFacts.guesses;
-    constexpr bool kMayRerun = trace::has_gradients(kGoal) && !kZeroAbsorbs && Code<V>::kMayNeedRerun;
-    if constexpr (!kOptimised && Program::Steps::kSize + sizeof...(k) > 32 && V::kCount > 1) {
-      return by_registers<V>(operand);
+    if constexpr (Program::kFacts.guesses) {
+      if (!ACTMATH_LIKELY(program.guessed_right)) return run_apart<V>(operand);
+    }
+    if constexpr (kGoal == trace::Goal::kSecondDerivative) {
+      return {{trace::second_derivative_of(program, operand(Indices<0>{}), MakeIndices<Program::Steps::kSize>{})}};
     } else {
-      trace::Run<V, kInputs, kOutputs> numbers;
-      const bool is_straight = !kGuesses || program.guessed_right;
-      if (ACTMATH_LIKELY(is_straight)) Code<V>::template run<kGoal, kZeroAbsorbs>(program, operand, numbers);
-      if constexpr (kGuesses || kMayRerun) {
-        constexpr bool kMultipliesOnlyDy = trace::Derivation<Program, kWanted>::kFacts.multiplies_only_dy;
-        const bool tests = kMayRerun && !(kMultipliesOnlyDy && has_plain_dy);
-        if (!ACTMATH_LIKELY(is_straight && !(tests && Code<V>::needs_rerun(numbers)))) return run_apart<V>(operand);
+      trace::Frame<Nodes, V> frame(program);
+      run_nodes(frame, operand, MakeIndices<kNeeded.count>{});
+      if constexpr (!kZeroAbsorbs && (Nodes::kList.nodes[Nodes::kList.gradients[kInput]].is_multiplied || ...)) {
+        const bool is_safe = kNumberOf<Nodes::kList.multiplies_only_dy> && has_plain_dy;
+        using Gradients = Indices<Nodes::kList.gradients[kInput]...>;
+        if (!ACTMATH_LIKELY(is_safe || !frame.may_have_met_zero_times_infinity(Gradients{})))
+          return run_apart<V>(operand);
       }
-      return {{numbers.values[kValue]..., numbers.derivatives[kInput]...}};
+      return {{frame.template value<Nodes::kList.outputs[kValue]>()...,
+               frame.template value<Nodes::kList.gradients[kInput]>()...}};
     }
   }
 
  private:
-  static constexpr int kOutputs = Program::kOutputs;
-  template <class V>
-  using Code = trace::Unrolled<Program, trace::Derivation<Program, kWanted>, V, MakeIndices<kInputs>>;
+  using Nodes = trace::Lowered<Program, kInputs, kWanted>;
 
-  // Without optimisation, every step keeps its registers on the stack, so a long formula takes one at a time.
-  template <class V, class Read>
-  [[nodiscard]] Outputs<V> by_registers(const Read& operand) const {
-    using One = RegistersOf<typename V::Backend, T, 1>;
-    Outputs<V> all;
-    for (int r = 0; r < V::kCount; ++r) {
-      const auto part = ShortForm{{}, program}.template apply_on_demand<One>(
-          [&](auto which) { return One::slice(operand(which), r); });
-      for (std::size_t i = 0; i < std::extent_v<decltype(all.of)>; ++i) all.of[i].r[r] = part.of[i].r[0];
+  static constexpr auto kNeeded = [] {
+    trace::NodeOrder<Nodes::List::kCapacity> order;
+    ((order.contains[Nodes::kList.outputs[kValue]] = true), ...);
+    ((order.contains[Nodes::kList.gradients[kInput]] = true), ...);
+    order.close(Nodes::kList, [](int /*node*/) { return false; });
+    return order;
+  }();
+
+  static constexpr bool pairs(int node) {
+    return trace::is_paired(Nodes::kList, node, [](int other) { return kNeeded.contains[other]; });
+  }
+
+  template <class Frame, class Read, int... kAt>
+  static ACTMATH_INLINE void run_nodes(Frame& frame, const Read& operand, Indices<kAt...> /*unused*/) {
+    (run_node<kNeeded.nodes[kAt]>(frame, operand), ...);
+  }
+
+  template <int kNode, class Frame, class Read>
+  static ACTMATH_INLINE void run_node(Frame& frame, [[maybe_unused]] const Read& operand) {
+    constexpr trace::NodeKind kKind = Nodes::kList.nodes[kNode].kind;
+    if constexpr (kKind == trace::NodeKind::kOperand) {
+      frame.template value<kNode>() = operand(Indices<Nodes::kList.nodes[kNode].number>{});
+    } else {
+      frame.template evaluate<kNode, pairs(kNode), kZeroAbsorbs && kKind == trace::NodeKind::kTerm>();
     }
-    return all;
   }
 
   // The operands go through memory to a kernel of their own, which keeps rare code out of the loop. It is compiled once
   // for all back ends that have the same bits.
   template <class V, class Read>
   [[nodiscard]] ACTMATH_INLINE Outputs<V> run_apart(const Read& operand) const {
-    using Rare = std::conditional_t<kFuses<V>, ShortBackend, typename V::Backend>;
-    constexpr int kValues = kInputs + kOutputs, kDerivatives = kValues + kOutputs;
-    T memory[2 * kValues][V::kLanes];
+    using Rare = HelperBackend<typename V::Backend>;
+    using Vectors = trace::InterpretedVectors<kInputs, Program::kOutputs>;
+    constexpr int kValues = Vectors::kValues;
+    constexpr int kDerivatives = Vectors::kDerivatives;
+    T memory[Vectors::kCount][V::kLanes];
     (operand(Indices<k>{}).store(memory[k]), ...);
     if constexpr (Program::kFacts.guesses) {
       Rare::template kernel<trace::Interpreter<Rare, Program, kInputs, kGoal>>(&program, &memory[0][0], +V::kLanes);
@@ -143,5 +165,11 @@ struct TracedMath : TracedDefaults<Program> {
                                                    ACTMATH_INLINE_LAMBDA { return only_index(k) == 0 ? x : dy; });
   }
 };
+
+// Its output may be a sum_to.
+template <class Program>
+ACTMATH_FORCE_INLINE Alignment alignment_of(const Forward<TracedMath<Program>>& /*unused*/) {
+  return {&align_broadcast};
+}
 
 ACTMATH_END_DETAIL

@@ -5,7 +5,9 @@
 // used twice. matcher.hpp checks that guess against the steps that really ran.
 #pragma once
 
-#include "../elementwise/functor.hpp"
+#include "../base/limits.hpp"
+#include "../base/types.hpp"
+#include "../base/utility.hpp"
 
 ACTMATH_BEGIN_DETAIL
 namespace trace {

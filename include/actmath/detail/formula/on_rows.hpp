@@ -1,56 +1,250 @@
-// The order of the sweeps of a formula with reductions, which formula/schedule.hpp derives.
+// A formula with reductions as an op on rows. It makes the calls to its group that schedule.hpp lists.
 #pragma once
 
-#include "../rows/plan.hpp"
-#include "swept.hpp"
+#include "../rows/values.hpp"
+#include "schedule.hpp"
 
 ACTMATH_BEGIN_DETAIL
+namespace trace {
 
-// The operands are the inputs, and then the outputs, or the dys and the wanted gradients.
-template <class Program, int kInputs, unsigned kWanted, class Functor = trace::Scheduled<Program, kInputs, kWanted>,
-          class Sweeps = MakeIndices<Functor::kFacts.sweeps>>
-struct FormulaProgram;
+// The results are the outputs, or the wanted gradients.
+template <class Program, int kInputs, unsigned kWanted>
+struct Scheduled {
+  using Nodes = Lowered<Program, kInputs, kWanted>;
+  using List = typename Nodes::List;
 
-template <class Program, int kInputs, unsigned kWanted, class Functor, int... kSweep>
-struct FormulaProgram<Program, kInputs, kWanted, Functor, Indices<kSweep...>> {
-  template <int kAt>
-  using Swept = trace::Swept<Program, kInputs, kWanted, kAt>;
-  using Parameters = Program;
-  using Own = trace::SweptParameters<Program>;
-  static constexpr RowNeeds kNeeds{Functor::kFacts.statistics, Functor::kFacts.statistics, true};
-  static constexpr unsigned kRowOutputs = Swept<0>::kRowOutputs;
+  struct ResultNodes {
+    int nodes[kMaxInputs] = {};
+    int count = 0;
+    OperandSet of_rows;
 
-  template <class Rows>
-  static void run(const Program& program, Rows& rows) {
-    const Own parameters{program, static_cast<typename Program::Lane>(rows.length())};
-    for (int k = 0; kWanted != 0 && kRowOutputs >> k != 0; ++k) {
-      if ((kRowOutputs >> k & 1U) != 0) rows.move_rows(kInputs + k, k);
+    constexpr void add(int node, Level level) {
+      of_rows.insert_if(level == Level::kRow, count);
+      nodes[count++] = node;
     }
-    (sweep<kSweep>(parameters, rows, typename Swept<kSweep>::Read{}, typename Swept<kSweep>::Written{},
-                   MakeIndices<count_of(typename Swept<kSweep>::Written{})>{}),
-     ...);
-    if constexpr (kWanted == 0 && kRowOutputs != 0) {
-      rows.template derive<Swept<sizeof...(kSweep)>::template Sweep>(parameters);
-      for (int k = 0; kRowOutputs >> k != 0; ++k) {
-        if ((kRowOutputs >> k & 1U) != 0) rows.move_rows(kInputs + k, k);
-      }
+  };
+
+  static constexpr ResultNodes kResults = [] {
+    ResultNodes results;
+    for (int k = 0; kWanted == 0 && k < Program::kOutputs; ++k) {
+      results.add(Nodes::kList.outputs[k], Program::kFacts.level[Program::slot_of_output(k)]);
+    }
+    for (int k = 0; k < kInputs; ++k) {
+      if (OperandSet{kWanted}.contains(k)) results.add(Nodes::kList.gradients[k], Program::kFacts.level[k]);
+    }
+    return results;
+  }();
+
+  static constexpr Schedule<List> kSchedule{Nodes::kList, kResults.nodes, kResults.count, kResults.of_rows};
+
+  template <int kPhase, bool kRecomputes>
+  struct Work {
+    static constexpr PhaseWork<List> kAll{Nodes::kList, kSchedule, kPhase, kRecomputes};
+
+    template <int... k>
+    static Indices<kAll.order.nodes[k]...> nodes_at(Indices<k...>);
+    using Order = decltype(nodes_at(MakeIndices<kAll.order.count>{}));
+  };
+};
+
+// One run of a formula over a group. `In` are the types of the inputs and the dys, and `Out` those of the results.
+template <class Plan, class Rows, class In, class Out>
+class FormulaOverRows {
+  using Nodes = typename Plan::Nodes;
+  using Program = typename Nodes::Program;
+  using T = typename Program::Lane;
+  static constexpr int kFirstResult = count_of(typename In::Positions{});
+
+ public:
+  ACTMATH_INLINE FormulaOverRows(const Program& program, const Rows& rows)
+      : program_(program), rows_(rows), length_(static_cast<T>(rows.length())), keeps_scratch_(rows.keeps_scratch()) {}
+
+  template <int... kPhase, int... kResult>
+  ACTMATH_INLINE void run(Indices<kPhase...> /*unused*/, Indices<kResult...> /*unused*/) {
+    (run_phase<kPhase>(MakeIndices<Plan::kSchedule.phases[kPhase].count>{}, Indices<kResult...>{}), ...);
+    if constexpr (!Plan::kResults.of_rows.empty()) {
+      rows_.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA { (write_row_result<kResult>(at), ...); });
     }
   }
 
  private:
-  // Counts the operands after the inputs. The statistic with this number is theirs.
-  static constexpr int result_number(int written, int position) {
-    return kWanted == 0 ? written : Program::kOutputs + position;
+  template <int kPhase, int k>
+  static constexpr int kTarget = Plan::kSchedule.targets[Plan::kSchedule.phases[kPhase].first + k];
+  template <int kPhase, int k>
+  static constexpr int kSource = Plan::kSchedule.source(Nodes::kList, kPhase, k);
+  template <int kNode>
+  static constexpr int kHeldValue = Plan::kSchedule.held_value[kNode];
+  template <int kNode>
+  static constexpr int kHeldLanes = Plan::kSchedule.held_lanes[kNode];
+  template <int kNode>
+  static constexpr int kScratchRow = Plan::kSchedule.scratch_row[kNode];
+  template <int kResult>
+  static constexpr bool kIsRowResult = Plan::kResults.of_rows.contains(kResult);
+  template <int kResult>
+  using OutputFor = Output<TypeAt<kResult, Out>, kFirstResult + kResult>;
+  template <class At>
+  using FrameAt = Frame<Nodes, typename Bare<At>::Vec>;
+
+  template <int kPhase, int... k, int... kResult>
+  ACTMATH_INLINE void run_phase(Indices<k...> /*unused*/, Indices<kResult...> /*unused*/) {
+    constexpr PhaseKind kKind = Plan::kSchedule.phases[kPhase].kind;
+    using Sources = Indices<kSource<kPhase, k>...>;
+    if constexpr (kKind == PhaseKind::kRowValues) {
+      rows_.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
+        FrameAt<decltype(at)> frame(program_, length_);
+        evaluate<kPhase>(at, frame, Sources{});
+        (hold<kTarget<kPhase, k>>(at, frame), ...);
+      });
+    } else if constexpr (kKind == PhaseKind::kReduce) {
+      const auto terms = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
+        FrameAt<decltype(at)> frame(program_, length_);
+        evaluate<kPhase>(at, frame, Sources{});
+        return terms_of(frame.template value<kSource<kPhase, k>>()...);
+      };
+      rows_.template reduce<Plan::kSchedule.phases[kPhase].reduce>(terms, held_[kHeldValue<kTarget<kPhase, k>>]...);
+    } else {
+      rows_.each([&](const auto& at) ACTMATH_INLINE_LAMBDA {
+        FrameAt<decltype(at)> frame(program_, length_);
+        evaluate<kPhase>(at, frame, Sources{});
+        (write_result<kResult>(at, frame), ...);
+      });
+    }
   }
 
-  template <int kAt, class Rows, int... kRead, int... kWritten, int... k>
-  static ACTMATH_CALL_INLINE void sweep(const Own& parameters, Rows& rows, Indices<kRead...> /*unused*/,
-                                        Indices<kWritten...> /*unused*/, Indices<k...> /*unused*/) {
-    rows.for_each_piece([&] {
-      rows.template sweep<Swept<kAt>::template Sweep>(parameters, rows.input(kRead)...,
-                                                      rows.output(kInputs + result_number(kWritten, k))...);
-      (rows.deliver(kInputs + result_number(kWritten, k), result_number(kWritten, k)), ...);
-    });
+  // A block first runs with plain products, and again if it may have met zero times infinity.
+  template <int kPhase, class At, class ItsFrame, int... kWanted>
+  ACTMATH_INLINE void evaluate(const At& at, ItsFrame& frame, Indices<kWanted...> /*unused*/) const {
+    using Work = typename Plan::template Work<kPhase, false>;
+    using Order = typename Work::Order;
+    if constexpr (Work::kAll.reads_saved) {
+      using Recomputing = typename Plan::template Work<kPhase, true>;
+      if (ACTMATH_LIKELY(keeps_scratch_)) {
+        read_saved<Work>(at, frame, Order{});
+      } else {
+        run_nodes<Recomputing, true>(at, frame, typename Recomputing::Order{});
+      }
+    }
+    run_nodes<Work, At::kIsEdge && Work::kAll.multiplies>(at, frame, Order{});
+    if constexpr (Work::kAll.multiplies && !At::kIsEdge) {
+      if (!ACTMATH_LIKELY(!frame.may_have_met_zero_times_infinity(Indices<kWanted...>{})))
+        multiply_again<Work>(frame, Order{});
+    }
+    if constexpr (Plan::kSchedule.scratch_rows > 0) save<kPhase>(at, frame, Order{});
+  }
+
+  template <class Work, bool kZeroAbsorbs, class At, class ItsFrame, int... kNode>
+  ACTMATH_INLINE void run_nodes(const At& at, ItsFrame& frame, Indices<kNode...> /*unused*/) const {
+    (run_node<kNode, Work::kAll.actions[kNode], Work::kAll.pairs(Nodes::kList, kNode), absorbs(kNode, kZeroAbsorbs)>(
+         at, frame),
+     ...);
+  }
+
+  // The gradient terms of row values always take zero times infinity for zero.
+  static constexpr bool absorbs(int node, bool in_elements) {
+    const Node its = Nodes::kList.nodes[node];
+    return its.kind == NodeKind::kTerm && (in_elements || its.level != Level::kElement);
+  }
+
+  template <int kNode, Action kAction, bool kIsPaired, bool kZeroAbsorbs, class At, class ItsFrame>
+  ACTMATH_INLINE void run_node([[maybe_unused]] const At& at, [[maybe_unused]] ItsFrame& frame) const {
+    if constexpr (kAction == Action::kEvaluate) {
+      frame.template evaluate<kNode, kIsPaired, kZeroAbsorbs>();
+    } else if constexpr (kAction == Action::kReadOperand) {
+      constexpr int kPosition = Nodes::kList.nodes[kNode].number;
+      frame.template value<kNode>() = at(Input<TypeAt<kPosition, In>, kPosition>{});
+    } else if constexpr (kAction == Action::kReadHeld) {
+      if constexpr (kHeldValue<kNode> != kNotKept) frame.template value<kNode>() = at(held_[kHeldValue<kNode>]);
+      if constexpr (kHeldLanes<kNode> != kNotKept) frame.template lanes<kNode>() = at(held_[kHeldLanes<kNode>]) > 0;
+    }
+  }
+
+  template <class Work, class ItsFrame, int... kNode>
+  static ACTMATH_INLINE void multiply_again(ItsFrame& frame, Indices<kNode...> /*unused*/) {
+    const auto again = [&](auto node) ACTMATH_INLINE_LAMBDA {
+      constexpr int kAt = only_index(decltype(node){});
+      if constexpr (Work::kAll.evaluates(kAt) && Nodes::kList.nodes[kAt].is_multiplied)
+        frame.template evaluate<kAt, false, true>();
+    };
+    (again(Indices<kNode>{}), ...);
+  }
+
+  template <class Work, class At, class ItsFrame, int... kNode>
+  static ACTMATH_INLINE void read_saved(const At& at, ItsFrame& frame, Indices<kNode...> /*unused*/) {
+    const auto read = [&](auto node) ACTMATH_INLINE_LAMBDA {
+      constexpr int kAt = only_index(decltype(node){});
+      if constexpr (Work::kAll.actions[kAt] == Action::kReadSaved)
+        frame.template value<kAt>() = at(ScratchRow<kScratchRow<kAt>>{});
+    };
+    (read(Indices<kNode>{}), ...);
+  }
+
+  template <int kPhase, class At, class ItsFrame, int... kNode>
+  ACTMATH_INLINE void save(const At& at, ItsFrame& frame, Indices<kNode...> /*unused*/) const {
+    const auto write = [&](auto node) ACTMATH_INLINE_LAMBDA {
+      constexpr int kAt = only_index(decltype(node){});
+      if constexpr (kScratchRow<kAt> != kNotKept && Plan::kSchedule.saved_in[kAt] == kPhase) {
+        if (ACTMATH_LIKELY(keeps_scratch_)) at.store(ScratchRow<kScratchRow<kAt>>{}, frame.template value<kAt>());
+      }
+    };
+    (write(Indices<kNode>{}), ...);
+  }
+
+  template <int kNode, class At, class ItsFrame>
+  ACTMATH_INLINE void hold(const At& at, ItsFrame& frame) {
+    if constexpr (kHeldValue<kNode> != kNotKept) at.store(held_[kHeldValue<kNode>], frame.template value<kNode>());
+    if constexpr (kHeldLanes<kNode> != kNotKept) {
+      at.store(held_[kHeldLanes<kNode>], only_where(frame.template lanes<kNode>(), at.constant(1)));
+    }
+  }
+
+  template <int kResult, class At, class ItsFrame>
+  static ACTMATH_INLINE void write_result([[maybe_unused]] const At& at, [[maybe_unused]] ItsFrame& frame) {
+    if constexpr (!kIsRowResult<kResult>)
+      at.store(OutputFor<kResult>{}, frame.template value<Plan::kResults.nodes[kResult]>());
+  }
+
+  // The gradient of an input that nothing depends on is a constant, and so is not held.
+  template <int kResult, class At>
+  ACTMATH_INLINE void write_row_result([[maybe_unused]] const At& at) const {
+    constexpr int kHeld = kHeldValue<Plan::kResults.nodes[kResult]>;
+    if constexpr (kIsRowResult<kResult> && kHeld != kNotKept) {
+      at.store(OutputFor<kResult>{}, at(held_[kHeld]));
+    } else if constexpr (kIsRowResult<kResult>) {
+      at.store(OutputFor<kResult>{}, at.constant(0));
+    }
+  }
+
+  const Program& program_;
+  const Rows& rows_;
+  T length_;
+  bool keeps_scratch_;
+  typename Rows::Values held_[larger(Plan::kSchedule.held_count, 1)];
+};
+
+}  // namespace trace
+
+// The operands are the inputs, and then the outputs, or the dys and the wanted gradients.
+template <class Program, int kInputCount, unsigned kWanted, class In, class Out>
+struct FormulaOnRows : RowOp<typename Program::Lane> {
+  using Plan = trace::Scheduled<Program, kInputCount, kWanted>;
+  static constexpr int kInputs = count_of(typename In::Positions{});
+  static constexpr int kOperands = kInputs + Plan::kResults.count;
+  static constexpr bool kSums = true;
+  static constexpr int kSumsPerSweep = Plan::kSchedule.most_sums;
+  static constexpr int kScratchRows = Plan::kSchedule.scratch_rows;
+  static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
+
+  // The held values take at most 8 KB, unless the fewest rows need more.
+  static constexpr int kMaxRowsAcross = static_cast<int>(
+      clamped(round_down(8192 / sizeof(typename Program::Lane) / larger(Plan::kSchedule.held_count, 1), 16), 16,
+              RowOp<typename Program::Lane>::kMaxRowsAcross));
+
+  const Program& program;
+
+  template <class Rows>
+  ACTMATH_INLINE void operator()(const Rows& rows) const {
+    trace::FormulaOverRows<Plan, Rows, In, Out>(program, rows)
+        .run(MakeIndices<Plan::kSchedule.phase_count>{}, typename Out::Positions{});
   }
 };
 

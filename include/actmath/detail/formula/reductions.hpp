@@ -1,112 +1,102 @@
-// The rules that reduce a row to one value. Each finds statistics of its argument x, in one sweep or in two. It has
-//   first_terms(x), and second_terms(x, constants), for the statistics of each sweep;
-//   value(row, length), where `row` has those statistics;
-//   spread(d, row, length), the gradient that an element gets of the row's gradient d, before its weight;
-//   with two sweeps, constants<kHasSecond>(row) and weight(x, constants). The weight is the step's derivative.
+// The rules that reduce a row to one value. nodes.hpp builds each from sums and maxima along the row and from the
+// helpers here. An element's weight in the gradient stands in the place of the step's slope.
 #pragma once
 
-#include "../ops/log_sum_exp.hpp"
+#include "../math/shifted_exp.hpp"
 #include "rules.hpp"
 
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
-template <int kFirst, int kSecond, int kSweepsOfValue, int kConstants = 0>
+template <RowReduction kItsReduction>
 struct Reducer : Rule<1> {
-  static constexpr Reducing kReducing{kFirst, kSecond, kSweepsOfValue, kConstants};
-  static constexpr unsigned reads(int /*k*/) { return kSecond > 0 ? 1 : 0; }
+  static constexpr RowReduction kReduction = kItsReduction;
 };
 
-template <bool kMean>
-struct RowSum : Reducer<1, 0, 1> {
-  template <class V>
-  static ACTMATH_INLINE Results<V, 1> first_terms(const V& x) {
-    return {{x}};
-  }
-  template <class V>
-  static ACTMATH_INLINE V value(const RowsInLanes<V>& row, typename V::Lane length) {
-    return kMean ? row[0] / length : row[0];
-  }
-  template <class V>
-  static ACTMATH_INLINE V spread(const V& d, const RowsInLanes<V>& /*row*/, typename V::Lane length) {
-    return kMean ? d / larger<typename V::Lane>(length, 1) : d;
-  }
+struct Sum : Reducer<RowReduction::kSum> {
+  static constexpr unsigned kCopiesGradient = 1;
 };
 
-// Its statistics are the maximum, whether there is a NaN, and the number of ties. As in `max`, a NaN counts as largest.
-struct RowMaximum : Reducer<2, 1, 1, 1> {
+struct Mean : Reducer<RowReduction::kMean> {
+  static constexpr unsigned kCopiesGradient = 1;
+};
+
+// The ties share the gradient.
+struct Maximum : Reducer<RowReduction::kMax> {
   static constexpr bool kBlocks = true;
+  static constexpr unsigned reads(int /*k*/) { return kReadsSlope; }
 
-  template <class V>
-  static ACTMATH_INLINE Results<V, 2> first_terms(const V& x) {
-    return {{x, zero_where(is_number(x), V(1))}};
-  }
-  // Which of two zeros is the larger depends on the back end, so it is always +0.
-  template <class V>
-  static ACTMATH_INLINE V value(const RowsInLanes<V>& row, typename V::Lane /*length*/) {
-    return select(row[1] > 0, V(quiet_nan<typename V::Lane>()), zero_where(row[0] == 0, row[0]));
-  }
-  template <bool kHasSecond, class V>
-  static ACTMATH_INLINE Results<V, 1> constants(const RowsInLanes<V>& row) {
-    return {{value(row, 0)}};
-  }
-  template <class V>
-  static ACTMATH_INLINE V weight(const V& x, const V* constants) {
-    return only_where((x == constants[0]) | !is_number(x), V(1));
-  }
-  template <class V>
-  static ACTMATH_INLINE Results<V, 1> second_terms(const V& x, const V* constants) {
-    return {{weight(x, constants)}};
-  }
-  template <class V>
-  static ACTMATH_INLINE V spread(const V& d, const RowsInLanes<V>& row, typename V::Lane /*length*/) {
-    return d / at_least(row[2], 1);
-  }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Slot<V>& at, const V& /*x*/) {
+  static ACTMATH_INLINE auto passes(const Point<V>& at, const V& /*x*/) {
     return at.derivative > 0;
   }
 };
 
-// It has the statistics, the math and the special values of the op LogSumExp.
-struct RowLogSumExp : Reducer<1, 2, 2, 7> {
+// It has the math and the special values of the op LogSumExp.
+struct LogOfSum : Reducer<RowReduction::kLogSumExp> {
   static constexpr Cost kCost = Cost::kExp;
   static constexpr int kProducts = 1;
+  static constexpr unsigned reads(int /*k*/) { return kReadsSlope; }
 
-  template <class V>
-  static ACTMATH_INLINE Results<V, 1> first_terms(const V& x) {
-    return {{x}};
-  }
-  template <class V>
-  static ACTMATH_INLINE V value(const RowsInLanes<V>& row, typename V::Lane /*length*/) {
-    return LogOfSum<V>::constants({1, false, true}, row).of[0];
-  }
-  template <bool kHasSecond, class V>
-  static ACTMATH_INLINE Results<V, 7> constants(const RowsInLanes<V>& row) {
-    auto exponential = RowExponential<V>::constants({1, false, true}, row);
-    Results<V, 2> reciprocal{{0, 0}};
-    if constexpr (kHasSecond) reciprocal = Probabilities<V>::constants({}, row);
-    const V* const c = exponential.of;
-    return {{c[0], c[1], c[2], c[3], c[4], reciprocal.of[0], reciprocal.of[1]}};
-  }
-  template <class V>
-  static ACTMATH_INLINE Results<V, 2> second_terms(const V& x, const V* c) {
-    return typename Terms<false, 2>::template Sweep<V>({}, {{c[0], c[1], c[2], c[3], 0}})(&x);
-  }
-  template <class V>
-  static ACTMATH_INLINE V weight(const V& x, const V* constants) {
-    return Probabilities<V>::of(second_terms(x, constants).of[0], constants[5], constants[6]);
-  }
-  template <class V>
-  static ACTMATH_INLINE V spread(const V& d, const RowsInLanes<V>& row, typename V::Lane /*length*/) {
-    using T = typename V::Lane;
-    return select(row[kMaximum] > Format<T>::kMax, V(quiet_nan<T>()), zero_where(row[kMaximum] < -Format<T>::kMax, d));
-  }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Slot<V>& at, const V& /*x*/) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Point<V>& at, const V& /*x*/) {
     return zero_where(at.derivative == 0, d * at.derivative);
   }
 };
+
+// Each comment names the helper's arguments.
+enum class Helper : unsigned char {
+  kZero,
+  // For mean.
+  kMean,      // a sum
+  kMeanSeed,  // the gradient of the mean
+  // For amax.
+  kIsNan,    // x
+  kLargest,  // the maximum, and whether the row has a NaN
+  kIsTie,    // x, and the largest
+  kTieSeed,  // the gradient of the largest, and the number of ties
+  // For log_sum_exp.
+  kBase,         // the maximum
+  kFloor,        // the maximum
+  kShifter,      // the maximum
+  kExpTerm,      // x, the base, the floor and the shifter
+  kLesserTerm,   // x, the maximum and the term
+  kLogOfSum,     // the maximum, its term, the sum of all terms and that of the lesser ones
+  kReciprocal,   // the sum of all terms
+  kRemainder,    // the reciprocal, and the sum of all terms
+  kProbability,  // the term, the reciprocal and the remainder
+  kLogSeed       // the gradient of the result, and the maximum
+};
+
+template <Helper kHelper, class V, class T = typename V::Lane>
+ACTMATH_INLINE V value_of_helper([[maybe_unused]] const V* in, [[maybe_unused]] T length) {
+  if constexpr (kHelper == Helper::kZero) return 0;
+
+  if constexpr (kHelper == Helper::kMean) return in[0] / length;
+  if constexpr (kHelper == Helper::kMeanSeed) return in[0] / larger<T>(length, 1);
+
+  // As in `max`, a NaN counts as largest. Which of two zeros is the larger depends on the back end, so it is always +0.
+  if constexpr (kHelper == Helper::kIsNan) return zero_where(is_number(in[0]), V(1));
+  if constexpr (kHelper == Helper::kLargest) return select(in[1] > 0, V(quiet_nan<T>()), zero_where(in[0] == 0, in[0]));
+  if constexpr (kHelper == Helper::kIsTie) return only_where((in[0] == in[1]) | !is_number(in[0]), V(1));
+  if constexpr (kHelper == Helper::kTieSeed) return in[0] / at_least(in[1], 1);
+
+  if constexpr (kHelper == Helper::kBase) return exp_shift(in[0], T(1), true).base;
+  if constexpr (kHelper == Helper::kFloor) return exp_shift(in[0], T(1), true).floor;
+  if constexpr (kHelper == Helper::kShifter) return exp_shift(in[0], T(1), true).shifter;
+  if constexpr (kHelper == Helper::kExpTerm) {
+    const bool has_no_base = none_has(bits(in[1]), ~typename V::Word{0});
+    return shifted_exp(ACTMATH_LIKELY(has_no_base) ? in[0] : minus_base(in[0], in[1]), in[2], in[3]);
+  }
+  if constexpr (kHelper == Helper::kLesserTerm) return zero_where(in[0] == in[1], in[2]);
+  if constexpr (kHelper == Helper::kLogOfSum) return in[0] + log_one_plus(others_over_largest(in[1], in[2], in[3]));
+  if constexpr (kHelper == Helper::kReciprocal) return reciprocal_of_terms(in[0]);
+  if constexpr (kHelper == Helper::kRemainder) return remainder_of(in[0], in[1]);
+  if constexpr (kHelper == Helper::kProbability) return probability_of(in[0], in[1], in[2]);
+  if constexpr (kHelper == Helper::kLogSeed) {
+    return select(in[1] > Format<T>::kMax, V(quiet_nan<T>()), zero_where(in[1] < -Format<T>::kMax, in[0]));
+  }
+}
 
 }  // namespace trace
 ACTMATH_END_DETAIL

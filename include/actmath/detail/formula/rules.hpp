@@ -1,9 +1,10 @@
 // The rules that the steps of a user's formula apply. A rule has
-//   value(arguments...), or with kHasPoint also point(arguments...), which gives a derivative too;
-//   vjp<k>(times, d, at, arguments...): the vector-Jacobian product, which is d times the derivative by argument k,
-//   where `at` is the step's own slot; with kBlocks, passes<k>(at, arguments...): the lanes in which argument k has any
-//   effect; with kIsCurved, curvature(y1, at, arguments, tangents): the terms of y'' that are products of first
-//     derivatives, where y1 is y'.
+//   value(arguments...), and with kHasSlope also point(arguments...), which gives a derivative too;
+//   vjp<k>(times, d, at, arguments...): the gradient term of argument k, which is d times the derivative by it, where
+//     `at` has the step's own value and slope;
+//   with kBlocks, passes<k>(at, arguments...): the lanes in which argument k has any effect;
+//   with kIsCurved, curvature(y1, at, arguments, tangents): the terms of y'' that are products of first derivatives,
+//     where y1 is y'.
 #pragma once
 
 #include "../ops/activation.hpp"
@@ -13,18 +14,9 @@
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
-// A value of a formula.
-template <class V>
-struct Slot {
-  V value;
-  V derivative;  // of a rule with kHasPoint
-  V gradient;
-  typename V::Mask lanes;  // those in which a condition holds, or those in which a number's gradient counts
-};
-
 // The products of the chain rule. With kZeroAbsorbs, zero times infinity is zero, while a NaN still comes through.
 template <bool kZeroAbsorbs>
-struct Product {
+struct ChainProduct {
   template <class V>
   ACTMATH_INLINE V operator()(const V& a, const V& b) const {
     return absorbed(a * b, a, b);
@@ -41,13 +33,14 @@ struct Product {
     return result;
   }
 };
-using AbsorbingProduct = Product<true>;
+using AbsorbingProduct = ChainProduct<true>;
 
-// What a rule of reductions.hpp needs: so many statistics in its first sweep and in its second, the sweeps before its
-// value is known, and the constants of a row that its elements take. With two sweeps, the first one finds maxima.
-struct Reducing {
-  int first = 0, second = 0, sweeps_of_value = 0, constants = 0;
-};
+// reductions.hpp has the rules that reduce a row.
+enum class RowReduction : unsigned char { kNone, kSum, kMean, kMax, kLogSumExp };
+
+// What a gradient term may read, as bits, after one for each argument.
+inline constexpr unsigned kReadsValue = 1U << 3;
+inline constexpr unsigned kReadsSlope = 1U << 4;
 
 template <int kArgumentCount>
 struct Rule {
@@ -58,13 +51,14 @@ struct Rule {
   static constexpr bool kBlocks = false;
   static constexpr int kProducts = 0;  // how often vjp() uses `times` in a row
   static constexpr bool kIsCurved = false;
-  static constexpr bool kHasPoint = false;
+  static constexpr bool kHasSlope = false;
   static constexpr bool kHasParameters = false;
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr int kMaxBlockBytes = FunctorDefaults::kMaxBlockBytes;
-  static constexpr Reducing kReducing{};
+  static constexpr RowReduction kReduction = RowReduction::kNone;
+  static constexpr unsigned kCopiesGradient = 0;  // a bit for each argument whose gradient term is d itself
 
-  // A bit for each argument that the share of argument k depends on, and then one for the step's own slot.
+  // What the gradient term of argument k reads.
   static constexpr unsigned reads(int /*k*/) { return 0; }
 
   template <int k, class Times, class V, class... Any>
@@ -78,7 +72,6 @@ struct Curved : Rule<kArgumentCount> {
   static constexpr int kProducts = 1;
   static constexpr bool kIsCurved = true;
   static constexpr Cost kCost = kItsCost;
-  static constexpr unsigned reads(int /*k*/) { return 0b1111; }
 };
 
 template <int kArgumentCount>
@@ -87,6 +80,7 @@ struct Flat : Rule<kArgumentCount> {
 };
 
 struct Add : Rule<2> {
+  static constexpr unsigned kCopiesGradient = 0b11;
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a + b;
@@ -94,6 +88,7 @@ struct Add : Rule<2> {
 };
 
 struct Subtract : Rule<2> {
+  static constexpr unsigned kCopiesGradient = 0b01;
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a - b;
@@ -118,6 +113,7 @@ struct Negate : Rule<1> {
 // a * b, and with three arguments a * b + c.
 template <int kArgumentCount>
 struct Multiply : Curved<kArgumentCount, Cost::kCopy> {
+  static constexpr unsigned kCopiesGradient = 0b100;
   static constexpr unsigned reads(int k) { return k == 2 ? 0 : 2U >> k; }
 
   template <class V>
@@ -129,85 +125,91 @@ struct Multiply : Curved<kArgumentCount, Cost::kCopy> {
     return strict_fma(a, b, c);
   }
   template <int k, class Times, class V, class... Addend>
-  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& /*at*/, const V& a, const V& b,
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Point<V>& /*at*/, const V& a, const V& b,
                               const Addend&... /*c*/) {
     return k == 2 ? d : times(d, k == 0 ? b : a);
   }
   template <class V>
-  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& /*at*/, const V* /*arguments*/, const V* tangents) {
+  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Point<V>& /*at*/, const V* /*arguments*/,
+                                    const V* tangents) {
     return AbsorbingProduct{}(tangents[0], tangents[1]) * 2;
   }
 };
 
 struct Divide : Curved<2, Cost::kExp> {
   static constexpr int kProducts = 2;
-  static constexpr unsigned reads(int k) { return k == 0 ? 0b10 : 0b1111; }
+  static constexpr unsigned reads(int k) { return k == 0 ? 0b10 : 0b10 | kReadsValue; }
 
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& b) {
     return a / b;
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& /*a*/, const V& b) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Point<V>& at, const V& /*a*/, const V& b) {
     return k == 0 ? times.over(d, b) : -times(times.over(d, b), at.value);
   }
   template <class V>
-  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* arguments, const V* tangents) {
+  static ACTMATH_INLINE V curvature(const V& y1, const Point<V>& /*at*/, const V* arguments, const V* tangents) {
     const AbsorbingProduct times;
     return times(y1, times.over(tangents[1], arguments[1])) * -2;
   }
 };
 
 struct SquareRoot : Curved<1, Cost::kExp> {
+  static constexpr unsigned reads(int /*k*/) { return kReadsValue; }
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return sqrt(a);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& /*a*/) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Point<V>& at, const V& /*a*/) {
     return times.over(d, at.value + at.value);
   }
   template <class V>
-  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& at, const V* /*arguments*/, const V* /*tangents*/) {
+  static ACTMATH_INLINE V curvature(const V& y1, const Point<V>& at, const V* /*arguments*/, const V* /*tangents*/) {
     const AbsorbingProduct times;
     return -times(y1, times.over(y1, at.value));
   }
 };
 
 struct ReciprocalRoot : Curved<1, Cost::kExp> {
+  static constexpr unsigned reads(int /*k*/) { return 0b1 | kReadsValue; }
   static constexpr int kProducts = 2;
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return RsqrtMath::value(a);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& a) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Point<V>& at, const V& a) {
     return times.over(times(d, RsqrtMath::slope_times_x(at.value)), a);
   }
   template <class V>
-  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* arguments, const V* tangents) {
+  static ACTMATH_INLINE V curvature(const V& y1, const Point<V>& /*at*/, const V* arguments, const V* tangents) {
     const AbsorbingProduct times;
     return times(times.over(y1 * typename V::Lane(-1.5), arguments[0]), tangents[0]);
   }
 };
 
 struct Logarithm : Curved<1, Cost::kPow> {
+  static constexpr unsigned reads(int /*k*/) { return 0b1; }
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return logarithm(a);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& /*at*/, const V& a) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Point<V>& /*at*/, const V& a) {
     return times.over(d, a);
   }
   template <class V>
-  static ACTMATH_INLINE V curvature(const V& y1, const Slot<V>& /*at*/, const V* /*arguments*/, const V* /*tangents*/) {
+  static ACTMATH_INLINE V curvature(const V& y1, const Point<V>& /*at*/, const V* /*arguments*/,
+                                    const V* /*tangents*/) {
     return -y1 * y1;
   }
 };
 
 struct Raise : Curved<2, Cost::kPow> {
-  static constexpr bool kHasPoint = true;
+  static constexpr unsigned reads(int k) { return k == 0 ? kReadsSlope : 0b11; }
+  static constexpr bool kHasSlope = true;
 
   template <class V>
   static ACTMATH_INLINE V value(const V& x, const V& e) {
@@ -218,7 +220,7 @@ struct Raise : Curved<2, Cost::kPow> {
     return {value(x, e), partial<0>(x, e)};
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& x, const V& e) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Point<V>& at, const V& x, const V& e) {
     if constexpr (k == 0) {
       return times(d, at.derivative);
     } else {
@@ -228,7 +230,7 @@ struct Raise : Curved<2, Cost::kPow> {
 
   // e (e - 1) x^(e - 2) x'^2 + 2 x^(e - 1) (1 + e ln(x)) x' e' + x^e ln(x)^2 e'^2
   template <class V>
-  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& at, const V* arguments, const V* tangents) {
+  static ACTMATH_INLINE V curvature(const V& /*y1*/, const Point<V>& at, const V* arguments, const V* tangents) {
     const AbsorbingProduct times;
     const V &x = arguments[0], &e = arguments[1], &x1 = tangents[0], &e1 = tangents[1];
     const V by_base = zero_where(e == 0, times(e * x1 * x1, partial<0>(x, e - 1)));
@@ -254,11 +256,11 @@ struct Magnitude : Rule<1> {
     return abs(a);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Point<V>& /*at*/, const V& a) {
     return flip_sign(d, a);
   }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Slot<V>& /*at*/, const V& a) {
+  static ACTMATH_INLINE auto passes(const Point<V>& /*at*/, const V& a) {
     return !(a == 0);
   }
 };
@@ -273,7 +275,7 @@ struct Select : Rule<3> {
     return select(condition, a, b);
   }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Slot<V>& /*at*/, const typename V::Mask& condition, const V& /*a*/,
+  static ACTMATH_INLINE auto passes(const Point<V>& /*at*/, const typename V::Mask& condition, const V& /*a*/,
                                     const V& /*b*/) {
     return k == 1 ? condition : !condition;
   }
@@ -294,16 +296,16 @@ struct Extreme : Rule<2> {
     return select(takes_first(a, b), a, b);
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Slot<V>& /*at*/, const V& a, const V& b) {
+  static ACTMATH_INLINE V vjp(Times /*times*/, const V& d, const Point<V>& /*at*/, const V& a, const V& b) {
     return d * select(a == b, V(typename V::Lane(0.5)), 1);
   }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Slot<V>& /*at*/, const V& a, const V& b) {
+  static ACTMATH_INLINE auto passes(const Point<V>& /*at*/, const V& a, const V& b) {
     return k == 0 ? takes_first(a, b) : (a == b) | !takes_first(a, b);
   }
 };
 
-// stop_gradient, and a plain number where a slot is needed.
+// stop_gradient, and a plain number where a step is needed.
 struct Copy : Flat<1> {
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
@@ -313,6 +315,7 @@ struct Copy : Flat<1> {
 
 // The first argument is a Copy, so only the second gets the gradient.
 struct StraightThrough : Rule<2> {
+  static constexpr unsigned kCopiesGradient = 0b10;
   template <class V>
   static ACTMATH_INLINE V value(const V& a, const V& /*b*/) {
     return a;
@@ -393,10 +396,11 @@ struct Inverted : Condition<1, 0b1> {
 // op(v) for the Forward functor of an activation, and op.derivative(v) for its Derivative functor.
 template <class Functor, class Math = decltype(Functor::math)>
 struct Activate : Curved<1, Math::kCost> {
+  static constexpr unsigned reads(int /*k*/) { return kReadsSlope; }
   static constexpr bool kDerives = std::is_same_v<Functor, Derivative<Math>>;
   // Unlike Gelu's value, its derivatives run faster in wider blocks.
   static constexpr Cost kCost = kDerives ? smaller(Math::kCost, Cost::kExp) : Math::kCost;
-  static constexpr bool kHasPoint = true;
+  static constexpr bool kHasSlope = true;
   static constexpr bool kBlocks = Math::kHasFlats;
   static constexpr bool kHasParameters = sizeof(Math) > sizeof(FunctorDefaults);
   static constexpr int kMaxBlockBytes = Math::kMaxBlockBytes;
@@ -415,15 +419,15 @@ struct Activate : Curved<1, Math::kCost> {
     }
   }
   template <int k, class Times, class V>
-  static ACTMATH_INLINE V vjp(Times times, const V& d, const Slot<V>& at, const V& /*x*/) {
+  static ACTMATH_INLINE V vjp(Times times, const V& d, const Point<V>& at, const V& /*x*/) {
     return times(d, at.derivative);
   }
   template <int k, class V>
-  static ACTMATH_INLINE auto passes(const Slot<V>& at, const V& /*x*/) {
+  static ACTMATH_INLINE auto passes(const Point<V>& at, const V& /*x*/) {
     return !(at.derivative == 0);
   }
   template <class V>
-  [[nodiscard]] ACTMATH_INLINE V curvature(const V& /*y1*/, const Slot<V>& /*at*/, const V* arguments,
+  [[nodiscard]] ACTMATH_INLINE V curvature(const V& /*y1*/, const Point<V>& /*at*/, const V* arguments,
                                            const V* tangents) const {
     static_assert(!kDerives,
                   "actmath: this needs a third derivative of an activation, and two is the most that there is");

@@ -1,197 +1,230 @@
-// Derives the sweeps of a formula with reductions. Each sweep finds every statistic whose terms are known, and runs
-// only the steps beneath those. The gradient that a row value gets from elements is one more sum. Outputs are written
-// in the last sweep, since they may overwrite the inputs.
+// Puts the nodes of a formula with reductions into sweeps. Each sweep finds the reductions whose terms are known, and
+// evaluates only the nodes beneath those. Row values are computed between the sweeps, once for each row. The outputs
+// are written last, since they may overwrite the inputs.
 #pragma once
 
-#include "program.hpp"
-#include "rules.hpp"
+#include "../rows/group.hpp"
+#include "frame.hpp"
 
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
-inline constexpr int kMaxStatistics = 64;
+inline constexpr int kMaxSumsPerSweep = 4;
+inline constexpr int kNotKept = -1;
 
-// Says of each value whether it is a row value, and in which sweep it is first known.
-template <int kSize>
-struct Schedule : Analysis<kSize> {
-  static constexpr int kSlots = kMaxInputs + kSize;
+enum class PhaseKind : unsigned char { kRowValues, kReduce, kWrite };
 
-  // A value with no input beneath it is neither, and is computed wherever it is needed.
-  bool is_row[kSlots] = {}, is_element[kSlots] = {};
-  bool is_output[kSlots] = {};
-  Reducing reducing[kSlots] = {};
-  unsigned reads[kSlots][kMaxArguments] = {};  // as in Rule
-  bool has_products[kSlots] = {};
-  int cost_of[kSlots] = {};
-  int first_sweep[kSlots] = {}, first_statistic[kSlots] = {};  // of a reduction; the sweep is -1 if none needs it
-  int second_count[kSlots] = {};                               // the statistics of its second sweep that are needed
-  int gradient_sweep[kSlots] = {}, gradient_statistic[kSlots] = {};  // of a row value; the same
-  int sweeps = 0;
-  int statistics;
-  bool has_exponentials = false;
+// One call to the group.
+struct Phase {
+  PhaseKind kind = PhaseKind::kRowValues;
+  Reduce reduce = Reduce::kSum;
+  int depth = 0;
+  int first = 0;  // of its targets
+  int count = 0;
+};
 
-  // The first `reserved` statistics are the caller's. Without wanted inputs, the pass is forward.
-  template <class... Rules, std::uint64_t... kCodes, int... kOutput>
-  constexpr Schedule(Graph<Types<Rules...>, kCodes...> graph, Indices<kOutput...> outputs, unsigned wanted,
-                     int reserved)
-      : Analysis<kSize>(graph, outputs, wanted), statistics(reserved) {
-    constexpr Reducing kReducing[] = {Rules::kReducing...};
-    constexpr unsigned kReads[][kMaxArguments] = {{Rules::reads(0), Rules::reads(1), Rules::reads(2)}...};
-    constexpr Cost kCosts[] = {Rules::kCost...};
-    constexpr bool kHasProducts[] = {(Rules::kProducts > 0)...};
-    for (int slot = kMaxInputs; slot < kSlots; ++slot) {
-      const int rule = step(slot).rule;
-      reducing[slot] = kReducing[rule], has_products[slot] = kHasProducts[rule],
-      cost_of[slot] = kCosts[rule] == Cost::kCopy ? 1 : 10;
-      for (int k = 0; k < kMaxArguments; ++k) reads[slot][k] = kReads[rule][k];
+template <class List>
+class Schedule {
+  static constexpr int kCapacity = List::kCapacity;
+  using Phases = std::uint64_t;  // a bit for each
+
+ public:
+  Phase phases[kCapacity / 4] = {};
+  int phase_count = 0;
+  // The nodes that each phase is for: row values, reductions, or the results that have elements.
+  int targets[kCapacity] = {};
+  int most_sums = 1;
+
+  // The group holds the row values that elements, later phases or the results need, in numbered Values.
+  int held_value[kCapacity] = {};
+  int held_lanes[kCapacity] = {};
+  int held_count = 0;
+
+  // A costly node that several sweeps need is saved in a numbered scratch row by the first of them.
+  int scratch_row[kCapacity] = {};
+  int saved_in[kCapacity] = {};  // the phase
+  int scratch_rows = 0;
+
+  // `results` are the nodes that go to the outputs, of which those in `row_results` are written once for each row.
+  constexpr Schedule(const List& list, const int* results, int count, OperandSet row_results) {
+    NodeOrder<kCapacity> needed;
+    for (int k = 0; k < count; ++k) needed.contains[results[k]] = true;
+    needed.close(list, [](int /*node*/) { return false; });
+    choose_held(list, needed, results, count);
+
+    int last_depth = 0;
+    for (int k = 0; k < count; ++k) last_depth = larger(last_depth, list.nodes[results[k]].depth);
+    for (int depth = 0; depth <= last_depth; ++depth) add_phases(list, needed, depth);
+    for (int k = 0; k < count; ++k) {
+      if (!row_results.contains(k)) add_target({PhaseKind::kWrite, Reduce::kSum, last_depth}, results[k], kMaxInputs);
     }
-    int known[kSlots] = {};
-    bool needed[kSlots] = {};
-    place_values(known);
-    ((is_output[kOutput] = true), ...);
-    if (wanted == 0)
-      ((needed[kOutput] = true, sweeps = larger(sweeps, known[kOutput] + (is_row[kOutput] ? 0 : 1))), ...);
-    place_gradients(known, needed);
-    for (int input = 0; input < kMaxInputs; ++input) {
-      if (this->requires_gradient[input]) sweeps = larger(sweeps, gradient_sweep[input] + 1);
-    }
+    choose_saved(list, needed);
   }
 
-  [[nodiscard]] constexpr const Step& step(int slot) const { return this->steps[slot - kMaxInputs]; }
-  [[nodiscard]] constexpr bool reduces(int slot) const { return reducing[slot].first > 0; }
-  [[nodiscard]] constexpr bool has_gradient(int slot) const {
-    return slot >= 0 && this->requires_gradient[slot] && this->uses[slot] > 0;
+  [[nodiscard]] constexpr bool is_held(int node) const {
+    return held_value[node] != kNotKept || held_lanes[node] != kNotKept;
   }
-  // Whether a step takes its arguments element by element.
-  [[nodiscard]] constexpr bool visits_elements(int slot) const { return is_element[slot] || reduces(slot); }
+
+  // The node whose values a phase's target k stands for: itself, or the terms of a reduction.
+  [[nodiscard]] constexpr int source(const List& list, int phase, int k) const {
+    const int target = targets[phases[phase].first + k];
+    return phases[phase].kind == PhaseKind::kReduce ? list.nodes[target].takes[0] : target;
+  }
 
  private:
-  // `known` gets the number of sweeps before each value is known.
-  constexpr void place_values(int* known) {
-    for (int slot = 0; slot < kSlots; ++slot) {
-      is_element[slot] = slot < kMaxInputs;
-      if (slot < kMaxInputs) continue;
-      for (const int argument : step(slot).arguments) {
-        if (argument < 0) continue;
-        is_element[slot] = is_element[slot] || (is_element[argument] && !reduces(slot));
-        is_row[slot] = is_row[slot] || is_row[argument];
-        known[slot] = larger(known[slot], known[argument]);
+  constexpr void choose_held(const List& list, const NodeOrder<kCapacity>& needed, const int* results, int count) {
+    bool is_wanted[kCapacity] = {};
+    for (int k = 0; k < count; ++k) is_wanted[results[k]] = true;
+    for (int k = 0; k < needed.count; ++k) {
+      const Node& node = list.nodes[needed.nodes[k]];
+      const bool reduces = node.kind == NodeKind::kReduce;
+      if (reduces) is_wanted[needed.nodes[k]] = true;
+      for (const int taken : node.takes) {
+        if (taken != kNoNode && (reduces || node.level == Level::kElement)) is_wanted[taken] = true;
       }
-      is_row[slot] = (is_row[slot] || reduces(slot)) && !is_element[slot];
-      first_sweep[slot] = known[slot], known[slot] += reducing[slot].sweeps_of_value;
-      has_exponentials = has_exponentials || reducing[slot].sweeps_of_value == 2;
+    }
+    for (int node = 0; node < list.size; ++node) {
+      const bool holds = is_wanted[node] && list.nodes[node].level == Level::kRow;
+      held_value[node] = holds && !list.nodes[node].is_condition ? held_count++ : kNotKept;
+      held_lanes[node] = holds && list.nodes[node].has_lanes ? held_count++ : kNotKept;
     }
   }
 
-  // Goes from the outputs down. It also finds the values that are needed at all, and numbers their statistics.
-  constexpr void place_gradients(const int* known, bool* needed) {
-    int ready[kSlots] = {};  // the number of sweeps before a row value has its shares from other row values
-    for (int slot = 0; slot < kSlots; ++slot) gradient_sweep[slot] = is_row[slot] ? -1 : 0;
-    for (int slot = kSlots - 1; slot >= kMaxInputs; --slot) {
-      const int own = is_row[slot] ? larger(ready[slot], gradient_sweep[slot] + 1) : gradient_sweep[slot];
-      for (int k = 0; k < kMaxArguments && has_gradient(slot); ++k) {
-        const int to = step(slot).arguments[k];
-        if (!has_gradient(to)) continue;
-        int share = reducing[slot].second > 0 ? larger(own, first_sweep[slot] + 2) : own;
-        for (int j = 0; j <= kMaxArguments; ++j) {
-          const int read = j < kMaxArguments ? step(slot).arguments[j] : slot;
-          if (read >= 0 && (reads[slot][k] >> j & 1U) != 0) share = larger(share, known[read]), needed[read] = true;
-        }
-        int& latest = visits_elements(slot) ? gradient_sweep[to] : ready[to];
-        latest = larger(latest, share);
+  // Adds a target to the last phase, if that is of this kind and has room.
+  constexpr void add_target(Phase kind, int node, int most) {
+    const Phase last = phases[larger(phase_count - 1, 0)];
+    const bool joins = phase_count > 0 && last.kind == kind.kind && last.reduce == kind.reduce &&
+                       last.depth == kind.depth && last.count < most;
+    kind.first = last.first + last.count;
+    if (!joins) phases[phase_count++] = kind;
+    Phase& phase = phases[phase_count - 1];
+    targets[phase.first + phase.count++] = node;
+    if (phase.kind == PhaseKind::kReduce && phase.reduce != Reduce::kMax) most_sums = larger(most_sums, phase.count);
+  }
+
+  // The row values that are known after so many reductions, and then the reductions that wait for nothing else.
+  constexpr void add_phases(const List& list, const NodeOrder<kCapacity>& needed, int depth) {
+    for (int k = 0; k < needed.count; ++k) {
+      const int node = needed.nodes[k];
+      const bool is_due = list.nodes[node].depth == depth && list.nodes[node].kind != NodeKind::kReduce;
+      if (is_due && is_held(node)) add_target({PhaseKind::kRowValues, Reduce::kSum, depth}, node, kCapacity);
+    }
+    for (const Reduce reduce : {Reduce::kMax, Reduce::kPreciseSum, Reduce::kSum}) {
+      for (int k = 0; k < needed.count; ++k) {
+        const Node& node = list.nodes[needed.nodes[k]];
+        if (node.kind != NodeKind::kReduce || node.depth != depth + 1 || node.number != static_cast<int>(reduce))
+          continue;
+        add_target({PhaseKind::kReduce, reduce, depth}, needed.nodes[k], kMaxSumsPerSweep);
       }
-      // Of the second sweep, a gradient needs only the first statistic.
-      const bool weighs = reducing[slot].second > 0 && has_gradient(slot);
-      second_count[slot] = needed[slot] && reducing[slot].sweeps_of_value == 2 ? reducing[slot].second : weighs ? 1 : 0;
-      needed[slot] = needed[slot] || weighs;
-      for (const int argument : step(slot).arguments) {
-        if (argument >= 0 && needed[slot]) needed[argument] = true;
+    }
+  }
+
+  static constexpr Phases first_of(Phases some) { return some & (0 - some); }
+
+  // Finds the sweeps that need each node with elements. Only the first of them evaluates what lies beneath a saved one.
+  constexpr void find_users(const List& list, const bool* is_saved, Phases* users) const {
+    for (int node = 0; node < list.size; ++node) users[node] = 0;
+    for (int phase = 0; phase < phase_count; ++phase) {
+      for (int k = 0; phases[phase].kind != PhaseKind::kRowValues && k < phases[phase].count; ++k) {
+        users[source(list, phase, k)] |= Phases{1} << phase;
       }
-      if (!needed[slot] || !reduces(slot)) first_sweep[slot] = -1;
-      first_statistic[slot] = statistics;
-      if (first_sweep[slot] >= 0) statistics += reducing[slot].first + second_count[slot];
-      // A second statistic says whether any element has given a share.
-      gradient_statistic[slot] = statistics;
-      if (is_row[slot] && gradient_sweep[slot] >= 0) statistics += this->always_live[slot] ? 1 : 2;
+    }
+    for (int node = list.size - 1; node >= 0; --node) {
+      if (list.nodes[node].level != Level::kElement) continue;
+      // A slope costs least together with its step.
+      const bool follows_step = list.nodes[node].kind == NodeKind::kSlope && is_saved[node] && users[node] != 0;
+      if (follows_step) users[node] |= first_of(users[node - 1]);
+      for (const int taken : list.nodes[node].takes) {
+        if (taken != kNoNode) users[taken] |= is_saved[node] ? first_of(users[node]) : users[node];
+      }
+    }
+  }
+
+  constexpr void choose_saved(const List& list, const NodeOrder<kCapacity>& needed) {
+    for (int node = 0; node < list.size; ++node) scratch_row[node] = kNotKept;
+    if (phase_count > 64) return;
+    bool is_saved[kCapacity] = {};
+    Phases users[kCapacity] = {};
+    find_users(list, is_saved, users);
+
+    int work[kCapacity] = {};  // to compute a node again from operands and saved nodes
+    for (int k = 0, chosen = 0; k < needed.count; ++k) {
+      const int node = needed.nodes[k];
+      if (list.nodes[node].level != Level::kElement) continue;
+      work[node] = list.nodes[node].work;
+      for (const int taken : list.nodes[node].takes)
+        work[node] += taken == kNoNode || is_saved[taken] ? 0 : work[taken];
+      work[node] = smaller(work[node], kWorkOfExp);
+      const Phases with_step = users[node] | (list.nodes[node].kind == NodeKind::kSlope ? users[node - 1] : 0);
+      is_saved[node] = work[node] == kWorkOfExp && with_step != first_of(with_step) && !list.nodes[node].has_lanes &&
+                       chosen < kMaxScratchRows;
+      chosen += is_saved[node] ? 1 : 0;
+    }
+
+    // A later saved node may have relieved an earlier one of all users but the first.
+    find_users(list, is_saved, users);
+    for (int node = 0; node < list.size; ++node) {
+      if (!is_saved[node] || users[node] == first_of(users[node])) continue;
+      scratch_row[node] = scratch_rows++;
+      while (first_of(users[node]) >> saved_in[node] > 1) ++saved_in[node];
     }
   }
 };
 
-// What one sweep computes. The one after the last visits no element, and computes the outputs that are row values.
-template <int kSize>
-struct SweepWork {
-  static constexpr int kSlots = kMaxInputs + kSize;
+// How a phase gets the value of a node.
+enum class Action : unsigned char { kEvaluate, kReadOperand, kReadHeld, kReadSaved };
 
-  bool value[kSlots] = {}, gradient[kSlots] = {};
-  bool collects[kSlots] = {};                                // whether it sums the shares of a row value's gradient
-  bool first_terms[kSlots] = {}, second_terms[kSlots] = {};  // of a reduction
-  unsigned shares[kSlots] = {};                              // a bit for each argument that gets its share
-  bool is_exported[kSlots] = {};                             // whether elements need constants of a row value
-  int first_constant[kSlots] = {}, constants = 0;
-  int first_term[kSlots] = {}, gradient_term[kSlots] = {};  // places among the statistics that it finds
-  int found[kMaxStatistics + 4] = {}, found_count = 0;
-  std::uint64_t maxima = 0;
-  int element_cost = 0;       // in cheap steps
-  bool has_products = false;  // whether an element's share is a product
+// The nodes of one phase. With `recomputes`, they are those that give it the saved nodes of earlier sweeps, in a group
+// that keeps no scratch.
+template <class List>
+struct PhaseWork {
+  NodeOrder<List::kCapacity> order;
+  Action actions[List::kCapacity] = {};
+  bool reads_saved = false;
+  bool multiplies = false;
 
-  constexpr SweepWork(const Schedule<kSize>& all, int sweep, bool derives) {
-    for (int slot = 0; slot < kSlots; ++slot) {
-      const bool is_last = sweep == all.sweeps - (all.is_row[slot] ? 0 : 1);
-      value[slot] = !derives && is_last && all.is_output[slot];
-      gradient[slot] = slot < kMaxInputs && is_last && all.has_gradient(slot);
+  constexpr PhaseWork(const List& list, const Schedule<List>& schedule, int phase, bool recomputes) {
+    for (int node = 0; node < list.size; ++node) {
+      actions[node] = action_for(list, schedule, phase, node);
+      order.contains[node] = schedule.scratch_row[node] != kNotKept && schedule.saved_in[node] == phase;
     }
-    for (int slot = kMaxInputs; slot < kSlots; ++slot) {
-      collects[slot] = all.is_row[slot] && all.gradient_sweep[slot] == sweep;
-      first_terms[slot] = all.first_sweep[slot] == sweep;
-      second_terms[slot] = all.second_count[slot] > 0 && all.first_sweep[slot] + 1 == sweep;
-      if (all.has_gradient(slot)) find_shares(all, slot);
-      if (all.statistics <= kMaxStatistics) list_statistics(all, slot);
+    for (int k = 0; k < schedule.phases[phase].count; ++k) order.contains[schedule.source(list, phase, k)] = true;
+    close(list);
+    if (!recomputes) return;
+    for (int node = 0; node < list.size; ++node) {
+      const bool is_saved = actions[node] == Action::kReadSaved;
+      order.contains[node] = order.contains[node] && is_saved;
+      if (is_saved) actions[node] = Action::kEvaluate;
     }
-    for (int slot = kSlots - 1; slot >= kMaxInputs; --slot) {
-      const bool takes_arguments = all.reduces(slot) ? first_terms[slot] || second_terms[slot] : value[slot];
-      for (const int argument : all.step(slot).arguments) {
-        if (argument >= 0 && takes_arguments) need(all, slot, argument);
-      }
-      element_cost += ((all.is_element[slot] && value[slot]) || second_terms[slot] ? all.cost_of[slot] : 0) +
-                      (all.visits_elements(slot) && gradient[slot] ? 1 : 0);
-      const bool has_constants = all.reduces(slot) && (gradient[slot] || second_terms[slot]);
-      first_constant[slot] = constants, constants += has_constants       ? 3 + all.reducing[slot].constants
-                                                     : is_exported[slot] ? 1
-                                                                         : 0;
-    }
+    order.count = 0;
+    close(list);
+  }
+
+  [[nodiscard]] constexpr bool evaluates(int node) const {
+    return order.contains[node] && actions[node] == Action::kEvaluate;
+  }
+
+  [[nodiscard]] constexpr bool pairs(const List& list, int node) const {
+    return is_paired(list, node, [this](int other) { return evaluates(other); });
   }
 
  private:
-  constexpr void need(const Schedule<kSize>& all, int slot, int read) {
-    value[read] = true, is_exported[read] = is_exported[read] || (all.is_row[read] && all.visits_elements(slot));
+  static constexpr Action action_for(const List& list, const Schedule<List>& schedule, int phase, int node) {
+    const Node& its = list.nodes[node];
+    const Phase& now = schedule.phases[phase];
+    const bool is_due = now.kind == PhaseKind::kRowValues && its.depth == now.depth && its.kind != NodeKind::kReduce;
+    if (schedule.is_held(node) && !is_due) return Action::kReadHeld;
+    if (schedule.scratch_row[node] != kNotKept && schedule.saved_in[node] < phase) return Action::kReadSaved;
+    return its.kind == NodeKind::kOperand ? Action::kReadOperand : Action::kEvaluate;
   }
 
-  constexpr void find_shares(const Schedule<kSize>& all, int slot) {
-    for (int k = 0; k < kMaxArguments; ++k) {
-      const int to = all.step(slot).arguments[k];
-      if (!all.has_gradient(to) || !(all.is_row[to] && all.visits_elements(slot) ? collects[to] : gradient[to]))
-        continue;
-      shares[slot] |= 1U << k, gradient[slot] = true;
-      has_products = has_products || (all.is_element[slot] && all.has_products[slot]);
-      for (int j = 0; j <= kMaxArguments; ++j) {
-        const int read = j < kMaxArguments ? all.step(slot).arguments[j] : slot;
-        if (read >= 0 && (all.reads[slot][k] >> j & 1U) != 0) need(all, slot, read);
-      }
+  constexpr void close(const List& list) {
+    order.close(list, [this](int node) { return actions[node] != Action::kEvaluate; });
+    for (int k = 0; k < order.count; ++k) {
+      const int node = order.nodes[k];
+      reads_saved = reads_saved || actions[node] == Action::kReadSaved;
+      multiplies = multiplies || (evaluates(node) && list.nodes[node].is_multiplied);
     }
-  }
-
-  constexpr void list_statistics(const Schedule<kSize>& all, int slot) {
-    const auto add = [&](int statistic, bool is_maximum) {
-      maxima |= std::uint64_t{is_maximum ? 1U : 0U} << found_count, found[found_count++] = statistic;
-    };
-    const Reducing& its = all.reducing[slot];
-    first_term[slot] = found_count;
-    for (int k = 0; first_terms[slot] && k < its.first; ++k) add(all.first_statistic[slot] + k, its.second > 0);
-    for (int k = 0; second_terms[slot] && k < all.second_count[slot]; ++k)
-      add(all.first_statistic[slot] + its.first + k, false);
-    gradient_term[slot] = found_count;
-    if (collects[slot]) add(all.gradient_statistic[slot], false);
-    if (collects[slot] && !all.always_live[slot]) add(all.gradient_statistic[slot] + 1, true);
   }
 };
 

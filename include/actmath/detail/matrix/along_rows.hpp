@@ -63,17 +63,13 @@ class AlongRows {
 
   template <bool kIn>
   void transfer(T* packed, const Batch& batch, Index index) const {
-    if (batch.col_stride() == 1) {
-      T* const matrix = reinterpret_cast<T*>(batch.start(index));
-      return kIn ? kernels_.copy_rows(packed, stride_, matrix, batch.row_stride(), m_)
-                 : kernels_.copy_rows(matrix, batch.row_stride(), packed, stride_, m_);
-    }
-    constexpr Index kStrip = 32;  // few enough rows of the transposed side to stay in the cache
-    batch.for_matrix(index, kStrip, [&](const Tile& outside, Index row, Index col) {
-      const Tile inside =
-          make_tile(packed + row * stride_ + col, outside.rows(), outside.cols(), stride_ * kBytes, kBytes);
+    // Few enough rows of a transposed side stay in the cache.
+    const Index width = batch.col_stride() == 1 ? m_ : 32;
+    for (Index col = 0; col < m_; col += width) {
+      const Tile outside = batch.columns(index, col, width);
+      const Tile inside{bytes_of(packed + col), m_, outside.cols, stride_ * kBytes, kBytes};
       copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
-    });
+    }
   }
 
   void share(const Product<T>& whole) const {

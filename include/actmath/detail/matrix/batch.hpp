@@ -30,26 +30,21 @@ class Batch {
 
   [[nodiscard]] Byte* start(Index index) const {
     if (axes_ == 0) return a_.data + index * matrix_stride_ * a_.size;
-    Index offset = index % run_ * matrix_stride_;
-    index /= run_;
-    for (int axis = axes_ - 1; axis >= 0; index /= a_.shape[axis--])
-      offset += index % a_.shape[axis] * a_.strides[axis];
-    return a_.data + offset * a_.size;
+    return a_.data + offset_of(index * size() * size(), a_.shape, a_.strides) * a_.size;
   }
 
   // In bytes, from the start of a matrix.
   [[nodiscard]] Index offset(Index row, Index col) const { return (row * row_stride_ + col * col_stride_) * a_.size; }
 
-  // Runs for_each_tile over matrix `index`, in tiles of at most `width` columns.
-  template <class Visit>
-  void for_matrix(Index index, Index width, const Visit& visit) const {
-    for_each_tile(start(index), size(), size(), offset(1, 0), offset(0, 1), width, visit);
+  // The columns of matrix `index` from `first_col` on, and at most `width` of them.
+  [[nodiscard]] Tile columns(Index index, Index first_col, Index width) const {
+    return {start(index) + offset(0, first_col), size(), smaller(width, size() - first_col), offset(1, 0),
+            offset(0, 1)};
   }
 
-  // Runs for_each_tile over `count` matrices within a run, one to a row, taking `width` elements of each from `row` on.
-  template <class Visit>
-  void for_rows(Index index, Index count, Index row, Index width, const Visit& visit) const {
-    for_each_tile(start(index) + offset(row, 0), count, width, matrix_stride_ * a_.size, offset(0, 1), width, visit);
+  // A tile with a row for each of `count` matrices within a run, which holds `width` elements from `row` on.
+  [[nodiscard]] Tile elements(Index index, Index count, Index row, Index width) const {
+    return {start(index) + offset(row, 0), count, width, matrix_stride_ * a_.size, offset(0, 1)};
   }
 
  private:

@@ -76,7 +76,9 @@ std::optional<SingularMatrix> matrix_power(std::int64_t n, Operand* operands, in
   if (rank < 2 || x.shape[rank - 1] != x.shape[rank - 2]) {
     refuse(kMatrixPower, "x has shape ", x.shape, ", but must hold square matrices, [*, M, M]");
   }
-  prepare({kMatrixPower, operands, count}, {});
+  Call checked{kMatrixPower, operands, count};
+  Shape unused{0};
+  prepare(checked, alike(), unused);
   if (result.skipped() || count_of(x.shape) == 0) return {};
   const Index m = x.shape[rank - 1];
   const Index batch = count_of(x.shape) / (m * m);

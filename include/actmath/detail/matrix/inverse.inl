@@ -31,10 +31,10 @@ ACTMATH_KERNEL bool factor_panel(T* a, Index stride, Index m, Index first, T* pa
   const Index width = smaller(kPanel, m - first);
   for (Index j = 0; j < width; ++j) V(0).store(panel + j * stride + ((m - 1) & -V::kLanes));
   const auto in_matrix = [&](Index top) {
-    return make_tile(a + top * stride + first, m - top, width, stride * Index{sizeof(T)}, sizeof(T));
+    return Tile{bytes_of(a + top * stride + first), m - top, width, stride * Index{sizeof(T)}, sizeof(T)};
   };
   const auto in_panel = [&](Index top) {
-    return make_tile(panel + top, m - top, width, sizeof(T), stride * Index{sizeof(T)});
+    return Tile{bytes_of(panel + top), m - top, width, sizeof(T), stride * Index{sizeof(T)}};
   };
   copy_tile<sizeof(T)>(in_panel(first), in_matrix(first));
 

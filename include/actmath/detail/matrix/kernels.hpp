@@ -48,7 +48,6 @@ struct MatrixKernels {
   Index min_interleaved;  // the fewest elements a matrix needs for the two below
   void (*interleave)(T* packed, const int* order, const T* matrices, Index stride, Index elements, Index groups);
   void (*deinterleave)(T* matrices, Index stride, const T* packed, const int* order, Index elements, Index groups);
-  void (*copy_rows)(T* to, Index to_stride, const T* from, Index from_stride, Index m);
   void (*clear_padding)(T* packed, Index stride, Index m);
   void (*multiply)(const Product<T>&);
   void (*multiply_in_lanes)(const Product<T>&);

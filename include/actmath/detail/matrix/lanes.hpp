@@ -128,11 +128,9 @@ class InLanes {
       const Index run = smaller(lanes - lane, available);
       const Index width = batch.row_stride() == m_ * batch.col_stride() ? m_ * m_ : m_;  // rows may continue each other
       for (Index row = 0; row < m_; row += width == m_ ? 1 : m_) {
-        batch.for_rows(first + done, run, row, width, [&](const Tile& outside, Index matrix, Index col) {
-          const Tile inside = make_tile(packed + (row * m_ + col) * lanes + lane + matrix, outside.rows(),
-                                        outside.cols(), sizeof(T), lanes * Index{sizeof(T)});
-          copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
-        });
+        const Tile outside = batch.elements(first + done, run, row, width);
+        const Tile inside{bytes_of(packed + row * m_ * lanes + lane), run, width, sizeof(T), lanes * Index{sizeof(T)}};
+        copy_tile<sizeof(T)>(kIn ? inside : outside, kIn ? outside : inside);
       }
       done += run;
       lane += run;

@@ -9,21 +9,6 @@ ACTMATH_KERNEL void clear_padding(T* packed, Index stride, Index m) {
   }
 }
 
-// m rows of m elements. The last vector of a row overlaps the one before it.
-template <class T>
-ACTMATH_KERNEL void copy_rows(T* to, Index to_stride, const T* from, Index from_stride, Index m) {
-  using V = Register<T>;
-  const Index last = m - V::kLanes;
-  for (Index row = 0; row < m; ++row, to += to_stride, from += from_stride) {
-    if (last < 0) {
-      std::memcpy(to, from, static_cast<std::size_t>(m) * sizeof(T));
-      continue;
-    }
-    for (Index col = 0; col < last; col += V::kLanes) V::load(from + col).store(to + col);
-    V::load(from + last).store(to + last);
-  }
-}
-
 // As many registers as a group has lanes.
 template <class T>
 using Square = Vec<T, Simd<T>::kGroupLanes * Simd<T>::kLanes>;

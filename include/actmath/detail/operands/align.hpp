@@ -1,10 +1,44 @@
-// An alignment lays the operands of a call against each other, and refuses shapes that do not fit. The one here is
-// for operands that all have one shape. The others build on it, and only the ops that name them compile them.
+// An alignment lays the operands of a call against each other, and refuses shapes that do not fit. The one here is for
+// operands that do not broadcast. broadcast.hpp has the other, which only the ops that name it compile.
 #pragma once
 
 #include "check.hpp"
 
 ACTMATH_BEGIN_DETAIL
+
+struct Alignment;
+
+// Sets the result's shape, the op's axis and the place of each operand. A shape that no operand has goes to `storage`.
+using Aligner = void (*)(Call& call, const Alignment& alignment, Shape& storage);
+
+struct Alignment {
+  Aligner align;
+  // The axis of operand 0 where operand 1 starts, or -1 to align their last axes. Messages say whether the user chose
+  // it with an Axis, or else name the Layout that did.
+  int start = -1;
+  bool by_user = false;
+  const char* layout = nullptr;
+  // The axis of an op on rows, as the user gave it.
+  bool has_rows = false;
+  Index row_axis = -1;
+};
+
+ACTMATH_FORCE_INLINE Alignment on_rows(Aligner align, Index axis) { return {align, -1, false, nullptr, true, axis}; }
+
+// Counts a negative axis from the last.
+inline int checked_axis(const char* op, Index axis, const char* name, const Shape& shape) {
+  const int rank = shape.rank();
+  if (axis < -rank || axis >= rank) refuse(op, "axis ", axis, " is out of range for ", name, " of shape ", shape);
+  return static_cast<int>(axis < 0 ? axis + rank : axis);
+}
+
+inline Index count_of_rows(const Shape& shape, int row_axis) {
+  std::uint64_t count = 1;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (axis != row_axis) count *= static_cast<std::uint64_t>(shape[axis]);
+  }
+  return static_cast<Index>(count);
+}
 
 // Whether two shapes are equal, or are [n] and [n, 1].
 inline bool fit_alike(const Shape& a, const Shape& b) {
@@ -26,8 +60,10 @@ ACTMATH_COLD void check_marks(const char* op, const Operand& a, int rank, bool m
 }
 
 // For an operand with the result's shape, which is that of `model`.
-ACTMATH_FORCE_INLINE void match_result(const char* op, const Operand& a, const Shape& result, const char* model) {
-  if (!fit_alike(a.shape, result) && (a.shape.rank() > 0 || a.role != Role::kSeed)) refuse_shape(op, a, model, result);
+ACTMATH_FORCE_INLINE void match_result(const Call& call, const Operand& a, const char* model) {
+  if (a.is_marked()) check_marks(call.op, a, call.result->rank(), false, a.role == Role::kSummable);
+  const bool is_one_number = a.shape.rank() == 0 && a.role == Role::kSeed;
+  if (!is_one_number && !fit_alike(a.shape, *call.result)) refuse_shape(call.op, a, model, *call.result);
 }
 
 // Whether an operand fits a shape from its first_axis on, or would once it has widened that shape's axes of one
@@ -41,43 +77,56 @@ ACTMATH_FORCE_INLINE bool broadcasts_to(const Operand& a, const Shape& shape, bo
   return true;
 }
 
-struct Alignment;
-struct DenseCall;
-struct Job;
+// Places an operand with a value for each row of `model`. One that may be a sum broadcasts, if sum_to marks it.
+inline void match_rows(const Call& call, Operand& a, const char* model, bool may_sum) {
+  const Shape& result = *call.result;
+  const int axis = call.row_axis;
+  const bool is_sum = may_sum && a.marks.is_sum;
+  if (a.is_marked()) check_marks(call.op, a, result.rank(), is_sum, is_sum);
+  if (a.shape.rank() == 0 && (!a.written() || count_of_rows(result, axis) == 1)) return;
 
-// The rule for operands of one shape.
-inline const Shape& align_alike(const Call& call, const Alignment& /*unused*/, Shape& /*unused*/) {
-  for (const Operand& a : call) {
-    if (a.skipped()) continue;
-    if (a.is_marked()) check_marks(call.op, a, call[0].shape.rank(), false, a.role == Role::kSummable);
-    match_result(call.op, a, call[0].shape, call[0].name);
+  const bool is_placed = is_sum && a.marks.has_axis;
+  Shape with_one = result;
+  with_one[axis] = 1;
+  if (!is_placed && fit_alike(a.shape, with_one)) return;
+
+  Shape without;
+  for (int other = 0; other < result.rank(); ++other) {
+    if (other != axis) without.push_back(result[other]);
   }
-  return call[0].shape;
+  const bool lacks_axis = !is_placed && (a.shape.rank() < result.rank() || fit_alike(a.shape, without));
+  if (lacks_axis) a.missing_axis = axis;
+  if (lacks_axis && fit_alike(a.shape, without)) return;
+
+  const Shape& rows = lacks_axis ? without : with_one;
+  a.first_axis = is_placed ? a.marks.axis + (a.marks.axis < 0 ? rows.rank() : 0) : rows.rank() - a.shape.rank();
+  if (is_sum && broadcasts_to(a, rows, false)) return;
+  refuse(call.op, a.name, " has shape ", a.shape, ", but the rows of ", model, " of shape ", result, " along axis ",
+         Index{axis}, is_sum ? " need one that broadcasts to " : " need ", without, " or ", with_one);
 }
 
-// An op's rule, and what the op tells it.
-struct Alignment {
-  // Sets the place of each operand. Returns the result's shape, which is the first operand's or is put into `storage`.
-  const Shape& (*align)(const Call& call, const Alignment& rule, Shape& storage) = &align_alike;
-  // For an element-wise op that broadcasts: whether an aligned call is one tile.
-  bool (*cut_into_rows)(DenseCall& dense, const Kernel& kernel) = nullptr;
-  // For one whose outputs may be sums: runs such a tile, or any other call, where `sums` has a bit for each sum.
-  void (*sum_one_tile)(const DenseCall& call, const Kernel& kernel, Port* ports) = nullptr;
-  void (*sum_by_plan)(const Job& job, unsigned sums, Executor executor) = nullptr;
+// The result has the shape of the first operand. With kHasRows, an operand may have one value for each row.
+template <bool kHasRows>
+void align_alike(Call& call, const Alignment& alignment, Shape& /*storage*/) {
+  const Operand& first = call[0];
+  call.result = &first.shape;
+  if constexpr (kHasRows) call.row_axis = checked_axis(call.op, alignment.row_axis, first.name, first.shape);
+  for (Operand& a : call) {
+    if (a.skipped() || a.role == Role::kPlaced) continue;
+    if (kHasRows && a.role == Role::kPerRow) {
+      match_rows(call, a, first.name, false);
+    } else {
+      match_result(call, a, first.name);
+    }
+  }
+}
 
-  // For a rule that broadcasts: the axis of operand 0 where operand 1 starts, or -1 to align their last axes. Messages
-  // say whether the user chose it with an Axis, or else name the Layout that did.
-  int start = -1;
-  bool by_user = false;
-  const char* layout = nullptr;
+ACTMATH_FORCE_INLINE Alignment alike() { return {&align_alike<false>}; }
 
-  int row_axis = -1;  // the axis that an op on rows works along
-};
-
-// Aligns and checks the operands of an op whose result has the shape of the first.
-ACTMATH_NOINLINE inline void prepare(const Call& call, const Alignment& rule) {
-  Shape unused{0};
-  check_operands(call, rule.align(call, rule, unused));
+// Aligns a call and checks its memory.
+ACTMATH_FORCE_INLINE void prepare(Call& call, const Alignment& alignment, Shape& storage) {
+  alignment.align(call, alignment, storage);
+  check_memory(call);
 }
 
 ACTMATH_END_DETAIL

@@ -1,8 +1,7 @@
-// An operand with its type erased.
+// The operands of a call, with their types erased.
 #pragma once
 
 #include "../../operands.hpp"
-#include "../elementwise/kernel.hpp"
 #include "../tiles/copy.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -39,7 +38,8 @@ struct Operand {
   bool is_bfloat16;     // tells the two types of two bytes apart
   unsigned char input;  // of a gradient: the position of its input
 
-  Sources sources = {};  // of an output or a dy
+  bool has_row_values = role == Role::kPerRow;  // whether the op reads or writes it once for each row
+  Sources sources = {};                         // of an output or a dy
   // The alignment sets these.
   int first_axis = 0;           // the axis of the result that its axis 0 lies along
   int missing_axis = kMaxRank;  // an axis of the result that it leaves out, between its own
@@ -49,10 +49,17 @@ struct Operand {
   [[nodiscard]] ACTMATH_FORCE_INLINE bool is_rounded_number() const { return marks.origin == Origin::kRoundedNumber; }
   [[nodiscard]] ACTMATH_FORCE_INLINE bool is_marked() const { return marks.has_axis || marks.is_sum; }
 
-  // In elements, along an axis of the result. It is 0 where the operand is broadcast.
+  // Its own axis that lies along an axis of the result, or one that is out of range.
+  [[nodiscard]] ACTMATH_FORCE_INLINE int own_axis(int axis) const {
+    return axis == missing_axis ? -1 : axis - first_axis - (axis > missing_axis ? 1 : 0);
+  }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Index extent_along(int axis) const {
+    const int own = own_axis(axis);
+    return static_cast<unsigned>(own) < static_cast<unsigned>(shape.rank()) ? shape[own] : 1;
+  }
+  // In elements. It is 0 where the operand is broadcast.
   [[nodiscard]] ACTMATH_FORCE_INLINE Index stride_along(int axis) const {
-    const int own = axis - first_axis - (axis > missing_axis ? 1 : 0);
-    return skipped() || axis == missing_axis || own < 0 || own >= shape.rank() || shape[own] == 1 ? 0 : strides[own];
+    return extent_along(axis) == 1 || skipped() ? 0 : strides[own_axis(axis)];
   }
 };
 
@@ -64,7 +71,7 @@ ACTMATH_CALL_INLINE Operand operand(const char* name, const View<T>& view, Role 
                         : marks.mode == GradMode::kAdd       ? Access::kAdd
                                                              : Access::kSkip;
   return {name,
-          static_cast<Byte*>(const_cast<void*>(static_cast<const void*>(view.data()))),
+          bytes_of(view.data()),
           view.shape(),
           view.strides(),
           &copy_tile<sizeof(T)>,
@@ -90,6 +97,14 @@ ACTMATH_CALL_INLINE Operand formula_output(const char* name, const View<T>& view
   return output;
 }
 
+// In the place of an input that a call does not have.
+template <class T>
+ACTMATH_CALL_INLINE Operand absent(const View<const T>& empty) {
+  Operand none = operand("", empty);
+  none.access = Access::kSkip;
+  return none;
+}
+
 // Other elements of the same operand.
 inline Operand restrided(const Operand& a, Byte* data, const Shape& shape, const Strides& strides) {
   return {a.name, data, shape, strides, a.copy, {}, a.size, a.access, Role::kFull, a.is_bfloat16, 0};
@@ -108,6 +123,55 @@ inline Index count_of(const Shape& shape) {
   std::uint64_t count = 1;  // the other extents of an empty shape may be anything
   for (const Index extent : shape) count *= static_cast<std::uint64_t>(extent);
   return static_cast<Index>(count);
+}
+
+// The distance in elements from the first to the one with this number, in row-major order.
+inline Index offset_of(Index number, const Shape& shape, const Strides& strides) {
+  Index offset = 0;
+  for (int axis = shape.rank() - 1; number > 0; --axis) {
+    offset += number % shape[axis] * strides[axis];
+    number /= shape[axis];
+  }
+  return offset;
+}
+
+// The operands that an op hands to the front end: the inputs, then the outputs.
+struct Call {
+  const char* op;
+  Operand* operands;
+  int count;
+  // The alignment sets these.
+  const Shape* result = nullptr;
+  int row_axis = -1;  // the axis of an op on rows, counted from the first
+
+  ACTMATH_FORCE_INLINE Operand& operator[](int i) const { return operands[i]; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Operand* begin() const { return operands; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Operand* end() const { return operands + count; }
+};
+
+// Whether an output of an aligned call lacks an axis of the result that it could have.
+inline bool is_sum(const Call& call, const Operand& a) {
+  if (!a.written()) return false;
+  const Shape& shape = *call.result;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const bool could_have = !a.has_row_values || axis != call.row_axis;
+    if (could_have && shape[axis] != 1 && a.extent_along(axis) == 1) return true;
+  }
+  return false;
+}
+
+inline bool writes_anything(const Call& call) {
+  for (const Operand& a : call) {
+    if (a.written()) return true;
+  }
+  return false;
+}
+
+// What a kernel must know of an operand, beside its tile.
+ACTMATH_FORCE_INLINE void set_mode(Modes& modes, int i, const Operand& a, bool is_constant) {
+  modes.constant.insert_if(is_constant && a.access == Access::kRead, i);
+  modes.rounded_numbers.insert_if(a.is_rounded_number(), i);
+  modes.set_output(i, a.access);
 }
 
 ACTMATH_END_DETAIL

@@ -1,50 +1,54 @@
 // LogSumExp: y = m + ln(1 + the sum of e^(x - m) without the largest term), and dx = dy p.
 #pragma once
 
-#include "softmax.hpp"
+#include "row_exponential.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// Further statistics of a row.
-inline constexpr int kRowSeed = 4;    // its dy
-inline constexpr int kRowResult = 5;  // its y
-inline constexpr int kRowCounts = 6;  // 1, or 0 where its gradient is +0 whatever it holds
+template <class S, class T = ComputeOf<S>>
+struct LogSumExpForward : RowOp<T> {
+  static constexpr int kInputs = 1;
+  static constexpr int kOperands = 2;
+  static constexpr int kSumsPerSweep = 2;
 
-template <class V>
-struct LogOfSum : SweepDefaults<0, 0, kRowResult> {
-  static constexpr bool kIsPerRow = true;
-  using T = typename V::Lane;
-  using Parameters = SoftmaxParameters<T>;
-
-  static ACTMATH_INLINE Results<V, 1> constants(const Parameters& parameters, const RowsInLanes<V>& row) {
-    const RowExponential<V> exponential(parameters, RowExponential<V>::constants(parameters, row));
-    return {{row[kMaximum] + log_one_plus(exponential.others_over_largest(row))}};
+  template <class Rows>
+  ACTMATH_INLINE void operator()(const Rows& rows) const {
+    const Input<S, 0> x{};
+    const Output<S, 1> y{};
+    const auto maximum = row_max(rows, [&](const auto& at) ACTMATH_INLINE_LAMBDA { return at(x); });
+    RowExponential<Rows, S> exponential(rows, maximum, 1, true);
+    exponential.template sum_terms<false, true>();
+    rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
+      at.store(y, at(maximum) + log_one_plus(exponential.others_over_largest(at)));
+    });
   }
 };
 
-template <class T>
-struct SharedGradientParameters : SoftmaxParameters<T> {
-  T share = 0;  // what every element gives up of its probability
-};
+template <class S, class T = ComputeOf<S>>
+struct LogSumExpBackward : RowOp<T> {
+  static constexpr int kInputs = 2;
+  static constexpr int kOperands = 3;
+  static constexpr int kScratchRows = 1;
+  static constexpr bool kScratchMayBeOutput = !kIs16Bit<S>;
 
-// From terms to dy (p - share). Where that difference is 0, it adds nothing, even beside an infinite dy.
-template <class V>
-struct ScaledProbabilities : PlainSweep<V, 4, SweepDefaults<1, 1>, SharedGradientParameters<typename V::Lane>> {
-  using ScaledProbabilities::PlainSweep::PlainSweep;
-
-  static ACTMATH_INLINE Results<V, 4> constants(const SoftmaxParameters<typename V::Lane>& parameters,
-                                                const RowsInLanes<V>& row) {
-    auto reciprocal = Probabilities<V>::constants(parameters, row);
-    return {{reciprocal.of[0], reciprocal.of[1], row[kRowSeed], row[kRowCounts]}};
-  }
-
-  ACTMATH_INLINE Results<V, 1> operator()(const V* term) const {
-    const V* const of_row = this->row.of;
-    return {{scaled(Probabilities<V>::of(*term, of_row[0], of_row[1]) - this->parameters.share, of_row)}};
-  }
-
-  static ACTMATH_INLINE V scaled(const V& difference, const V* of_row) {
-    return zero_where((difference == 0) | (of_row[3] == 0), difference * of_row[2]);
+  template <class Rows>
+  ACTMATH_INLINE void operator()(const Rows& rows) const {
+    const Input<S, 0> x{};
+    const Input<S, 1> dy{};
+    const Output<S, 2> dx{};
+    auto maximum = row_max(rows, [&](const auto& at) ACTMATH_INLINE_LAMBDA { return at(x); });
+    // The infinite elements of a row get NaN. A row of only -inf gets the maximum 0, which makes all its terms 0.
+    const auto seed = rows.per_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
+      auto largest = at(maximum);
+      at.store(maximum, zero_where(largest < -Format<T>::kMax, largest));
+      return select(largest > Format<T>::kMax, at.constant(quiet_nan<T>()), at(dy));
+    });
+    RowExponential<Rows, S> exponential(rows, maximum, 1, true);
+    exponential.template sum_terms<true, false>();
+    rows.each([&](const auto& at) ACTMATH_INLINE_LAMBDA {
+      auto p = exponential.probability(at);
+      at.store(dx, zero_where(p == 0, p * at(seed)));
+    });
   }
 };
 

@@ -16,7 +16,7 @@ struct PowerLaw {
   static PowerLaw value(double e) {
     if (is_nan(e)) return {1, quiet_nan<double>(), 0, 0.5};
     const double high = smaller(larger(e, -DBL_MAX), DBL_MAX);
-    return {1, high, 0, parity_of(RegistersOf<portable::Backend, double, 1>(high)).largest()};
+    return {1, high, 0, parity_of(RegistersOf<portable::Backend, double, 1>(high)).first_lane()};
   }
 
   // e x^(e - 1), and 0 for e = 0.

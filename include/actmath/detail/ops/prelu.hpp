@@ -16,13 +16,12 @@ struct PReluForward : FunctorDefaults {
   static constexpr Cost kCost = Cost::kCopy;
   static constexpr bool kFitsArmv7 = true;
   static constexpr bool kHasNarrowBlocks = true;
-  static constexpr bool kStreams = true;
   using Patterns = Types<Pattern<0b10>, Pattern<0>>;
 };
 
 struct PReluBackward : PReluForward {
   static constexpr bool kSums = true;
-  using Patterns = Types<Pattern<0b10, Access::kSumRows>, Pattern<0, Access::kSumColumns>>;
+  using Patterns = Types<Pattern<0b10, LastOutput::kSumOfRows>, Pattern<0, LastOutput::kSumOfColumns>>;
 };
 
 template <class V>

@@ -1,122 +1,189 @@
-// The register loop of a sweep whose vectors lie across the rows, with one row in each lane. It takes the chains of the
-// rows one after the other, so it adds in the same order as the loop along the rows.
+// A group whose vectors lie across the rows, with one row in each lane. It goes through memory in the order in which
+// that lies, and keeps its chains in memory too. They are those of row_sum.hpp, so a row has the bits that Along gives.
 #pragma once
 
-#include "lines.hpp"
+#include "../base/detect.hpp"
+#include "values.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-template <class V, class Sweep, bool kMasked>
-class SweepAcross {
-  using T = typename V::Lane;
-  using OfRows = Chains<Sweep, V>;
-  static constexpr int kLanes = V::kLanes, kTotals = kTotalsOfRow<V>;
-  static constexpr Index kDoubles = OfRows::Total::kDoubles;
+// The bytes that one sum takes for each row: its chains, and eight totals.
+constexpr Index chain_bytes(Index size) { return kCacheLineBytes + 8 * 2 * size; }
+
+// The memory of one sum. Each chain and each total has a lane for every row.
+template <class T>
+struct ChainsAcross {
+  T* chains;
+  Index rows;  // a multiple of kChains<float>
+
+  [[nodiscard]] ACTMATH_FORCE_INLINE T* chain(Index k) const { return chains + k * rows; }
+  // A total of doubles has its low parts right after its high ones.
+  [[nodiscard]] ACTMATH_FORCE_INLINE double* total(Index k) const {
+    return reinterpret_cast<double*>(chain(kChains<T>)) + k * rows * (Format<T>::kSingle ? 1 : 2);
+  }
+};
+
+// The parts of a sum that do not depend on the op.
+template <class Backend, class T>
+class JoinChains {
+  using One = RegistersOf<Backend, T, 1>;
+  using Total = TotalInLanes<T, Doubles<One>>;
+  using Order = SumOrder<Backend, T, Reduce::kSum>;
 
  public:
-  // Runs the rows of a piece from `first` on, and their elements from `from` up to `to`. A sum takes all elements.
-  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first, Index from,
-                                 [[maybe_unused]] Index to, const Sweep& sweep) {
-    const SweepAcross rows(piece, strips, first, sweep);
-    OfRows chains;
-    chains.for_each([&](auto at, int which, V& chain, auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
-      if (OfRows::template kIsMaximum<only_index(at)> && (!piece.starts_rows || from > 0))
-        chain = V::load(piece.statistic(which, first));
-    });
-    if constexpr (OfRows::kHasSums) {
-      rows.sum(first, chains);
-    } else {
-      for (Index j = larger(from, rows.start_); j < smaller(to, rows.stop_); ++j) chains.add(rows.element(j));
+  // Moves the chains to the totals.
+  struct Flush {
+    static ACTMATH_INLINE void run(const ChainsAcross<T>* given) {
+      const ChainsAcross<T> sum = *given;
+      for (int k = 0; k < Order::kTotalCount; ++k) {
+        for (Index row = 0; row < sum.rows; row += One::kLanes) {
+          Total total;
+          total.load(sum.total(k) + row, sum.rows);
+          ACTMATH_UNROLL
+          for (int chain = 0; chain < Order::kChainCount; chain += Order::kTotalCount) {
+            total.add(One::load(sum.chain(chain + k) + row));
+            One(0).store(sum.chain(chain + k) + row);
+          }
+          total.store(sum.total(k) + row, sum.rows);
+        }
+      }
     }
-    chains.for_each([&](auto at, int which, const V& chain, auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
-      if (OfRows::template kIsMaximum<only_index(at)>) chain.store(piece.statistic(which, first));
-    });
-    if (from == 0) rows.lines_.fill(sweep, 0, rows.start_), rows.lines_.fill(sweep, rows.stop_, piece.length);
+  };
+
+  // Adds the first `used` chains by halves.
+  struct OfChains {
+    static ACTMATH_INLINE void run(const ChainsAcross<T>* given, Index used, T* results) {
+      const ChainsAcross<T> sum = *given;
+      for (Index row = 0; row < sum.rows; row += One::kLanes) {
+        const auto chain = [&](int k)
+                               ACTMATH_INLINE_LAMBDA { return k < used ? One::load(sum.chain(k) + row) : One(0); };
+        by_halves<Order::kChainCount>(chain).store(results + row);
+      }
+    }
+  };
+
+  struct OfTotals {
+    static ACTMATH_INLINE void run(const ChainsAcross<T>* given, T* results) {
+      const ChainsAcross<T> sum = *given;
+      for (Index row = 0; row < sum.rows; row += One::kLanes) {
+        const auto value = [&](int k) ACTMATH_INLINE_LAMBDA {
+          Total total;
+          total.load(sum.total(k) + row, sum.rows);
+          return total.value();
+        };
+        from_double<One>(by_halves<Order::kTotalCount>(value)).store(results + row);
+      }
+    }
+  };
+
+ private:
+  // The sum of term(k) for k = kFirst, kFirst + kStep and so on below kCount.
+  template <int kCount, int kFirst = 0, int kStep = 1, class Term>
+  static ACTMATH_INLINE auto by_halves(const Term& term) {
+    if constexpr (kStep == kCount) {
+      return term(kFirst);
+    } else {
+      return by_halves<kCount, kFirst, 2 * kStep>(term) + by_halves<kCount, kFirst + kStep, 2 * kStep>(term);
+    }
+  }
+};
+
+template <class Backend, class Op>
+class Across : public RowsBase<Backend, Op, Op::kMaxRowsAcross> {
+  using Base = RowsBase<Backend, Op, Op::kMaxRowsAcross>;
+  using One = typename Base::One;
+  using Column = Line<Backend, Op, true>;
+  using Helper = HelperBackend<Backend>;
+  using Join = JoinChains<Helper, typename Op::Lane>;
+
+ public:
+  using T = typename Op::Lane;
+  using Values = typename Base::Values;
+  using Base::Base;
+
+  template <class F, class Masked = NoVisit>
+  ACTMATH_INLINE void each(const F& f, const Masked& masked = {}) const {
+    sweep<true>([](Index /*col*/) {}, f, masked);
+  }
+
+  template <Reduce kKind, class F, class... Found>
+  ACTMATH_INLINE void reduce(const F& f, Found&... found) const {
+    if constexpr (kKind == Reduce::kMax) {
+      find_maxima(MakeIndices<sizeof...(Found)>{}, f, found...);
+    } else {
+      find_sums<SumOrder<Backend, T, kKind>>(MakeIndices<sizeof...(Found)>{}, f, found...);
+    }
   }
 
  private:
-  ACTMATH_INLINE SweepAcross(const Piece<T>& piece, const Strip<T>* const* strips, Index first, const Sweep& sweep)
-      : piece_(piece),
-        sweep_(sweep),
-        lines_(strips, piece.keep, first),
-        begin_(piece.begin + first * piece.step),
-        end_(piece.end + first * piece.step),
-        start_(kMasked ? piece.within(begin_) : 0),
-        stop_(kMasked ? piece.within(end_ + (kLanes - 1) * piece.step) : piece.length),
-        prefetches_(!piece.starts_rows || !piece.ends_rows) {}
-
-  [[nodiscard]] ACTMATH_INLINE auto element(Index j) const {
-    const bool in_range = j >= begin_ + (kLanes - 1) * piece_.step && j < end_;
-    auto results = lines_.template visit<V>(sweep_, j, in_range, [&]() ACTMATH_INLINE_LAMBDA {
-      return (lane_numbers<V>() <= static_cast<T>(j - begin_)) & (lane_numbers<V>() > static_cast<T>(j - end_));
-    });
-    lines_.store(j, results.of);
-    if (prefetches_) lines_.prefetch_next_rows(j);
-    return results;
-  }
-
-  // A short row has one chain and one total. Longer rows have their totals in memory, where they wait for the last
-  // piece.
-  ACTMATH_INLINE void sum(Index first, OfRows& chains) const {
-    const bool is_whole = piece_.starts_rows && piece_.ends_rows, is_short = is_whole && piece_.length < kShortRow;
-    const Index totals = is_short ? 1 : kTotals, count = is_short ? 1 : kLanes;
-    double memory[Sweep::kFound][kTotals * kDoubles];
-    const auto for_each_sum = [&](const auto& use) ACTMATH_INLINE_LAMBDA {
-      chains.for_each([&](auto at, int which, V& /*chain*/, auto& total) ACTMATH_INLINE_LAMBDA {
-        if constexpr (!OfRows::template kIsMaximum<only_index(at)>)
-          use(which, total, is_whole ? memory[only_index(at)] : piece_.totals_of(which, first));
-      });
+  template <int... k, class F>
+  ACTMATH_INLINE void find_maxima(Indices<k...> /*unused*/, const F& f, Repeat<Values, k>&... found) const {
+    this->each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA { (at.store(found, -inf<T>()), ...); });
+    const auto compare = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
+      auto terms = f(at);
+      (at.store(found, at_least(at(found), terms.of[k])), ...);
     };
-    for (Index k = 0; k < totals; ++k) {
-      for_each_sum([&](int /*which*/, auto& total, double* held) ACTMATH_INLINE_LAMBDA {
-        total.high = total.low = 0;
-        if (!piece_.starts_rows) total.load(held + k * kDoubles);
-      });
-      for (Index start = start_ & -(count * OfRows::kDepth), chain = k; start < stop_;) {
-        add_run(chains, start, chain, count);
-        chain += kTotals;
-        if (chain >= count) chain = k, start += count * OfRows::kDepth;
+    sweep<false>([](Index /*col*/) {}, compare, NoVisit{});
+  }
+
+  template <class Order, int... k, class F>
+  ACTMATH_INLINE void find_sums(Indices<k...> /*unused*/, const F& f, Repeat<Values, k>&... found) const {
+    static_assert(sizeof...(k) <= Op::kSumsPerSweep);
+    const Index rows = round_up(this->count(), kChains<float>);
+    const Index bytes = rows * chain_bytes(sizeof(T));
+    const bool is_short = this->length() <= Order::kShortRow;
+    const Index used = smaller<Index>(this->length(), Order::kChainCount);
+    const ChainsAcross<T> sums[] = {{reinterpret_cast<T*>(this->group_.chains + k * bytes), rows}...};
+    (std::memset(sums[k].chains, 0, static_cast<std::size_t>(is_short ? used * rows * Index{sizeof(T)} : bytes)), ...);
+    const auto flush = [&]() ACTMATH_INLINE_LAMBDA { (Helper::template kernel<typename Join::Flush>(sums + k), ...); };
+
+    T* chains[sizeof...(k)] = {};
+    const auto choose_chains = [&](Index col) ACTMATH_INLINE_LAMBDA {
+      if ((col & (Order::kRun - 1)) == 0 && col > 0) flush();
+      ((chains[k] = sums[k].chain(col & (Order::kChainCount - 1))), ...);
+    };
+    const auto add = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
+      using V = typename Bare<decltype(at)>::Vec;
+      const Index row = at.span().first;
+      auto terms = f(at);
+      ((V::load(chains[k] + row) + terms.of[k]).store(chains[k] + row), ...);
+    };
+    sweep<false>(choose_chains, add, NoVisit{});
+
+    if (is_short) return (Helper::template kernel<typename Join::OfChains>(sums + k, used, +found.of), ...);
+    flush();
+    (Helper::template kernel<typename Join::OfTotals>(sums + k, +found.of), ...);
+  }
+
+  // The rows that keep the element in a column.
+  [[nodiscard]] ACTMATH_INLINE Interval rows_keeping(Index col) const {
+    const RowMask& mask = this->group_.mask;
+    const Interval all{0, this->count()};
+    if (!mask.is_active) return all;
+    if (col < mask.fixed.begin || col >= mask.fixed.end) return {0, 0};
+    const Interval rows{col - mask.moving.end + 1, col - mask.moving.begin + 1};
+    if (mask.step == 1) return rows.within(all);
+    return rows.begin <= 0 && 0 < rows.end ? all : Interval{0, 0};
+  }
+
+  // Calls enter(col) for each column, and then visit(at) across the rows.
+  template <bool kWrites, class Enter, class Visit, class Masked>
+  ACTMATH_INLINE void sweep(const Enter& enter, const Visit& visit, [[maybe_unused]] const Masked& masked) const {
+    const RowGroup& group = this->group_;
+    const Index rows = this->count();
+    this->template for_each_tile<kWrites>([&](Index first_col, Index cols) ACTMATH_INLINE_LAMBDA {
+      for (Index col = 0; col < cols; ++col) {
+        enter(first_col + col);
+        const Column line(this->op_, group, col, group.modes.constant);
+        if constexpr (Column::kHasMasks) {
+          [[maybe_unused]] const Interval covered = line.walk(rows, rows_keeping(first_col + col), visit);
+          if constexpr (kWrites) line.walk_the_rest(rows, covered, masked);
+        } else {
+          line.walk(rows, visit);
+        }
       }
-      for_each_sum([&](int /*which*/, auto& total, double* held) ACTMATH_INLINE_LAMBDA {
-        if (piece_.ends_rows) total.high = total.value();
-        total.store(held + k * kDoubles);
-      });
-    }
-    if (!piece_.ends_rows) return;
-    for_each_sum([&](int which, auto& /*total*/, double* held)
-                     ACTMATH_INLINE_LAMBDA { add_by_halves(held, totals, piece_.statistic(which, first)); });
+    });
   }
-
-  // Adds the terms that one of `count` chains takes between two flushes, of the elements from `start` on.
-  ACTMATH_INLINE void add_run(OfRows& chains, Index start, Index chain, Index count) const {
-    const Index whole = piece_.length & -count;
-    // Along the row, this chain's lane of the last vector would hold this element. It counts if it is none of the whole
-    // vectors.
-    const Index last = piece_.length - count + chain;
-    const bool takes_last = last >= whole && last < stop_;
-    const Index end =
-        smaller(start + count * OfRows::kDepth, takes_last ? piece_.length : smaller(whole, stop_ - chain));
-    for (Index i = start; i < end; i += count) {
-      const Index j = smaller(i + chain, last);
-      if (!kMasked || j >= start_) chains.add(element(j));
-    }
-    chains.flush();
-  }
-
-  static ACTMATH_INLINE void add_by_halves(double* totals, Index count, T* sum) {
-    using D = Doubles<V>;
-    for (Index half = count / 2 * kDoubles; half >= kDoubles; half /= 2) {
-      for (double* p = totals; p < totals + half; p += kDoubles) (D::load(p) + D::load(p + half)).store(p);
-    }
-    from_double<V>(D::load(totals)).store(sum);
-  }
-
-  const Piece<T>& piece_;
-  const Sweep& sweep_;
-  Lines<V, Sweep, kMasked, true> lines_;
-  Index begin_, end_;   // the range that the first row keeps, which may lie outside of the piece
-  Index start_, stop_;  // the range of the piece in which any row keeps an element
-  bool prefetches_;
 };
 
 ACTMATH_END_DETAIL

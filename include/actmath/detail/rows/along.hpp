@@ -1,141 +1,105 @@
-// The register loop of a sweep whose vectors lie along the rows.
+// A group whose vectors lie along the rows.
 #pragma once
 
-#include "lines.hpp"
+#include "values.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-template <class V, template <class> class SweepOf, bool kMasked>
-struct SweepAlong {
-  using T = typename V::Lane;
-  using Sweep = SweepOf<V>;
-  using D = VecOf<typename V::Backend, double, kTotalsOfRow<V>>;
-  using OfRow = Chains<Sweep, V, D>;
-  using Line = Lines<V, Sweep, kMasked, false>;
-  static constexpr int kLanes = V::kLanes;
-  // Two vectors at a time overlap better in the CPU, where there are registers for them.
-  using Block = VecOf<typename V::Backend, T,
-                      kOptimised && kFuses<V> && V::kCount <= (Sweep::kIsCheap ? 2 : 1) ? 2 * kLanes : kLanes>;
+// The counterpart of RowSum.
+template <class Backend, class T>
+class RowMax {
+  using One = RegistersOf<Backend, T, 1>;
 
-  // The length of some rows, and the ranges in which a mask keeps elements of any of them, and of all.
-  struct Extent {
-    Index length, any_begin = 0, all_begin = 0, all_end = 0, any_end = 0;
-  };
+ public:
+  template <class V>
+  ACTMATH_INLINE void add(Index /*first*/, const V& terms) {
+    largest_ = at_least(largest_, terms.template joined_registers<true>());
+  }
+  [[nodiscard]] ACTMATH_INLINE One finish(Index /*length*/) const { return largest_; }
 
-  // Runs the rows of a piece from `first` on, one for each lane of the constants. The lanes of each row are combined in
-  // a loop of their own, where the latencies of several rows overlap.
-  template <class Constants, int... k>
-  static ACTMATH_INLINE void run(const Piece<T>& piece, const Strip<T>* const* strips, Index first,
-                                 const typename Sweep::Parameters& parameters, const Constants& constants,
-                                 Indices<k...> /*unused*/) {
-    T each[sizeof...(k)][kLanes];
-    (constants.of[k].store(each[k]), ...);
-    Line line(strips, piece.keep, first);
-    const Index end = smaller<Index>(piece.rows, first + kLanes), width = piece.end - piece.begin;
-    for (Index from = first; from < end; from += kHeldRows) {
-      alignas(64) Held held[larger(Sweep::kFound, 1)][kHeldRows];
-      const Index to = smaller(end, from + kHeldRows);
-      const Index begin = piece.begin + from * piece.step, shift = (to - from - 1) * piece.step;
-      const Extent extent{piece.length, piece.within(begin), piece.within(begin + shift), piece.within(begin + width),
-                          piece.within(begin + width + shift)};
-      for (Index row = from; row < to; ++row, line.move_to_next_row()) {
-        OfRow chains;
-        if (!ACTMATH_LIKELY(piece.starts_rows)) resume(piece, row, chains);
-        run_row(
-            Sweep(parameters, {{V(each[k][row - first])...}}),
-            SweepOf<Block>(parameters, {{Block(each[k][row - first])...}}), line, extent,
-            [&](Index j) ACTMATH_INLINE_LAMBDA {
-              return kept_lanes(j, piece.begin + row * piece.step, piece.end + row * piece.step);
-            },
-            chains);
-        chains.for_each([&](auto at, int which, const V& chain, const auto& totals) ACTMATH_INLINE_LAMBDA {
-          Held& its = held[only_index(at)][row - from];
-          if constexpr (OfRow::template kIsMaximum<only_index(at)>) {
-            chain.store(its.maxima);
-          } else {
-            totals.value().store(its.totals);
-            if (!ACTMATH_LIKELY(piece.ends_rows)) totals.store(piece.totals_of(which, row));
-          }
-        });
-      }
-      OfRow().for_each([&](auto at, int which, const V& /*chain*/, const auto& /*totals*/) ACTMATH_INLINE_LAMBDA {
-        constexpr bool kIsMaximum = OfRow::template kIsMaximum<only_index(at)>;
-        for (Index row = from; row < to && (kIsMaximum || piece.ends_rows); ++row) {
-          const Held& its = held[only_index(at)][row - from];
-          *piece.statistic(which, row) =
-              kIsMaximum ? V::load(its.maxima).largest() : static_cast<T>(D::load(its.totals).total());
-        }
-      });
+ private:
+  One largest_ = -inf<T>();
+};
+
+template <class Backend, class Op>
+class Along : public RowsBase<Backend, Op, kMaxRowsAlong> {
+  using Base = RowsBase<Backend, Op, kMaxRowsAlong>;
+  using Row = Line<Backend, Op, false>;
+
+ public:
+  using T = typename Op::Lane;
+  using Values = typename Base::Values;
+  using Base::Base;
+
+  template <class F, class Masked = NoVisit>
+  ACTMATH_INLINE void each(const F& f, const Masked& masked = {}) const {
+    for (Index row = 0, rows = this->count(); row < rows; ++row) {
+      sweep<true>(
+          row, [&](Index /*first_col*/, const auto& at) ACTMATH_INLINE_LAMBDA { f(at); }, masked);
     }
   }
 
-  // Runs one row of at least a vector, where `kept(j)` gives the lanes from element j on that are in the mask's range.
-  // What follows the whole vectors lies in a last one, which overlaps them. It is computed first, since they may
-  // overwrite its input.
-  template <class Kept>
-  static ACTMATH_INLINE void run_row(const Sweep& sweep, const SweepOf<Block>& of_blocks, const Line& line,
-                                     const Extent& extent, const Kept& kept, OfRow& chains) {
-    const Index length = extent.length, whole = length & -kLanes;
-    const Index start = kMasked ? extent.any_begin & -kLanes : 0;
-    const Index stop = kMasked ? smaller((extent.any_end + kLanes - 1) & -kLanes, whole) : whole;
-    const auto visit = [&](Index j) ACTMATH_INLINE_LAMBDA {
-      return line.template visit<V>(sweep, j, false, [&]() ACTMATH_INLINE_LAMBDA { return kept(j); });
-    };
-    const auto add = [&](Index j, const auto& results) ACTMATH_INLINE_LAMBDA {
-      if (OfRow::kHasSums && (j & (OfRow::kDepth * kLanes - 1)) == 0 && j != start) chains.flush();
-      chains.add(results);
-    };
-
-    const bool has_last = whole < length;
-    typename Line::template Swept<V> last;
-    ACTMATH_UNROLL
-    for (V& each : last.of) each = 0;
-    if (has_last) last = visit(length - kLanes), drop_terms(last.of + Sweep::kOutputs, kLanes - (length - whole));
-    for (Index j = start;; j += kLanes) {
-      if (!kMasked || (j >= extent.all_begin && (j & (Block::kLanes - 1)) == 0)) {
-        for (; j + Block::kLanes <= (kMasked ? extent.all_end : length); j += Block::kLanes) {
-          auto results =
-              line.template visit<Block>(of_blocks, j, true, []() ACTMATH_INLINE_LAMBDA { return Block(0) < 1; });
-          line.store(j, results.of), add(j, results), line.prefetch_output(j);
-        }
-      }
-      if ((!kMasked && Block::kLanes == kLanes) || j >= stop) break;
-      auto results = visit(j);
-      line.store(j, results.of), add(j, results);
-      if (!kMasked) break;
-    }
-    // Where the last vector does not follow those that were visited, it is masked.
-    if (has_last) add(whole, last);
-    chains.flush();
-    line.fill(sweep, 0, start), line.fill(sweep, larger(start, stop), whole);
-    if (has_last) line.store(length - kLanes, last.of);
+  template <Reduce kKind, class F, class... Found>
+  ACTMATH_INLINE void reduce(const F& f, Found&... found) const {
+    reduce<kKind>(MakeIndices<sizeof...(Found)>{}, f, found...);
   }
 
  private:
-  static constexpr Index kHeldRows = larger(16 / larger(Sweep::kFound, 1), 1);
-  union Held {
-    T maxima[kLanes];
-    double totals[D::kLanes];
-  };
-
-  static ACTMATH_INLINE auto kept_lanes(Index j, Index begin, Index end) {
-    const auto before_end = lane_numbers<V>() < static_cast<T>(end - j);
-    return j >= begin ? before_end : before_end & (lane_numbers<V>() >= static_cast<T>(begin - j));
+  template <Reduce kKind, int... k, class F>
+  ACTMATH_INLINE void reduce(Indices<k...> /*unused*/, const F& f, Repeat<Values, k>&... found) const {
+    constexpr bool kMax = kKind == Reduce::kMax;
+    using Accumulator = std::conditional_t<kMax, RowMax<Backend, T>, RowSum<Backend, T, kKind>>;
+    const Index rows = this->count();
+    alignas(kCacheLineBytes) RowLanes<T> lanes[sizeof...(k)][kMaxRowsAlong];
+    Index row = 0;
+    do {
+      Accumulator accumulators[sizeof...(k)];
+      const auto add = [&](Index first_col, const auto& at) ACTMATH_INLINE_LAMBDA {
+        auto terms = f(at);
+        if constexpr (!kMax) ((terms.of[k] = at.span().without_repeats(terms.of[k])), ...);
+        (accumulators[k].add(first_col + at.span().first, terms.of[k]), ...);
+      };
+      sweep<false>(row, add, NoVisit{});
+      decltype(accumulators[0].finish(0)) finished[] = {accumulators[k].finish(this->length())...};
+      if (rows == 1) return (finished[k].template joined_lanes<kMax>().store(found.of), ...);
+      (lanes[k][row].template set<kMax>(finished[k]), ...);
+    } while (++row < rows);
+    (join<kMax>(lanes[k], found), ...);
   }
 
-  static ACTMATH_INLINE void resume(const Piece<T>& piece, Index row, OfRow& chains) {
-    chains.for_each([&](auto at, int which, V& chain, auto& totals) ACTMATH_INLINE_LAMBDA {
-      if (OfRow::template kIsMaximum<only_index(at)>) return void(chain = *piece.statistic(which, row));
-      totals.load(piece.totals_of(which, row));
+  // The helper writes to a copy. If it knew the op's Values, the compiler would load them again after every store.
+  template <bool kMax>
+  ACTMATH_INLINE void join(const RowLanes<T>* lanes, Values& found) const {
+    using Helper = HelperBackend<Backend>;
+    constexpr Index kLanes = Base::One::kLanes;
+    const Index rows = this->count();
+    Values joined;
+    Helper::template kernel<JoinRows<Helper, T, kMax>>(lanes, rows, +joined.of, round_up(rows, kLanes));
+    Index row = 0;
+    do {
+      Base::One::load(joined.of + row).store(found.of + row);
+      row += kLanes;
+    } while (row < rows);
+  }
+
+  // Calls visit(first_col, at) along a row, where `at` counts from that column.
+  template <bool kWrites, class Visit, class Masked>
+  ACTMATH_INLINE void sweep(Index row, const Visit& visit, [[maybe_unused]] const Masked& masked) const {
+    const RowGroup& group = this->group_;
+    this->template for_each_tile<kWrites>([&](Index first_col, Index cols) ACTMATH_INLINE_LAMBDA {
+      const Row line(this->op_, group, row, group.modes.constant);
+      const auto visit_at = [&](const auto& at) ACTMATH_INLINE_LAMBDA { visit(first_col, at); };
+      if constexpr (Row::kHasMasks) {
+        const RowMask& mask = group.mask;
+        Interval kept{0, cols};
+        if (mask.is_active)
+          kept = mask.moving.shifted(row * mask.step).within(mask.fixed).shifted(-first_col).within(kept);
+        [[maybe_unused]] const Interval covered = line.walk(cols, kept, visit_at);
+        if constexpr (kWrites) line.walk_the_rest(cols, covered, masked);
+      } else {
+        line.walk(cols, visit_at);
+      }
     });
-  }
-
-  // The first `count` lanes belong to another vector, so they add nothing to a sum.
-  static ACTMATH_INLINE void drop_terms(V* terms, Index count) {
-    ACTMATH_UNROLL
-    for (int k = 0; k < Sweep::kFound; ++k) {
-      if ((Sweep::kMaxima >> k & 1U) == 0) terms[k] = zero_where(lane_numbers<V>() < static_cast<T>(count), terms[k]);
-    }
   }
 };
 

@@ -1,205 +1,272 @@
-// Cuts a call on rows into groups of rows, and those into pieces that fit the scratch. A row's own results do not
-// depend on the cuts. Sums over rows do, so the cuts follow from the shapes and strides alone.
+// Cuts a call on rows into groups. A row's own results do not depend on the cuts. Sums over rows do, so the cuts follow
+// from the shapes and strides alone.
 #pragma once
 
-#include "../tiles/axes.hpp"
-#include "sweep.hpp"
-#include "transfer.hpp"
+#include <cassert>
+
+#include "../tiles/walk.hpp"
+#include "kernel.hpp"
+#include "masks.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
-// The stack that one task has for statistics, buffers and totals.
+// The stack that one task has for buffers, scratch rows, chains and totals.
 inline constexpr Index kRowScratchBytes = 32768;
 
-// The most rows of a group, and the most that add to a partial sum of columns before it joins its total.
-inline constexpr Index kMaxGroupRows = 128;
-inline constexpr Index kMaxSummedRows = 16;
+// Every line of a buffer is padded to so many elements, which are whole registers on every back end.
+inline constexpr Index kPadding = kChains<float>;
 
-// What a program needs of the driver.
-struct RowNeeds {
-  int statistics;
-  int sums;                 // only so many of the first statistics may be sums
-  bool broadcasts = false;  // as in SweepDefaults
-  // Whether its sweeps hand values on in a scratch. That is the last operand where it can be, and else a buffer which
-  // the first and the last operand share.
-  bool has_scratch = false;
-  bool is_cheap = false;  // whether it has so little to do for a row that the caches set its speed
-};
+// Rows below this length are faster across, even where they must be transposed for it, if there are enough of them.
+inline constexpr Index kShortRow = 32;
+inline constexpr Index kMinRowsAcross = 8;
 
-// An op on rows that computes in T. Its operands have been checked. Sweeps take those without the role kPerRow.
-template <class T>
-struct RowJob {
-  const Shape& shape;
-  Operand* operands;
-  int count;
-  int axis;
-  const Converter* converters;  // for each operand of another type, and else null
-  RowNeeds needs;
+// The rows of a group that goes along. Several share the work for each row, but the later sweeps should still find them
+// in the first-level cache.
+inline Index rows_per_group(Index bytes_per_row) {
+  if (bytes_per_row * kMaxRowsAlong <= kFirstLevelCacheBytes) return kMaxRowsAlong;
+  if (bytes_per_row * 8 <= kFirstLevelCacheBytes) return 8;
+  return larger<Index>(kFirstLevelCacheBytes / bytes_per_row, 1);
+}
 
-  T masked_input = 0;  // what a masked element of the first input is read as; one of any other is 0
-  int keep = -1;       // the operand that says which elements are kept, if any
-  // Row i keeps the elements from i + begin up to i + end. An operand without memory has i as its offset.
-  int row_index = -1;
-  Index begin = 0, end = shape[axis];
+// Where an op's scratch rows lie. Without any, it computes their values again.
+enum class ScratchPlace { kNowhere, kOwnMemory, kOutput };
 
-  [[nodiscard]] Index length() const { return shape[axis]; }
-};
+// The output spares the cache a stream, but a short row gains more from padding.
+inline bool prefers_output_as_scratch(bool across, Index length) { return across || length >= 256; }
 
-// One way to cut the rows.
-struct RowCut {
+// Whether the op's last operand can hold its scratch row: it is overwritten, and the op reads no input that lies there.
+inline bool may_be_scratch(const RowKernel& kernel, const Modes& modes, const Tile* tiles, int count) {
+  if (!kernel.scratch_may_be_output || modes.not_overwritten.contains(count - 1)) return false;
+  for (int i = 1; i < count - 1; ++i) {
+    if (tiles[i].data == tiles[count - 1].data) return false;
+  }
+  return true;
+}
+
+struct GroupShape {
   bool across;
-  Index rows;                      // of a group; 0 where the scratch has no room for this way
-  Index piece_rows, piece_length;  // the last piece of a row may be longer by less than a vector
-  unsigned staged = 0;             // a bit for each operand that has a buffer
-  unsigned single = 0;             // and for each that sweeps take as one row, which stands for all
+  Index rows;
+  Index cols;  // of a tile; fewer than a row has only where its buffers would not fit
+  ScratchPlace scratch;
 };
 
-template <class T>
+// A group takes its rows from the second loop axis. The causal mask needs the index of each along the last but one.
+inline LoopAxes axes_of_rows(const Call& call, const CausalMask& causal) {
+  LoopAxes axes(call, causal.is_active ? call.row_axis - 1 : -1);
+  axes.lengthen_rows(kMaxRowsAlong);
+  return axes;
+}
+
 class RowPlan {
-  static constexpr Index kLanes = kChains<T>, kSize = sizeof(T);
-  static constexpr Index kTotalsBytes = kHeldDoubles<T> * 8;
-  static constexpr Index kPieceAcross = 128;
-
  public:
-  // The groups take their rows from the axis `rows`.
-  RowPlan(const RowJob<T>& job, const LoopAxis& rows) : job_(job), rows_(rows), length_(job.length()) {
-    Index along = 0, across = 0;
-    bool any_side_by_side = false;
-    for (int i = 0; i < job.count; ++i) {
-      const Operand& a = job.operands[i];
-      element_strides_[i] = length_ > 1 ? a.stride_along(job.axis) * a.size : a.size;
-      if (a.role == Role::kPerRow) continue;
-      swept_ |= 1U << i, sums_columns_ = sums_columns_ || a.access == Access::kSumColumns;
-      const Index row_distance = magnitude(rows.stride[i]), element_distance = magnitude(element_strides_[i]);
-      if (row_distance == 0 || element_distance == 0) continue;
-      along += element_distance, across += row_distance, ++streams_;
-      any_side_by_side = any_side_by_side || row_distance < element_distance;
-    }
-    // One long row at a time would use only one element of each cache line where rows lie side by side.
-    lies_across_ = length_ < kShortRow || across < along || (any_side_by_side && length_ * kLanes > 4096);
+  static constexpr Index kScratchBytes = kRowScratchBytes;
+
+  // `sums` are the outputs to add up, and `lead` is as in SummedOutputs.
+  RowPlan(const Call& call, const LoopAxes& axes, const RowKernel& kernel, const CausalMask& causal,
+          OperandSet sums = {}, int lead = -1)
+      : call_(call),
+        axes_(axes),
+        kernel_(kernel),
+        causal_(causal),
+        sums_(sums),
+        length_(axes.cols().extent),
+        across_(choose_across()),
+        staged_(staged_operands(across_)),
+        shape_(choose_shape()),
+        walk_(call, axes, {length_, shape_.rows, 1}, lead) {
+    assert(shape_.rows > 0 && (!sums.empty() || buffer_bytes() <= kScratchBytes));
   }
 
-  [[nodiscard]] const RowJob<T>& job() const { return job_; }
-  // In bytes.
-  [[nodiscard]] Index row_stride(int i) const { return rows_.stride[i]; }
-  [[nodiscard]] Index element_stride(int i) const { return element_strides_[i]; }
+  [[nodiscard]] const Walk& walk() const { return walk_; }
+  [[nodiscard]] const RowKernel& kernel() const { return kernel_; }
+  [[nodiscard]] const CausalMask& causal() const { return causal_; }
+  [[nodiscard]] const GroupShape& shape() const { return shape_; }
+  [[nodiscard]] Index grain() const { return grain_of(sums_.empty() ? Cost::kExp : Cost::kCopy); }
+  [[nodiscard]] OperandSet sums() const { return sums_; }
+  // The operands whose tiles go through a buffer. That of a sum holds its terms.
+  [[nodiscard]] OperandSet staged() const { return staged_; }
 
-  // The scratch in which there is a cut, whatever needs a buffer.
-  [[nodiscard]] Index least_bytes() const {
-    return job_.needs.statistics * (kLanes * kSize + kTotalsBytes) + job_.count * (kRunLength<T> + kLanes) * kSize;
+  // The other sums have one line of partial sums, as long as a row, to which the kernel adds every row.
+  [[nodiscard]] bool has_summed_line(int i) const { return sums_.contains(i) && !staged_.contains(i); }
+
+  // Whether operand i's tile has several columns, or several rows, that differ.
+  [[nodiscard]] bool varies_by_col(int i) const {
+    return sums_.contains(i) ? !call_[i].has_row_values : axes_.cols().stride[i] != 0;
+  }
+  [[nodiscard]] bool varies_by_row(int i) const { return sums_.contains(i) || axes_.rows().stride[i] != 0; }
+
+  // The layout of operand i's buffer, with the extents of the largest tile.
+  [[nodiscard]] Tile buffer(int i) const {
+    const Index size = sums_.contains(i) ? kernel_.size : call_[i].size;
+    if (has_summed_line(i)) return {nullptr, 1, length_, 0, size};
+    return layout(varies_by_row(i), varies_by_col(i), size);
+  }
+  [[nodiscard]] Tile scratch_row() const { return layout(true, true, kernel_.size); }
+
+  static Index bytes_of(const Tile& buffer) {
+    const Index last = (buffer.rows - 1) * buffer.row_stride + (buffer.cols - 1) * buffer.col_stride;
+    return round_up(larger(larger(buffer.rows * buffer.row_stride, buffer.cols * buffer.col_stride), last + 8),
+                    kCacheLineBytes);
   }
 
-  // Whether `count` rows go across, in whole vectors. Other short rows are padded to them.
-  [[nodiscard]] bool takes_whole_vectors(Index count) const { return lies_across_ && count >= kLanes; }
+  [[nodiscard]] Index chains_bytes() const { return across_ ? round_up(shape_.rows, kPadding) * chains_per_row() : 0; }
 
-  // The cut for such rows, or for fewer, within so many bytes of scratch.
-  [[nodiscard]] RowCut cut(bool whole_vectors, Index bytes) const {
-    if (!whole_vectors && length_ >= kShortRow) return cut_along(bytes);
-    const RowCut cut = cut_across(whole_vectors, bytes);
-    if (cut.rows > 0) return cut;
-    if (length_ >= kShortRow) return cut_along(bytes);
-    // Each lane then holds the same row. The stores to a buffer overlap, and the later ones count.
-    RowCut one_row{true, 1, 1, length_, 0, swept_};
-    for (int i = 0; i < job_.count; ++i)
-      one_row.staged |= (job_.operands[i].access != Access::kRead || job_.converters[i] != nullptr ? 1U : 0U) << i;
-    one_row.staged &= swept_;
-    return one_row;
-  }
-
-  [[nodiscard]] bool has_pieces(const RowCut& cut) const { return length_ >= cut.piece_length + kLanes; }
-  [[nodiscard]] static Index padded(Index count) { return (count + kLanes - 1) & -kLanes; }
-  [[nodiscard]] Index statistics_bytes(const RowCut& cut) const {
-    return job_.needs.statistics * padded(cut.rows) * kSize;
-  }
-  [[nodiscard]] Index totals_bytes(const RowCut& cut) const {
-    return has_pieces(cut) ? job_.needs.sums * cut.rows * kTotalsBytes : 0;
-  }
-
-  // The elements of operand i's buffer, if it has one of its own.
-  [[nodiscard]] Index buffer_elements(const RowCut& cut, int i) const {
-    if ((buffers_of(cut) >> i & 1U) == 0) return 0;
-    const Index length = has_pieces(cut) ? cut.piece_length + kLanes : length_;
-    if ((cut.single >> i & 1U) != 0) return padded(length) + (cut.across ? kLanes : 0);
-    return cut.across ? length * padded(cut.piece_rows) : padded(length * cut.piece_rows);
-  }
-
-  [[nodiscard]] Index bytes_of(const RowCut& cut) const {
-    Index bytes = statistics_bytes(cut) + totals_bytes(cut);
-    for (int i = 0; cut.staged != 0 && i < job_.count; ++i) bytes += buffer_elements(cut, i) * kSize;
+  [[nodiscard]] Index buffer_bytes() const {
+    Index bytes = chains_bytes();
+    for (int i = 0; i < call_.count; ++i) bytes += (staged_ | sums_).contains(i) ? bytes_of(buffer(i)) : 0;
+    if (shape_.scratch == ScratchPlace::kOwnMemory) bytes += kernel_.scratch_rows * bytes_of(scratch_row());
     return bytes;
   }
 
  private:
-  [[nodiscard]] unsigned buffers_of(const RowCut& cut) const {
-    const unsigned last = 1U << (job_.count - 1);
-    return job_.needs.has_scratch && (cut.staged & last) != 0 ? (cut.staged | 1U) & ~last : cut.staged;
-  }
+  // The memory that a group takes, in bytes, apart from scratch rows.
+  struct Needs {
+    Index per_element = 0, per_row = 0, per_col = 0;
+    Index room;  // that it has
 
-  // Finds the operands that sweeps cannot take as they lie.
-  void choose_buffers(RowCut& cut, bool whole_vectors) const {
-    for (int i = 0; i < job_.count; ++i) {
-      if ((swept_ >> i & 1U) == 0) continue;
-      const Operand& a = job_.operands[i];
-      const bool is_scratch = job_.needs.has_scratch && i + 1 == job_.count;
-      const bool is_single = rows_.stride[i] == 0 && a.access == Access::kRead &&
-                             (!cut.across || job_.needs.broadcasts) && (i > 0 || !job_.needs.has_scratch);
-      bool fits = cut.across
-                      ? is_single || (whole_vectors && rows_.stride[i] == kSize && a.access != Access::kSumColumns)
-                      : element_strides_[i] == kSize;
-      fits = fits && job_.converters[i] == nullptr && !a.skipped() && a.access != Access::kSumRows;
-      for (int j = 1; is_scratch && j < i; ++j) fits = fits && job_.operands[j].data != a.data;
-      cut.staged |= (!fits || (is_scratch && a.access == Access::kAdd) ? 1U : 0U) << i,
-          cut.single |= (is_single ? 1U : 0U) << i;
+    // The most rows of this length that fit, with further bytes for each element.
+    [[nodiscard]] Index most_rows(Index cols, Index more) const {
+      const Index bytes_per_row = (per_element + more) * cols + per_row;
+      const Index left = room - per_col * cols;
+      return left < 0 ? 0 : bytes_per_row == 0 ? kRowScratchBytes : left / bytes_per_row;
     }
+  };
+
+  [[nodiscard]] Index chains_per_row() const { return kernel_.sums_per_sweep * chain_bytes(kernel_.size); }
+
+  // The elements of each line are neighbours, and so are the values of rows.
+  [[nodiscard]] Tile layout(bool by_row, bool by_col, Index size) const {
+    const Index rows = by_row ? shape_.rows : 1;
+    const Index cols = by_col ? shape_.cols : 1;
+    if (across_ || !by_col) return {nullptr, rows, cols, size, by_col ? round_up(rows, kPadding) * size : 0};
+    return {nullptr, rows, cols, by_row ? round_up(cols, kPadding) * size : 0, size};
   }
 
-  // Rows that lie side by side are taken several cache lines wide, unless that keeps the terms from staying in a
-  // buffer.
-  [[nodiscard]] RowCut cut_across(bool whole_vectors, Index bytes) const {
-    RowCut cut{true, 0, 0, kPieceAcross};
-    choose_buffers(cut, whole_vectors);
-    const Index fitting =
-        larger(smaller(4096 / larger<Index>(length_, 1), kMaxGroupRows * 4 / kSize) & -kLanes, kLanes);
-    const bool is_wide = has_pieces(cut) || (length_ >= kShortRow && cut.staged == 0);
-    for (cut.rows = is_wide ? larger(fitting, 8 * kLanes) : fitting; cut.rows > 0; cut.rows -= kLanes) {
-      cut.piece_rows = smaller(cut.rows, cut.staged == 0 && has_pieces(cut) ? cut.rows : fitting);
-      if (bytes_of(cut) <= bytes) break;
+  [[nodiscard]] OperandSet staged_operands(bool across) const {
+    OperandSet staged;
+    for (int i = 0; i < call_.count; ++i) {
+      const Index row_stride = axes_.rows().stride[i];
+      const Index col_stride = axes_.cols().stride[i];
+      const Index stride = across || col_stride == 0 ? row_stride : col_stride;
+      const bool is_summed_line = !across && row_stride == 0 && col_stride != 0;
+      staged.insert_if(sums_.contains(i) ? !is_summed_line : stride != 0 && stride != call_[i].size, i);
     }
-    return cut;
+    return staged;
   }
 
-  // The operands of a group share the first-level cache, or the second, where it pays to have more rows in a group.
-  [[nodiscard]] RowCut cut_along(Index bytes) const {
-    RowCut cut{false, 1, 1, length_};
-    choose_buffers(cut, false);
-    const Index fitting = (job_.needs.is_cheap ? 24576 : 131072) / (length_ * kSize * larger<Index>(streams_, 2));
-    for (cut.rows = larger<Index>(sums_columns_ ? (fitting >= 12  ? kMaxSummedRows
-                                                   : fitting >= 6 ? 8
-                                                   : fitting >= 3 ? 4
-                                                                  : fitting)
-                                                : smaller(fitting, kMaxGroupRows),
-                                  1);
-         ; cut.rows = (cut.rows + 1) / 2) {
-      cut.piece_rows = cut.rows;
-      if (bytes_of(cut) <= bytes) return cut;
-      if (cut.rows == 1) break;
+  // The bytes of one element in each of these operands that differ from element to element and from row to row.
+  [[nodiscard]] Index bytes_per_element(OperandSet operands) const {
+    Index bytes = 0;
+    for (int i = 0; i < call_.count; ++i) {
+      if (operands.contains(i) && axes_.rows().stride[i] != 0 && axes_.cols().stride[i] != 0) bytes += call_[i].size;
     }
-    Index buffers = 0;
-    for (unsigned bits = buffers_of(cut); bits != 0; bits &= bits - 1) ++buffers;
-    const Index room = bytes - statistics_bytes(cut) - job_.needs.sums * kTotalsBytes;
-    cut.piece_length = (room / (larger<Index>(buffers, 1) * kSize) - kLanes) & -kRunLength<T>;
-    if (cut.piece_length <= 0) cut.rows = 0;
-    return cut;
+    return bytes;
   }
 
-  const RowJob<T>& job_;
-  const LoopAxis& rows_;
+  // Whether an operand's rows lie closer together than the elements of each.
+  [[nodiscard]] bool any_lies_side_by_side() const {
+    for (int i = 0; i < call_.count; ++i) {
+      const Index row_distance = magnitude(axes_.rows().stride[i]);
+      if (row_distance != 0 && row_distance < magnitude(axes_.cols().stride[i])) return true;
+    }
+    return false;
+  }
+
+  // Rows that lie side by side go across if that stages less, or if few would fit a buffer, which would then take
+  // little of each cache line.
+  [[nodiscard]] bool choose_across() const {
+    if (axes_.rows().extent < kMinRowsAcross) return false;
+    if (length_ < kShortRow) return true;
+    if (!any_lies_side_by_side()) return false;
+    const Index staged_along = bytes_per_element(staged_operands(false));
+    return bytes_per_element(staged_operands(true)) < staged_along || 4 * length_ * staged_along > kScratchBytes;
+  }
+
+  [[nodiscard]] Needs needs() const {
+    Needs needs;
+    Index lines = 0;  // the totals of sums over the rows, and their lines of partial sums
+    for (int i = 0; i < call_.count; ++i) {
+      const bool is_sum = sums_.contains(i);
+      const Index size = is_sum ? kernel_.size : call_[i].size;
+      if (staged_.contains(i))
+        (!varies_by_col(i) ? needs.per_row : varies_by_row(i) ? needs.per_element : needs.per_col) += size;
+      if (!is_sum) continue;
+      const bool keeps_rows = axes_.rows().stride[i] != 0;
+      const bool keeps_cols = axes_.cols().stride[i] != 0;
+      if (keeps_rows) (keeps_cols ? needs.per_element : needs.per_row) += 2 * size;
+      if (keeps_cols && !keeps_rows) lines += length_ * (has_summed_line(i) ? 3 : 2) * size;
+    }
+    if (across_) needs.per_row += chains_per_row();
+    // Long lines go to the heap, and then leave the room to the buffers. Each buffer may lose a cache line to padding.
+    const Index on_stack = lines <= kScratchBytes * 5 / 8 ? lines : 0;
+    needs.room = kScratchBytes - on_stack - (call_.count + kernel_.scratch_rows + 2) * kCacheLineBytes;
+    return needs;
+  }
+
+  [[nodiscard]] bool has_free_output() const {
+    if (!kernel_.scratch_may_be_output) return false;
+    Modes modes;
+    Tile tiles[kMaxOperands];
+    for (int i = 0; i < call_.count; ++i) {
+      tiles[i].data = call_[i].data;
+      modes.set_output(i, call_[i].access);
+    }
+    return may_be_scratch(kernel_, modes, tiles, call_.count);
+  }
+
+  // The rows that a group should have, if its memory allows them.
+  [[nodiscard]] Index wanted_rows() const {
+    if (across_) return kernel_.max_rows_across;
+    if (!staged_.empty() && any_lies_side_by_side()) return kMaxRowsAlong;
+    return rows_per_group(length_ * bytes_per_element({~0U}));
+  }
+
+  [[nodiscard]] GroupShape choose_shape() const {
+    const Needs memory = needs();
+    const Index least = across_ ? kPadding : 1;
+    const Index padded = across_ ? length_ : round_up(length_, kPadding);
+    const bool output_is_free = has_free_output();
+    const bool needs_scratch =
+        kernel_.scratch_rows > 0 && !(kernel_.scratch_may_be_output && call_[call_.count - 1].skipped());
+
+    ScratchPlace scratch = output_is_free ? ScratchPlace::kOutput : ScratchPlace::kNowhere;
+    Index most = 0;
+    if (needs_scratch && !(output_is_free && prefers_output_as_scratch(across_, length_))) {
+      most = memory.most_rows(padded, Index{kernel_.scratch_rows} * kernel_.size);
+      if (most >= least) scratch = ScratchPlace::kOwnMemory;
+    }
+    if (most < least) most = memory.most_rows(padded, 0);
+    if (most < least) return shape_of_long_rows(memory, output_is_free);
+    return {across_, balanced(smaller(wanted_rows(), round_down(most, least))), length_, scratch};
+  }
+
+  // Along, a tile holds whole blocks, so that each element keeps its chain.
+  [[nodiscard]] GroupShape shape_of_long_rows(const Needs& memory, bool output_is_free) const {
+    const bool has_room = 2 * kPadding * (memory.per_row + kPadding * memory.per_element) <= memory.room;
+    const Index rows = !across_ ? 1 : smaller<Index>(has_room ? 2 * kPadding : kPadding, kernel_.max_rows_across);
+    const Index cols = (memory.room - rows * memory.per_row) / (rows * memory.per_element + memory.per_col);
+    const bool is_direct = output_is_free && !staged_.contains(call_.count - 1);
+    return {across_, smaller(rows, axes_.rows().extent), across_ ? cols : round_down(cols, 2 * kPadding),
+            is_direct ? ScratchPlace::kOutput : ScratchPlace::kNowhere};
+  }
+
+  // A last group of a few rows would waste most of its lanes.
+  [[nodiscard]] Index balanced(Index most) const {
+    const Index rows = axes_.rows().extent;
+    if (rows <= most) return rows;
+    return across_ ? round_up(ceil_div(rows, ceil_div(rows, most)), kPadding) : most;
+  }
+
+  const Call& call_;
+  const LoopAxes& axes_;
+  const RowKernel& kernel_;
+  const CausalMask& causal_;
+  OperandSet sums_;
   Index length_;
-  Index element_strides_[kMaxOperands];
-  unsigned swept_ = 0;
-  Index streams_ = 0;  // the operands that differ from row to row and from element to element
-  bool lies_across_;
-  bool sums_columns_ = false;
+  bool across_;
+  OperandSet staged_;
+  GroupShape shape_;
+  Walk walk_;
 };
 
 ACTMATH_END_DETAIL

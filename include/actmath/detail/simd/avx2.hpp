@@ -16,6 +16,7 @@ namespace avx2 {
 inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = true;
 inline constexpr bool kHasLdexp = false;
+inline constexpr bool kHasPartialMoves = true;
 
 template <class Reg>
 ACTMATH_NATIVE Reg opaque(Reg a) {
@@ -65,6 +66,30 @@ struct Simd<float> {
     store_128(p, _mm256_castsi256_si128(_mm256_permute4x64_epi64(upper, 8)));
   }
 
+  // Fewer elements than lanes, as Vec::load_part describes. Two halves that overlap stand in for masked moves, since a
+  // masked store is slow on AMD's older CPUs.
+  static ACTMATH_HIDDEN ACTMATH_NATIVE Reg load_first(const float* p, Index count) {
+    static constexpr std::int32_t kUpToLast[] = {0, 1, 2, 3, 3, 3, 3, 3};
+    if (count < 4) {
+      const __m128 last = _mm_set1_ps(p[count - 1]);
+      return _mm256_set_m128(last, _mm_movelh_ps(_mm_unpacklo_ps(_mm_load_ss(p), _mm_load_ss(p + (count >> 1))), last));
+    }
+    const __m128 high = _mm_permutevar_ps(_mm_loadu_ps(p + count - 4), load_128(kUpToLast + 8 - count));
+    return _mm256_set_m128(high, _mm_loadu_ps(p));
+  }
+  // Where two stores overlap, the later one is right.
+  static ACTMATH_HIDDEN ACTMATH_NATIVE void store_first(float* p, Index count, Reg a) {
+    static constexpr std::int32_t kTurning[] = {0, 1, 2, 3, 0, 1, 2, 3};
+    const __m128 low = _mm256_castps256_ps128(a);
+    if (count < 4) {
+      _mm_store_ss(p + count - 1, _mm_movehl_ps(low, low));
+      _mm_store_ss(p + (count >> 1), _mm_movehdup_ps(low));
+      _mm_store_ss(p, low);
+      return;
+    }
+    _mm_storeu_ps(p + count - 4, _mm_permutevar_ps(_mm256_extractf128_ps(a, 1), load_128(kTurning + count - 4)));
+    _mm_storeu_ps(p, low);
+  }
   static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm256_fmadd_ps(a, b, c); }
   static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
   static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm256_min_ps(b, a); }
@@ -107,6 +132,14 @@ struct Simd<double> {
   static ACTMATH_NATIVE Reg load(const void* p, const std::int32_t*) { return _mm256_cvtepi32_pd(load_128(p)); }
   static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm256_storeu_pd(static_cast<double*>(p), a); }
 
+  static ACTMATH_NATIVE Reg load_first(const double* p, Index count) {
+    return _mm256_setr_pd(p[0], p[count >> 1], p[count - 1], p[count - 1]);
+  }
+  static ACTMATH_NATIVE void store_first(double* p, Index count, Reg a) {
+    _mm_store_sd(p + count - 1, _mm256_extractf128_pd(a, 1));
+    _mm_storeh_pd(p + (count >> 1), _mm256_castpd256_pd128(a));
+    _mm_store_sd(p, _mm256_castpd256_pd128(a));
+  }
   static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm256_fmadd_pd(a, b, c); }
   static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
   static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm256_min_pd(b, a); }

@@ -23,6 +23,7 @@ namespace avx512 {
 inline constexpr int kRegisters = 32;
 inline constexpr bool kHasFma = true;
 inline constexpr bool kHasLdexp = true;
+inline constexpr bool kHasPartialMoves = true;
 
 template <class Reg>
 ACTMATH_NATIVE Reg opaque(Reg a) {
@@ -80,6 +81,12 @@ struct Simd<float> {
     store_256(p, _mm512_maskz_extracti64x4_epi64(0xf, halves, 0));
   }
 
+  static ACTMATH_NATIVE Reg load_first(const float* p, Index count) {
+    return _mm512_mask_loadu_ps(splat(p[count - 1]), Mask((1U << count) - 1), p);
+  }
+  static ACTMATH_NATIVE void store_first(float* p, Index count, Reg a) {
+    _mm512_mask_storeu_ps(p, Mask((1U << count) - 1), a);
+  }
   static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm512_fmadd_ps(a, b, c); }
   static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
   static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm512_maskz_min_ps(kAll, b, a); }
@@ -139,6 +146,12 @@ struct Simd<double> {
   }
   static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm512_storeu_pd(p, a); }
 
+  static ACTMATH_NATIVE Reg load_first(const double* p, Index count) {
+    return _mm512_mask_loadu_pd(splat(p[count - 1]), Mask((1U << count) - 1), p);
+  }
+  static ACTMATH_NATIVE void store_first(double* p, Index count, Reg a) {
+    _mm512_mask_storeu_pd(p, Mask((1U << count) - 1), a);
+  }
   static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm512_fmadd_pd(a, b, c); }
   static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }
   static ACTMATH_NATIVE Reg at_most(Reg a, Reg b) { return _mm512_maskz_min_pd(kAll, b, a); }

@@ -66,4 +66,21 @@ ACTMATH_FORCE_INLINE bool has_short_backend() {
 }
 #endif
 
+// The back end that runs small helpers for code on `Backend`. It is compiled once for all that have the same bits.
+template <class Backend>
+using HelperBackend = std::conditional_t<Backend::kFuses, ShortBackend, Backend>;
+
+// The back end for math that allows blocks of so many bytes. The narrower one with the same bits stands in where that
+// is less than two registers of AVX-512, since the stack would have no room for the math's values.
+template <class Backend, int kBlockBytes>
+using BackendWithin =
+    std::conditional_t<(Backend::template kLanes<float> < 16 || kBlockBytes >= 128), Backend, ShortBackend>;
+
+// Calls `use` with the back end for helpers that suits this CPU.
+template <class Use>
+ACTMATH_FORCE_INLINE void dispatch_helper(const Use& use) {
+  if (has_short_backend()) return use(ShortBackend{});
+  if constexpr (!kInlines) use(portable::Backend{});
+}
+
 ACTMATH_END_DETAIL

@@ -27,6 +27,7 @@ struct Floats {
 };
 #endif
 inline constexpr bool kHasLdexp = false;
+inline constexpr bool kHasPartialMoves = false;
 
 template <class Reg>
 ACTMATH_NATIVE Reg opaque(Reg a) {

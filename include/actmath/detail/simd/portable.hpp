@@ -21,7 +21,8 @@ namespace portable {
 
 inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = false;
-inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instruction
+inline constexpr bool kHasLdexp = false;         // whether ldexp(a, n) is an instruction
+inline constexpr bool kHasPartialMoves = false;  // whether Simd has load_first and store_first, as in avx2.hpp
 
 using scalar::and_not;
 using scalar::opaque;

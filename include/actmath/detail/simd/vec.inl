@@ -196,7 +196,9 @@ struct Pack<T, Indices<K...>> {
   friend ACTMATH_VEC_OP Pack strict_fma(const Pack& a, const Pack& b, const Pack& c) {
     if constexpr (kHasFma) return fma(a, b, c);
     T lanes[3][kLanes];
-    a.store(lanes[0]), b.store(lanes[1]), c.store(lanes[2]);
+    a.store(lanes[0]);
+    b.store(lanes[1]);
+    c.store(lanes[2]);
     for (int i = 0; i < kLanes; ++i) lanes[0][i] = fused(lanes[0][i], lanes[1][i], lanes[2][i]);
     return load(lanes[0]);
   }
@@ -252,69 +254,48 @@ struct Pack<T, Indices<K...>> {
     return {Tag{}, S::select_by_sign(sign.r[K], a.r[K], b.r[K])...};
   }
 
-  // `at(i)` is the index of the element that lane i takes; each register's lanes are neighbours.
-  template <class Stored, class At>
-  static ACTMATH_VEC_OP Pack load(const void* p, const At& at) {
-    const auto* const stored = static_cast<const Stored*>(p);
-    return {Tag{}, load_register<T>(stored + at(K * S::kLanes))...};
-  }
-  template <class Stored, class At>
-  ACTMATH_VEC_OP void store(void* p, const At& at) const {
-    (store_register<T>(static_cast<Stored*>(p) + at(K * S::kLanes), r[K]), ...);
-  }
-  // Where registers overlap, a load of the first one then finds it in one store.
-  template <class At>
-  ACTMATH_VEC_OP void store_backwards(void* p, const At& at) const {
-    (store_register<T>(static_cast<T*>(p) + at((kCount - 1 - K) * S::kLanes), r[kCount - 1 - K]), ...);
-  }
   static ACTMATH_VEC_OP Pack load(const T* p) { return {Tag{}, S::load(p + K * S::kLanes, p)...}; }
   ACTMATH_VEC_OP void store(T* p) const { (S::store(p + K * S::kLanes, r[K], p), ...); }
 
-  // One register from `count` elements, or from the first ones if they are more than it holds, and back. Fewer elements
-  // repeat to fill it: as two groups that overlap, or as the first, the middle and the last one. A register of more
-  // than two groups must be filled.
+  // The same for elements of any type, which are converted.
   template <class Stored>
   static ACTMATH_VEC_OP Pack load_whole(const Stored* p) {
-    return {Tag{}, load_register<T>(p)};
+    return {Tag{}, load_register<T>(p + K * S::kLanes)...};
   }
   template <class Stored>
+  ACTMATH_VEC_OP void store_whole(Stored* p) const {
+    (store_register<T>(p + K * S::kLanes, r[K]), ...);
+  }
+
+  // The same for `count` elements, of which there is at least one. Further lanes repeat the last element, so that they
+  // raise no floating-point flag of their own. No memory is touched beyond the elements.
+  template <class Stored>
   static ACTMATH_VEC_OP Pack load_part(const Stored* p, Index count) {
-    if constexpr (kHasParts) {
-      if (!ACTMATH_LIKELY(count >= kLanes)) return load_fewer(p, count, MakeIndices<kLanes>{});
+    if (kLanes == 1 || count >= kLanes) return load_whole(p);
+    if constexpr (kHasPartialMoves && kCount == 1 && std::is_same_v<Stored, T>) {
+      return {Tag{}, S::load_first(p, count)};
+    } else {
+      alignas(Stored) unsigned char lanes[kLanes][sizeof(Stored)];
+      ACTMATH_UNROLL
+      for (int lane = 0; lane < kLanes; ++lane) {
+        std::memcpy(lanes[lane], p + smaller<Index>(lane, count - 1), sizeof(Stored));
+      }
+      return load_whole(reinterpret_cast<const Stored*>(lanes));
     }
-    return load_whole(p);
   }
   template <class Stored>
   ACTMATH_VEC_OP void store_part(Stored* p, Index count) const {
-    if constexpr (kHasParts) {
-      if (!ACTMATH_LIKELY(count >= kLanes)) return store_fewer(p, count);
-    }
-    store_register<T>(p, r[0]);
-  }
-
-  static constexpr bool kHasParts = kLanes > 1 && kLanes <= 2 * S::kGroupLanes;
-
-  template <class Stored, int... kLane>
-  static ACTMATH_VEC_OP Pack load_fewer(const Stored* p, Index count, Indices<kLane...> lanes) {
-    if constexpr (std::is_same_v<Stored, T>) {
-      if (count >= S::kGroupLanes) return {Tag{}, S::load_groups(p, count - S::kGroupLanes)};
-      return {Tag{}, Reg{p[kLane % 4 == 0 ? 0 : kLane % 4 == 1 ? count >> 1 : count - 1]...}};
+    if (kLanes == 1 || count >= kLanes) return store_whole(p);
+    if constexpr (kHasPartialMoves && kCount == 1 && std::is_same_v<Stored, T>) {
+      S::store_first(p, count, r[0]);
     } else {
-      T wide[kLanes] = {};
-      for (Index i = 0; i < smaller<Index>(count, kLanes); ++i) wide[i] = load_scalar<Stored>(p + i);
-      return load_fewer(wide, count, lanes);
-    }
-  }
-  template <class Stored>
-  ACTMATH_VEC_OP void store_fewer(Stored* p, Index count) const {
-    if constexpr (std::is_same_v<Stored, T>) {
-      if (count >= S::kGroupLanes) return S::store_groups(p, count - S::kGroupLanes, r[0]);
-      if constexpr (S::kGroupLanes == 4) p[count >> 1] = r[0][1], p[count - 1] = r[0][2];
-      *p = first_lane();
-    } else {
-      T wide[kLanes] = {};
-      store_fewer(wide, count);
-      for (Index i = 0; i < smaller<Index>(count, kLanes); ++i) store_rounded<Stored>(p + i, wide[i]);
+      alignas(Stored) unsigned char lanes[kLanes][sizeof(Stored)];
+      store_whole(reinterpret_cast<Stored*>(lanes));
+      // The last element is stored several times, and last from its own lane.
+      ACTMATH_UNROLL
+      for (int lane = kLanes - 2; lane >= 0; --lane) {
+        std::memcpy(static_cast<void*>(p + smaller<Index>(lane, count - 1)), lanes[lane], sizeof(Stored));
+      }
     }
   }
 
@@ -342,39 +323,82 @@ struct Pack<T, Indices<K...>> {
   static ACTMATH_VEC_OP Pack repeated(const One& a) {
     return {Tag{}, (static_cast<void>(K), a.r[0])...};
   }
-
+  // These registers without the first, and then one more.
+  template <class One>
+  [[nodiscard]] ACTMATH_VEC_OP Pack followed_by(const One& a) const {
+    return {Tag{}, (K + 1 < kCount ? r[(K + 1) % kCount] : a.r[0])...};
+  }
   // The registers of a wider Vec from `first` on.
   template <class Wide>
   static ACTMATH_VEC_OP Pack slice(const Wide& a, int first) {
     return {Tag{}, a.r[first + K]...};
   }
 
-  // The sum of lanes of doubles. Each step adds the upper half to the lower, which is one order on every back end.
-  [[nodiscard]] ACTMATH_VEC_OP T total() const {
-    Reg a[] = {r[K]...};
+  // Lanes are joined by halves: each step joins the upper half to the lower, which is one order on every back end. They
+  // are added, or with kMax the larger is taken, and then a NaN may or may not come out.
+  template <bool kMax>
+  static ACTMATH_NATIVE Reg join(Reg a, Reg b) {
+    if constexpr (kMax) return S::at_least(a, b);
+    return rounded(a + b);
+  }
+  template <bool kMax, int kRegisterCount>
+  static ACTMATH_NATIVE Reg join_all(Reg (&a)[kRegisterCount]) {
     ACTMATH_UNROLL
-    for (int half = kCount / 2; half > 0; half /= 2) {
+    for (int half = kRegisterCount / 2; half > 0; half /= 2) {
       ACTMATH_UNROLL
-      for (int k = 0; k < half; ++k) a[k] = rounded(a[k] + a[k + half]);
+      for (int k = 0; k < half; ++k) a[k] = join<kMax>(a[k], a[k + half]);
     }
-    return S::sum(a[0]);
+    return a[0];
+  }
+  // Joins each register's groups of lanes. The registers lie `stride` elements apart, and each fills one group.
+  template <bool kMax>
+  static ACTMATH_NATIVE Reg join_groups(const T* p, Index stride) {
+    Reg groups[S::kLanes / S::kGroupLanes];
+    ACTMATH_UNROLL
+    for (int k = 0; k < S::kLanes / S::kGroupLanes; ++k) groups[k] = S::load_groups(p + k * S::kGroupLanes, stride);
+    return join_all<kMax>(groups);
   }
 
-  // The largest lane. A NaN may or may not come out.
-  [[nodiscard]] ACTMATH_VEC_OP T largest() const {
-    Reg top = r[0];
-    ((top = K == 0 ? top : S::at_least(top, r[K])), ...);
-    T lanes[S::kLanes];
-    S::store(lanes, top, static_cast<T*>(nullptr));
-    for (int group = S::kGroupLanes; group < S::kLanes; group += S::kGroupLanes) {
-      top = S::at_least(top, S::load_groups(lanes + group, 0));
+  // The registers, joined into one.
+  template <bool kMax>
+  [[nodiscard]] ACTMATH_VEC_OP Pack<T, Indices<0>> joined_registers() const {
+    Reg all[] = {r[K]...};
+    return {Tag{}, join_all<kMax>(all)};
+  }
+  // All lanes joined, in every lane of one register.
+  template <bool kMax>
+  [[nodiscard]] ACTMATH_VEC_OP Pack<T, Indices<0>> joined_lanes() const {
+    Reg a = joined_registers<kMax>().r[0];
+    if constexpr (S::kLanes > S::kGroupLanes) {
+      T lanes[S::kLanes];
+      S::store(lanes, a, lanes);
+      a = join_groups<kMax>(lanes, 0);
     }
     if constexpr (S::kGroupLanes > 1) {
-      for (int left = S::kGroupLanes; left > 1; left /= 2)
-        top = S::at_least(S::zip_low(top, top), S::zip_high(top, top));
-      return top[0];
-    } else {
-      return top;
+      ACTMATH_UNROLL
+      for (int left = S::kGroupLanes; left > 1; left /= 2) a = join<kMax>(S::zip_low(a, a), S::zip_high(a, a));
     }
+    return {Tag{}, a};
   }
+  // Takes as many registers as one has lanes. Lane k of the result is register k's lanes, joined.
+  template <bool kMax>
+  static ACTMATH_VEC_OP Pack joined_rows(const T* registers) {
+    Reg rows[S::kGroupLanes];
+    ACTMATH_UNROLL
+    for (int k = 0; k < S::kGroupLanes; ++k) {
+      rows[k] = join_groups<kMax>(registers + k * kLanes, S::kGroupLanes * kLanes);
+    }
+    if constexpr (S::kGroupLanes > 1) {
+      ACTMATH_UNROLL
+      for (int half = S::kGroupLanes / 2; half > 0; half /= 2) {
+        ACTMATH_UNROLL
+        for (int k = 0; k < half; ++k) {
+          rows[k] = join<kMax>(S::zip_low(rows[k], rows[k + half]), S::zip_high(rows[k], rows[k + half]));
+        }
+      }
+    }
+    return {Tag{}, rows[0]};
+  }
+  // The sum of all lanes of doubles.
+  [[nodiscard]] ACTMATH_VEC_OP T total() const { return S::sum(joined_registers<false>().r[0]); }
 };

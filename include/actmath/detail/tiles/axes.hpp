@@ -7,52 +7,95 @@ ACTMATH_BEGIN_DETAIL
 
 struct LoopAxis {
   Index extent;
+  int source;                  // the result's axis, or the innermost of those that it merges, or -1
   Index stride[kMaxOperands];  // in bytes; 0 where the operand is broadcast
 };
 
-// The axes of a shape, innermost first by the operands' total stride. Those of one element are left out, and those
-// that continue each other are merged. Axes of one element then fill the list up to three.
-struct LoopAxes {
+// The axes of a result, innermost first by the operands' total stride. Those of one element are left out, and those
+// that continue each other are merged. Axes of one element then fill the list up to three, which are the columns, the
+// rows and the layers of a tile.
+class LoopAxes {
+ public:
   int rank = 0;
   LoopAxis at[kMaxRank];
 
-  LoopAxes(const Shape& shape, const Operand* operands, int count, int left_out = -1) {
-    Index keys[kMaxRank];
-    int order[kMaxRank];
-    int sorted = 0;
-    for (int along = shape.rank() - 1; along >= 0; --along) {
-      if (shape[along] == 1 || along == left_out) continue;
-      Index key = 0;
-      for (int i = 0; i < count; ++i) key += magnitude(operands[i].stride_along(along));
-      int place = sorted++;
-      for (; place > 0 && keys[place - 1] > key; --place)
-        order[place] = order[place - 1], keys[place] = keys[place - 1];
-      order[place] = along, keys[place] = key;
+  // The axis of an op on rows comes first. Neither it nor the axis `apart` merges with another.
+  explicit LoopAxes(const Call& call, int apart = -1) : count_(call.count) {
+    const Shape& shape = *call.result;
+    if (call.row_axis >= 0) describe(call, call.row_axis, at[rank++]);
+    const int fixed = rank;
+    Index distances[kMaxRank];
+    for (int axis = shape.rank() - 1; axis >= 0; --axis) {
+      if (shape[axis] == 1 || axis == call.row_axis) continue;
+      distances[rank] = describe(call, axis, at[rank]);
+      for (int a = rank++; a > fixed && distances[a - 1] > distances[a]; --a) {
+        swap_values(distances[a - 1], distances[a]);
+        swap(a - 1, a);
+      }
     }
-    for (int a = 0; a < sorted; ++a) {
-      LoopAxis& axis = at[rank];
-      axis.extent = shape[order[a]];
-      for (int i = 0; i < count; ++i) axis.stride[i] = operands[i].stride_along(order[a]) * operands[i].size;
-      // In a call that mixes NCHW and NHWC, the channels sort between H and W, which still merge.
-      int inner = 0;
-      while (inner < rank && !continues(axis, at[inner], count)) ++inner;
-      inner < rank ? at[inner].extent *= axis.extent : ++rank;
-    }
+    merge(fixed, apart);
     for (; rank < 3; ++rank) {
       at[rank].extent = 1;
-      for (int i = 0; i < count; ++i)
-        at[rank].stride[i] =
-            rank == 0 && !operands[i].skipped() && !operands[i].is_rounded_number() ? operands[i].size : 0;
+      at[rank].source = -1;
+      for (int i = 0; i < count_; ++i) at[rank].stride[i] = 0;
+    }
+  }
+
+  [[nodiscard]] const LoopAxis& cols() const { return at[0]; }
+  [[nodiscard]] const LoopAxis& rows() const { return at[1]; }
+  [[nodiscard]] const LoopAxis& layers() const { return at[2]; }
+
+  // Where the rows are fewer than `enough`, a longer outer axis takes their place.
+  void lengthen_rows(Index enough) {
+    for (int a = 2; a < rank && rows().extent < enough; ++a) {
+      if (at[a].extent > rows().extent) swap(1, a);
     }
   }
 
  private:
-  static bool continues(const LoopAxis& outer, const LoopAxis& inner, int count) {
-    for (int i = 0; i < count; ++i) {
+  // Returns the sum of the strides' magnitudes.
+  static Index describe(const Call& call, int source, LoopAxis& axis) {
+    axis.extent = (*call.result)[source];
+    axis.source = source;
+    Index distance = 0;
+    for (int i = 0; i < call.count; ++i) {
+      const Index stride = call[i].stride_along(source) * call[i].size;
+      axis.stride[i] = stride;
+      distance += magnitude(stride);
+    }
+    return distance;
+  }
+
+  // In a call that mixes NCHW and NHWC, the channels sort between H and W, which still merge.
+  void merge(int fixed, int apart) {
+    int kept = fixed;
+    for (int a = fixed; a < rank; ++a) {
+      int inner = fixed;
+      while (inner < kept && (at[a].source == apart || at[inner].source == apart || !continues(at[a], at[inner])))
+        ++inner;
+      if (inner < kept) {
+        at[inner].extent *= at[a].extent;
+      } else if (kept++ != a) {
+        swap(inner, a);
+      }
+    }
+    rank = kept;
+  }
+
+  [[nodiscard]] bool continues(const LoopAxis& outer, const LoopAxis& inner) const {
+    for (int i = 0; i < count_; ++i) {
       if (outer.stride[i] != inner.stride[i] * inner.extent) return false;
     }
     return true;
   }
+
+  void swap(int a, int b) {
+    swap_values(at[a].extent, at[b].extent);
+    swap_values(at[a].source, at[b].source);
+    for (int i = 0; i < count_; ++i) swap_values(at[a].stride[i], at[b].stride[i]);
+  }
+
+  int count_;
 };
 
 ACTMATH_END_DETAIL

@@ -1,7 +1,9 @@
-// Tiles, the two-dimensional pieces of the operands.
+// Tiles, the two-dimensional parts of the operands, and what a kernel does with each.
 #pragma once
 
-#include "../base/convert.hpp"
+#include "../base/limits.hpp"
+#include "../base/operand_set.hpp"
+#include "../base/plain_number.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -13,51 +15,40 @@ struct Cell {
 };
 using Byte = Cell<1>;
 
-template <class Element>
-using StridedMap = Eigen::Map<Eigen::Array<Element, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>, Eigen::Unaligned,
-                              Eigen::Stride<Eigen::Dynamic, Eigen::Dynamic>>;
+// Its strides count bytes, so it serves every element type.
+struct Tile {
+  Byte* data;
+  Index rows, cols;
+  Index row_stride, col_stride;
 
-// A tile maps the first byte of each element, so it serves every element type, and its strides count bytes.
-using Tile = StridedMap<Byte>;
-
-// The most elements, `stride` bytes apart, that a tile can span. Only an Eigen index of 32 bits sets a limit.
-ACTMATH_FORCE_INLINE constexpr Index max_tile_extent(Index stride) {
-  return sizeof(Eigen::Index) >= sizeof(Index) ? INT64_MAX : INT32_MAX / 2 / larger<Index>(magnitude(stride), 1) + 1;
-}
-
-// The extents must be within max_tile_extent, so a stride that Eigen's index cannot hold is never used.
-template <class Element = Byte>
-ACTMATH_FORCE_INLINE StridedMap<Element> make_tile(const void* data, Index rows, Index cols, Index row_stride,
-                                                   Index col_stride) {
-  return {static_cast<Element*>(const_cast<void*>(data)),
-          static_cast<Eigen::Index>(rows),
-          static_cast<Eigen::Index>(cols),
-          {static_cast<Eigen::Index>(row_stride), static_cast<Eigen::Index>(col_stride)}};
-}
-
-// A const tile does not change where it points, but its elements may be written.
-ACTMATH_FORCE_INLINE Byte* address(const Tile& tile, Index row = 0, Index col = 0) {
-  return const_cast<Byte*>(tile.data()) + row * tile.outerStride() + col * tile.innerStride();
-}
-
-ACTMATH_FORCE_INLINE Tile transposed(const Tile& tile) {
-  return make_tile(tile.data(), tile.cols(), tile.rows(), tile.innerStride(), tile.outerStride());
-}
-
-// Calls visit(tile, row, col) for tiles of at most `most_cols` columns that cover a matrix, where (row, col) is the
-// tile's corner.
-template <class Visit>
-void for_each_tile(Byte* data, Index rows, Index cols, Index row_stride, Index col_stride, Index most_cols,
-                   const Visit& visit) {
-  const Index height = smaller(rows, max_tile_extent(row_stride));
-  const Index width = smaller(most_cols, max_tile_extent(col_stride));
-  for (Index row = 0; row < rows; row += height) {
-    for (Index col = 0; col < cols; col += width) {
-      visit(make_tile(data + row * row_stride + col * col_stride, smaller(height, rows - row),
-                      smaller(width, cols - col), row_stride, col_stride),
-            row, col);
-    }
+  [[nodiscard]] ACTMATH_FORCE_INLINE Byte* at(Index row, Index col = 0) const {
+    return data + (row * row_stride + col * col_stride);
   }
-}
+  [[nodiscard]] ACTMATH_FORCE_INLINE Tile transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+};
+
+ACTMATH_FORCE_INLINE Byte* bytes_of(const void* p) { return static_cast<Byte*>(const_cast<void*>(p)); }
+
+enum class Access : unsigned char { kSkip, kRead, kWrite, kAdd };
+
+// How a kernel's tiles differ from the plainest case, in which it reads each element of its inputs and overwrites its
+// outputs. A kernel walks along lines, which are the rows of its tiles unless it says otherwise. The elements of a line
+// are neighbours, or are one and the same.
+struct Modes {
+  OperandSet constant;         // inputs with one element for a whole line
+  OperandSet rounded_numbers;  // those of them that are a PlainNumber
+  OperandSet not_overwritten;  // outputs that are skipped or added to
+  OperandSet added;            // those of them that are added to
+  OperandSet summed;           // those of them whose tile holds partial sums, in the computing type
+
+  ACTMATH_FORCE_INLINE constexpr void set_output(int i, Access access) {
+    not_overwritten.insert_if(access == Access::kSkip || access == Access::kAdd, i);
+    added.insert_if(access == Access::kAdd, i);
+  }
+  ACTMATH_FORCE_INLINE constexpr void set_sum(int i) {
+    set_output(i, Access::kAdd);
+    summed.insert(i);
+  }
+};
 
 ACTMATH_END_DETAIL

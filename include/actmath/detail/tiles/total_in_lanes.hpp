@@ -41,18 +41,4 @@ struct TotalInLanes {
   }
 };
 
-// Moves the partial sums of columns to their totals, in whole vectors, and leaves zeros.
-template <class V>
-struct FlushColumns {
-  static ACTMATH_INLINE void run(const Index* cols, typename V::Lane* partial_sums, double* totals, Index low_parts) {
-    for (Index col = 0, end = *cols; col < end; col += V::kLanes) {
-      TotalInLanes<typename V::Lane, Doubles<V>> total;
-      total.load(totals + col, low_parts);
-      total.add(V::load(partial_sums + col));
-      total.store(totals + col, low_parts);
-      V(0).store(partial_sums + col);
-    }
-  }
-};
-
 ACTMATH_END_DETAIL

@@ -1,8 +1,10 @@
 // The totals of a sum: doubles, which in a sum of doubles are compensated.
 #pragma once
 
-#include "../base/compensated.hpp"
+#include <utility>
+
 #include "../operands/operand.hpp"
+#include "row_sum.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -27,87 +29,110 @@ class Totals {
 
   // Adds to the first total.
   void add(double term) const {
-    low_parts_ == 0 ? void(*high_ += term) : add_compensated(*high_, high_[low_parts_], term);
+    if (low_parts_ == 0) {
+      *high_ += term;
+    } else {
+      add_compensated(*high_, high_[low_parts_], term);
+    }
   }
 
   // Adds to each of `count` totals one of `other`.
   void add(const Totals& other, Index count) const {
-    if (low_parts_ == 0) {
-      for (Index i = 0; i < count; ++i) high_[i] += other.high_[i];
-      return;
-    }
-    for (Index i = 0; i < count; ++i) {
-      add_compensated(high_[i], high_[i + low_parts_], other.high_[i]);
-      high_[i + low_parts_] += other.high_[i + other.low_parts_];
-    }
+    for (Index i = 0; i < count; ++i) from(i).add(other.high_[i]);
+    for (Index i = 0; low_parts_ != 0 && i < count; ++i) high_[i + low_parts_] += other.high_[i + other.low_parts_];
   }
 
-  // Leaves one total for each of `runs` runs of `width` totals.
-  void add_up_runs(Index runs, Index width) const {
-    Index run = 0;
-    // Several runs share the loop, which is too short to pay for itself in one.
-    for (; low_parts_ == 0 && run + 4 <= runs; run += 4) {
-      const double* const p = high_ + run * width;
-      double a = p[0], b = p[width], c = p[2 * width], d = p[3 * width];
-      for (Index i = 1; i < width; ++i) a += p[i], b += p[width + i], c += p[2 * width + i], d += p[3 * width + i];
-      high_[run] = a, high_[run + 1] = b, high_[run + 2] = c, high_[run + 3] = d;
-    }
-    for (; run < runs; ++run) {
-      double high = high_[run * width];
-      double low = high_[run * width + low_parts_];
-      for (Index i = run * width + 1; i < (run + 1) * width; ++i) {
-        low_parts_ == 0 ? void(high += high_[i])
-                        : (add_compensated(high, low, high_[i]), void(low += high_[i + low_parts_]));
-      }
-      high_[run + low_parts_] = low;
-      high_[run] = high;
-    }
+  // Adds each lane to a total of its own.
+  template <class V>
+  ACTMATH_INLINE void add_lanes(const V& terms) const {
+    TotalInLanes<typename V::Lane, Doubles<V>> totals;
+    totals.load(high_, low_parts_);
+    totals.add(terms);
+    totals.store(high_, low_parts_);
   }
 
   // Rounds `count` totals into elements of an output, which lie `stride` bytes apart from `to` on.
   void write(const Operand& output, Byte* to, Index stride, Index count) const {
     const bool adds = output.access == Access::kAdd;
+    if (output.size == sizeof(float)) return write_as<float>(to, stride, count, adds);
+    if (output.size == sizeof(double)) return write_as<double>(to, stride, count, adds);
+    if (output.is_bfloat16) return write_as<Eigen::bfloat16>(to, stride, count, adds);
+    write_as<Eigen::half>(to, stride, count, adds);
+  }
+
+ private:
+  template <class S>
+  void write_as(Byte* to, Index stride, Index count, bool adds) const {
     Index i = 0;
-    if (output.size == sizeof(float) && stride == sizeof(float) && low_parts_ == 0 && !adds) {
+    if (std::is_same_v<S, float> && stride == sizeof(float) && low_parts_ == 0 && !adds) {
+      // The compiler converts four at a time.
       for (; i + 4 <= count; i += 4) {
         const float four[] = {float(high_[i]), float(high_[i + 1]), float(high_[i + 2]), float(high_[i + 3])};
         std::memcpy(to + i * stride, four, sizeof four);
       }
     }
     for (; i < count; ++i) {
-      const double sum = value(i);
       Byte* const element = to + i * stride;
-      if (output.size == sizeof(float)) {
-        store<float>(element, sum, adds);
-      } else if (output.size == sizeof(double)) {
-        store<double>(element, sum, adds);
-      } else {
-        output.is_bfloat16 ? store<Eigen::bfloat16>(element, sum, adds) : store<Eigen::half>(element, sum, adds);
-      }
+      store_rounded<S>(element, adds ? value(i) + double{load_scalar<S>(element)} : value(i));
     }
-  }
-
- private:
-  template <class S>
-  static void store(Byte* element, double sum, bool adds) {
-    store_rounded<S>(element, adds ? sum + double{load_scalar<S>(element)} : sum);
   }
 
   double* high_;
   Index low_parts_;
 };
 
-ACTMATH_FORCE_INLINE Totals totals_at(Byte* memory, const SumLayout& layout) {
-  return {reinterpret_cast<double*>(memory), layout.low_parts()};
-}
+// Moves partial sums to their totals, and leaves zeros. The order of the additions follows from the tile alone.
+template <class Backend, class T>
+class MovePartialSums {
+  using One = RegistersOf<Backend, T, 1>;
+  using Chains = ChainsOf<Backend, T>;
+
+ public:
+  // The partial sums of each row of the tile are neighbours. That at (row, col) joins the total
+  // row * row_step + col * col_step.
+  static ACTMATH_INLINE void run(const Tile* partial_sums, Totals totals, Index row_step, Index col_step) {
+    const Tile tile = *partial_sums;
+    for (Index row = 0; row < tile.rows; ++row) {
+      T* const terms = reinterpret_cast<T*>(tile.at(row));
+      if (col_step == 0) {
+        move_to_one(terms, tile.cols, totals.from(row * row_step));
+      } else {
+        move_each(terms, tile.cols, totals.from(row * row_step), col_step);
+      }
+    }
+  }
+
+ private:
+  template <class V>
+  static ACTMATH_INLINE V take(T* terms) {
+    V taken = V::load(terms);
+    V(0).store(terms);
+    return taken;
+  }
+
+  static ACTMATH_INLINE void move_to_one(T* terms, Index count, const Totals& total) {
+    Index j = 0;
+    double sum = 0;
+    if (count >= Chains::kLanes) {
+      TotalInLanes<T, VecOf<Backend, double, smaller(Chains::kLanes, 8)>> lanes;
+      for (; j + Chains::kLanes <= count; j += Chains::kLanes) lanes.add(take<Chains>(terms + j));
+      sum = lanes.value().total();
+    }
+    for (; j < count; ++j) sum += double{std::exchange(terms[j], T(0))};
+    total.add(sum);
+  }
+
+  static ACTMATH_INLINE void move_each(T* terms, Index count, const Totals& totals, Index step) {
+    Index j = 0;
+    for (; step == 1 && j + One::kLanes <= count; j += One::kLanes) totals.from(j).add_lanes(take<One>(terms + j));
+    for (; j < count; ++j) totals.from(j * step).add(double{std::exchange(terms[j], T(0))});
+  }
+};
 
 // A sum of no terms. Zero has no bits set in any type.
 ACTMATH_COLD void write_zeros(const Operand& a) {
   for (Index element = 0; element < count_of(a.shape); ++element) {
-    Index offset = 0;
-    Index rest = element;
-    for (int axis = 0; axis < a.shape.rank(); rest /= a.shape[axis++]) offset += rest % a.shape[axis] * a.strides[axis];
-    std::memset(a.data + offset * a.size, 0, static_cast<std::size_t>(a.size));
+    std::memset(a.data + offset_of(element, a.shape, a.strides) * a.size, 0, static_cast<std::size_t>(a.size));
   }
 }
 

@@ -1,0 +1,127 @@
+// What the compiler can tell of a formula's graph.
+#pragma once
+
+#include "graph.hpp"
+#include "rules.hpp"
+
+ACTMATH_BEGIN_DETAIL
+namespace trace {
+
+// What a value varies with: nothing, the row, or the element.
+enum class Level : unsigned char { kFixed, kRow, kElement };
+
+// Costs in additions, roughly.
+inline constexpr int kWorkOfExp = 12;
+inline constexpr int kWorkOfSweep = 6;
+
+// What is known of a rule, without its type.
+struct RuleFacts {
+  RowReduction reduction;
+  bool is_flat, is_condition, blocks, has_slope;
+  int products, parameter_bytes, work;
+  unsigned copies_gradient;
+  unsigned reads[kMaxArguments];
+
+  template <class Rule>
+  static constexpr RuleFacts of() {
+    constexpr int kWork = Rule::kCost == Cost::kCopy  ? 1
+                          : Rule::kCost == Cost::kPow ? 2 * kWorkOfExp
+                          : Rule::kHasSlope           ? kWorkOfExp
+                                                      : 4;
+    return {Rule::kReduction,
+            Rule::kIsFlat,
+            Rule::kIsCondition,
+            Rule::kBlocks,
+            Rule::kHasSlope,
+            Rule::kProducts,
+            Rule::kHasParameters ? static_cast<int>(round_up(sizeof(Rule), 8)) : 0,
+            Rule::kReduction == RowReduction::kNone        ? kWork
+            : Rule::kReduction == RowReduction::kLogSumExp ? 2 * kWorkOfExp
+                                                           : kWorkOfSweep,
+            Rule::kCopiesGradient,
+            {Rule::reads(0), Rule::reads(1), Rule::reads(2)}};
+  }
+
+  [[nodiscard]] constexpr bool reduces() const { return reduction != RowReduction::kNone; }
+};
+
+// The arrays have an element for each of the graph's values.
+template <int kSize>
+struct Analysis {
+  static constexpr int kValues = kMaxInputs + kSize;
+
+  Step steps[kSize + 1] = {};
+  RuleFacts rules[kSize + 1] = {};  // of each step
+  Level level[kValues] = {};
+  bool has_parameters[kValues] = {};  // whether a constant, or a parameter of an op, lies beneath it
+  // A bit for each input beneath it, and for each that reaches it without a reduction.
+  unsigned inputs_beneath[kValues] = {};
+  unsigned inputs_by_element[kValues] = {};
+
+  int reductions = 0;
+  int work = 0;          // of all steps
+  bool guesses = false;  // whether it shares a step on the strength of its name
+  // The most that its tape can need.
+  int most_entries = 0;
+  int most_bytes = 0;
+  Cost cost = Cost::kCopy;
+  int max_block_bytes = kSize <= 24 ? 256 : kSize <= 48 ? 128 : 64;
+
+  template <class... Rules, std::uint64_t... kCodes, int... kOutput>
+  constexpr Analysis(Graph<Types<Rules...>, kCodes...> /*unused*/, Indices<kOutput...> /*unused*/)
+      : steps{Step::of(kCodes)...} {
+    constexpr RuleFacts kRules[] = {RuleFacts::of<Rules>()..., {}};
+    ((cost = larger(cost, Rules::kCost)), ...);
+    ((max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
+    for (int input = 0; input < kMaxInputs; ++input) {
+      level[input] = Level::kElement;
+      inputs_beneath[input] = inputs_by_element[input] = 1U << input;
+    }
+    for (int i = 0; i < kSize; ++i) {
+      rules[i] = kRules[steps[i].rule];
+      describe_step(i);
+    }
+    int paths[kValues] = {};
+    (++paths[kOutput], ...);
+    follow_paths(paths);
+  }
+
+ private:
+  constexpr void describe_step(int i) {
+    const int own = kMaxInputs + i;
+    has_parameters[own] = rules[i].parameter_bytes > 0;
+    work += rules[i].work;
+    for (const int argument : steps[i].arguments) {
+      if (argument == kConstant) has_parameters[own] = true;
+      if (argument < 0) continue;
+      has_parameters[own] = has_parameters[own] || has_parameters[argument];
+      level[own] = larger(level[own], level[argument]);
+      inputs_beneath[own] |= inputs_beneath[argument];
+      inputs_by_element[own] |= inputs_by_element[argument];
+    }
+    if (!rules[i].reduces()) return;
+    ++reductions;
+    level[own] = Level::kRow;
+    inputs_by_element[own] = 0;
+  }
+
+  // Each path from an output to a step may end in an entry of its own on the tape.
+  constexpr void follow_paths(int* paths) {
+    int least_bytes = 0;
+    for (int i = kSize - 1; i >= 0; --i) {
+      const int own = kMaxInputs + i;
+      guesses = guesses || (paths[own] > 1 && has_parameters[own]);
+      most_entries += paths[own];
+      most_bytes += paths[own] * rules[i].parameter_bytes;
+      least_bytes += rules[i].parameter_bytes;
+      for (const int argument : steps[i].arguments) {
+        if (argument >= 0) paths[argument] = smaller(paths[argument] + paths[own], kMaxSteps);
+      }
+    }
+    most_entries = smaller(most_entries, kMaxSteps);
+    most_bytes = smaller(most_bytes, least_bytes + 8192);
+  }
+};
+
+}  // namespace trace
+ACTMATH_END_DETAIL

@@ -1,0 +1,129 @@
+// A contiguous call on rows, which reaches its kernel with no plan. Its first operand is dense, and its rows follow
+// each other. Every other operand lies alike, is a vector along the axis, has one value for each row, or is a number.
+#pragma once
+
+#include "../operands/contiguous.hpp"
+#include "plan.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+struct ContiguousRows {
+  Index count = 0;  // 0 if the call is not contiguous
+  Index length = 0;
+  int axis = 0;
+};
+
+// What an operand covers of the rows.
+struct Coverage {
+  bool rows, cols;
+  bool fits = true;  // whether it is of any of the kinds that a contiguous call has
+};
+
+ACTMATH_CALL_INLINE bool is_vector_along(const Operand& a, int rank, const ContiguousRows& rows) {
+  const bool broadcasts = a.role == Role::kBroadcast || a.role == Role::kParameter;
+  // The general call finds out whether these could be meant in another way.
+  const bool is_in_doubt = a.marks.is_sum || (a.marks.has_axis ? rank < 2 : a.marks.origin == Origin::kEigenColumn);
+  if (a.role != Role::kPlaced && (!broadcasts || is_in_doubt)) return false;
+  const int along = a.marks.axis + (a.marks.axis < 0 ? rank : 0);
+  const int first = a.role == Role::kPlaced ? a.first_axis : a.marks.has_axis ? along : rank - a.shape.rank();
+  const int own = rows.axis - first;
+  return first >= 0 && first + a.shape.rank() <= rank && own >= 0 && own < a.shape.rank() &&
+         a.shape[own] == rows.length && dense_count(a.shape, a.strides) == rows.length;
+}
+
+ACTMATH_CALL_INLINE Coverage coverage_of(const Operand& a, const Operand& first, const ContiguousRows& rows) {
+  constexpr Coverage kNone{false, false, false};
+  if (a.skipped()) return {false, false};
+  if (a.shape.rank() == 0) {
+    const bool may_repeat = a.sources.by_element != Sources::kEveryInput;
+    const bool fits = a.written() ? a.has_row_values && rows.count == 1 : a.role != Role::kFull && !may_repeat;
+    return {false, false, fits && !a.is_marked()};
+  }
+  if (a.has_row_values) {
+    const bool is_column = a.role == Role::kPerRow && !a.is_marked() && first.shape.rank() <= 2 && a.shape.rank() == 1;
+    return is_column && dense_count(a.shape, a.strides) == rows.count ? Coverage{true, false} : kNone;
+  }
+  if (&a == &first || lie_alike(a.shape, a.strides, first.shape, first.strides)) return {true, true, !a.is_marked()};
+  return is_vector_along(a, first.shape.rank(), rows) ? Coverage{false, true} : kNone;
+}
+
+// Sets a tile for each operand, which covers all rows, and the modes of the group.
+template <int kInputs, int kCount>
+ACTMATH_CALL_INLINE ContiguousRows contiguous_rows(const Operand (&operands)[kCount], Index axis, Tile* tiles,
+                                                   RowGroup& group) {
+  const Operand& first = operands[0];
+  const Index elements = dense_count(first.shape, first.strides);
+  const int rank = first.shape.rank();
+  if (elements == 0 || axis < -rank || axis >= rank) return {};
+  ContiguousRows rows;
+  rows.axis = static_cast<int>(axis < 0 ? axis + rank : axis);
+  rows.length = first.shape[rows.axis];
+  if (first.strides[rows.axis] != 1 || rows.length == 1) return {};
+  rows.count = rank == 1 ? 1 : rank == 2 ? first.shape[1 - rows.axis] : elements / rows.length;
+
+  Index counts[kCount] = {};
+  ACTMATH_UNROLL
+  for (int i = 0; i < kCount; ++i) {
+    const Operand& a = operands[i];
+    const Coverage covers = coverage_of(a, first, rows);
+    if (!covers.fits || (a.role == Role::kGradient && a.written() && counts[a.input] != elements)) return {};
+    const Index cols = covers.cols ? rows.length : 1;
+    counts[i] = (covers.rows ? rows.count : 1) * cols;
+    tiles[i] = {a.data, rows.count, rows.length, covers.rows ? cols * a.size : 0, covers.cols ? a.size : 0};
+    set_mode(group.modes, i, a, !covers.cols);
+    group.same_in_all_rows.insert_if(i < kInputs && !covers.rows, i);
+    // A vector may have as many elements as a row value, but is not in the same place.
+    if (i >= kInputs && covers.rows && !covers.cols && rows.count == rows.length) return {};
+  }
+  return are_apart<kInputs>(operands, counts) ? rows : ContiguousRows{};
+}
+
+// Lays out the scratch rows after the `count` tiles, and returns the rows of a group.
+inline Index lay_out_contiguous_rows(const RowKernel& kernel, RowGroup& group, Tile* tiles, int count, Byte* memory) {
+  const Index length = group.length;
+  const Index row_bytes = round_up(length, kPadding) * kernel.size;
+  const bool output_is_free = may_be_scratch(kernel, group.modes, tiles, count);
+  const bool is_unused =
+      kernel.scratch_may_be_output && (group.modes.not_overwritten - group.modes.added).contains(count - 1);
+  const bool is_own = !is_unused && !(output_is_free && prefers_output_as_scratch(false, length)) &&
+                      kernel.scratch_rows * row_bytes <= kRowScratchBytes;
+  Index rows = 1;
+  if (group.rows > 1) {
+    Index bytes = is_own ? kernel.scratch_rows * row_bytes : 0;
+    for (int i = 0; i < count; ++i) bytes += tiles[i].row_stride;
+    rows = rows_per_group(bytes);
+  }
+  group.keeps_scratch = is_own || output_is_free;
+  group.scratch_is_padded = is_own;
+  for (int k = 0; k < kernel.scratch_rows; ++k) {
+    tiles[count + k] =
+        is_own ? Tile{memory + k * rows * row_bytes, rows, length, row_bytes, kernel.size} : tiles[count - 1];
+  }
+  return rows;
+}
+
+// `group` has all the rows, of which each `matrix_rows` are one matrix.
+ACTMATH_NOINLINE inline void run_contiguous_rows(const RowKernel& kernel, RowGroup& group, Tile* tiles, int count,
+                                                 const CausalMask& causal, Index matrix_rows) {
+  alignas(kCacheLineBytes) Byte scratch[kRowScratchBytes];
+  const Index most_rows = lay_out_contiguous_rows(kernel, group, tiles, count, scratch);
+  const int moving = count + (group.scratch_is_padded ? 0 : kernel.scratch_rows);
+  const bool has_bools = kernel.bools >= 0 && tiles[kernel.bools].data != nullptr;
+  group.tiles = group.whole_rows = tiles;
+  group.cols = group.length;
+  group.move = nullptr;
+  group.mask.is_active = false;
+  Masks masks(causal);
+  for (Index left = group.rows, index = 0;;) {
+    group.rows = smaller(most_rows, smaller(left, matrix_rows - index));
+    if (causal.is_active || has_bools)
+      group.mask = masks.of_group(group.length, index, 1, has_bools ? tiles + kernel.bools : nullptr);
+    kernel.along(kernel.op, &group);
+    left -= group.rows;
+    if (left == 0) return;
+    index = index + group.rows == matrix_rows ? 0 : index + group.rows;
+    for (int i = 0; i < moving; ++i) tiles[i].data = tiles[i].at(group.rows);
+  }
+}
+
+ACTMATH_END_DETAIL

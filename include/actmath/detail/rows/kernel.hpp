@@ -1,0 +1,47 @@
+// The kernels of an op on rows, as the code that prepares a call sees them.
+#pragma once
+
+#include "across.hpp"
+#include "along.hpp"
+
+ACTMATH_BEGIN_DETAIL
+
+// RowOp describes the numbers.
+struct RowKernel {
+  using Function = void (*)(const void* op, const RowGroup* group);
+  Function along, across;
+  const void* op;
+  int size;  // of the computing type
+  int sums_per_sweep, scratch_rows, max_rows_across, bools;
+  bool scratch_may_be_output;
+};
+
+// All of an op is inlined here.
+template <class Rows, class Op>
+struct RunOnRows {
+  static ACTMATH_INLINE void run(const void* erased, const RowGroup* group) {
+    const Op& op = *static_cast<const Op*>(erased);
+    op(Rows(op, *group));
+  }
+};
+
+template <class Op>
+ACTMATH_CALL_INLINE RowKernel row_kernel_of(const Op& op) {
+  static_assert(Op::kScratchRows <= kMaxScratchRows);
+  return dispatch([&](auto active) ACTMATH_ALWAYS_INLINE {
+    using Active = decltype(active);
+    using Backend =
+        std::conditional_t<Op::kIsRare, HelperBackend<Active>, BackendWithin<Active, block_bytes(Op::kMaxBlockBytes)>>;
+    return RowKernel{&Backend::template kernel<RunOnRows<Along<Backend, Op>, Op>, void, const RowGroup*>,
+                     &Backend::template kernel<RunOnRows<Across<Backend, Op>, Op>, void, const RowGroup*>,
+                     &op,
+                     sizeof(typename Op::Lane),
+                     Op::kSumsPerSweep,
+                     Op::kScratchRows,
+                     Op::kMaxRowsAcross,
+                     Op::kBools,
+                     Op::kScratchMayBeOutput};
+  });
+}
+
+ACTMATH_END_DETAIL
