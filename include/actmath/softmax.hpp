@@ -63,9 +63,12 @@ template <class T, bool kLog>
 class SoftmaxCalls {
   static_assert(kIsReal<T>, "actmath: T must be float, double, Eigen::half, Eigen::bfloat16 or have StorageTraits");
   using Compute = ComputeOf<T>;
-  using Forward = SoftmaxForward<StorageOf<T>, kLog>;
-  using Backward = SoftmaxBackward<StorageOf<T>, kLog>;
-  using FromOutput = SoftmaxBackwardFromOutput<StorageOf<T>, kLog>;
+  template <bool kMasked>
+  using Forward = SoftmaxForward<StorageOf<T>, kLog, kMasked>;
+  template <bool kMasked>
+  using Backward = SoftmaxBackward<StorageOf<T>, kLog, kMasked>;
+  template <bool kMasked>
+  using FromOutput = SoftmaxBackwardFromOutput<StorageOf<T>, kLog, kMasked>;
   using In = const View<const T>&;
   using Keep = const View<const bool>&;
 
@@ -145,26 +148,29 @@ class SoftmaxCalls {
   static constexpr const char* kName = kLog ? "LogSoftmax" : "Softmax";
 
   // Either mask may be nullptr. `saved` is x or y.
-  template <class Op, class MaybeCausal, class MaybeKeep, class... Dy>
+  template <template <bool> class Pass, class MaybeCausal, class MaybeKeep, class... Dy>
   ACTMATH_FORCE_INLINE void run([[maybe_unused]] MaybeCausal causal, [[maybe_unused]] MaybeKeep keep, Executor executor,
                                 const View<T>& out, In saved, const Dy&... dy) const {
-    Op op{};
+    constexpr bool kIsCausal = !std::is_null_pointer_v<MaybeCausal>;
+    constexpr bool kHasBools = !std::is_null_pointer_v<MaybeKeep>;
+    Pass<kIsCausal || kHasBools> op{};
     op.scale = static_cast<Compute>(scale_);
     if (!is_finite(op.scale) || op.scale <= 0) {
       refuse(kName, "scale must be finite and positive in the computing type, but is ", scale_);
     }
-    const char* const name = std::is_same_v<Op, FromOutput> ? "y" : "x";
+    const char* const name = std::is_same_v<Pass<false>, FromOutput<false>> ? "y" : "x";
     CausalMask diagonal;
-    if constexpr (!std::is_null_pointer_v<MaybeCausal>)
-      diagonal = causal_mask(kName, *causal, name, saved.shape(), axis_);
-    const auto launch = [&](Aligner align, const Operand& bools) ACTMATH_ALWAYS_INLINE {
+    if constexpr (kIsCausal) diagonal = causal_mask(kName, *causal, name, saved.shape(), axis_);
+    const auto launch = [&](Aligner align, const auto&... bools) ACTMATH_ALWAYS_INLINE {
       launch_rows(kName, op, on_rows(align, axis_), diagonal, executor, operand(name, saved),
-                  operand("dy", dy, Role::kSeed)..., bools, operand(sizeof...(dy) > 0 ? "dx" : "y", out));
+                  operand("dy", dy, Role::kSeed)..., bools..., operand(sizeof...(dy) > 0 ? "dx" : "y", out));
     };
-    if constexpr (std::is_null_pointer_v<MaybeKeep>) {
+    if constexpr (kHasBools) {
+      launch(&align_broadcast, operand("keep", *keep, Role::kParameter));
+    } else if constexpr (kIsCausal) {
       launch(&align_alike<true>, absent(View<const bool>(nullptr, 0)));
     } else {
-      launch(&align_broadcast, operand("keep", *keep, Role::kParameter));
+      launch(&align_alike<true>);
     }
   }
 

@@ -101,7 +101,8 @@
 #define ACTMATH_INLINE_LAMBDA
 #endif
 
-// For the front end of a call. Without optimisation, all its locals would add to the caller's frame.
+// For the front end of a call. Without optimisation, all its locals would add to the caller's frame. It is also for
+// constructors in code on vectors, whose calls GCC does not always flatten.
 #ifdef __OPTIMIZE__
 #define ACTMATH_CALL_INLINE ACTMATH_FORCE_INLINE
 #else

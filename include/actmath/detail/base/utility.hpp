@@ -1,6 +1,7 @@
 // Stand-ins for std::min and its like, whose inline code differently built files would share.
 #pragma once
 
+#include <atomic>
 #include <cstring>
 
 #include "config.hpp"
@@ -33,6 +34,9 @@ ACTMATH_FORCE_INLINE T opaque_to_optimiser(T a) {
 #endif
   return a;
 }
+
+// Makes the optimiser load anew what it has loaded before, so that a rare branch keeps no registers occupied.
+ACTMATH_FORCE_INLINE void forget_memory() { std::atomic_signal_fence(std::memory_order_seq_cst); }
 
 // Asks for the cache line so many bytes after p, which may lie beyond the object, in the second-level cache.
 ACTMATH_FORCE_INLINE void prefetch([[maybe_unused]] const void* p, [[maybe_unused]] std::uintptr_t bytes) {

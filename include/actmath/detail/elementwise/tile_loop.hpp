@@ -73,7 +73,7 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
   }
 
  private:
-  ACTMATH_INLINE TileLoop(const Functor& functor, const Tile* tiles, const TileModes& modes)
+  ACTMATH_CALL_INLINE TileLoop(const Functor& functor, const Tile* tiles, const TileModes& modes)
       : functor_(functor),
         modes_(modes_for<kCount>(Which{}, modes)),
         irregular_(modes_.constant | modes_.not_overwritten),
@@ -112,12 +112,11 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
 
   template <class S, int k, class V, bool kIsPartial>
   ACTMATH_INLINE void deliver(const Span<V, kIsPartial>& span, const V& result, [[maybe_unused]] Sum* sums) const {
-    Byte* const row = rows_[kInputs + k];
-    if (ACTMATH_LIKELY(!irregular_.contains(kInputs + k))) return span.template store<S>(row, result);
+    const bool is_irregular = irregular_.contains(kInputs + k);
     if constexpr (Functor::kSums) {
-      if (is_row_sum(k)) return sums[k].add(span.first, span.without_repeats(result));
+      if (!ACTMATH_LIKELY(!is_irregular) && is_row_sum(k)) return sums[k].add(span.first, span.without_repeats(result));
     }
-    span.template add_or_skip<S, Functor::kSums>(row, modes_, kInputs + k, result);
+    span.template write<S, Functor::kSums>(rows_[kInputs + k], is_irregular, modes_, kInputs + k, result);
   }
 
   [[nodiscard]] ACTMATH_INLINE bool is_row_sum(int k) const {
@@ -130,7 +129,13 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
     // In a pattern only the last output can be a sum, which keeps its chains in registers.
     for (int k = kHasPattern ? kOutputs - 1 : 0; k < kOutputs; ++k) {
       if (!is_row_sum(k)) continue;
-      reinterpret_cast<RowLanes<T>*>(rows[k])->template set<false>(sums[k].finish(cols));
+      auto& lanes = *reinterpret_cast<RowLanes<T>*>(rows[k]);
+      if (Sum::is_short(cols)) {
+        lanes.template set<false>(sums[k].lanes());
+      } else {
+        lanes.template set<false>(One(0));
+        lanes.of[0] = sums[k].total();
+      }
       sums[k] = Sum();
     }
   }

@@ -23,7 +23,7 @@ class Frame {
 
  public:
   // `length` is that of a row.
-  ACTMATH_INLINE explicit Frame(const Program& program, T length = 0) : program_(program), length_(length) {}
+  ACTMATH_CALL_INLINE explicit Frame(const Program& program, T length = 0) : program_(program), length_(length) {}
 
   template <int kNode>
   ACTMATH_INLINE V& value() {

@@ -84,7 +84,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   }
 
  private:
-  ACTMATH_INLINE Interpreter(const Program& program, StepValues<V>* values, int width, T* vectors, int lanes)
+  ACTMATH_CALL_INLINE Interpreter(const Program& program, StepValues<V>* values, int width, T* vectors, int lanes)
       : program_(program), values_(values), width_(width), vectors_(vectors), lanes_(lanes) {}
 
   ACTMATH_INLINE void run() const {

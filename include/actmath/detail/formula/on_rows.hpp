@@ -56,7 +56,7 @@ class FormulaOverRows {
   static constexpr int kFirstResult = count_of(typename In::Positions{});
 
  public:
-  ACTMATH_INLINE FormulaOverRows(const Program& program, const Rows& rows)
+  ACTMATH_CALL_INLINE FormulaOverRows(const Program& program, const Rows& rows)
       : program_(program), rows_(rows), length_(static_cast<T>(rows.length())), keeps_scratch_(rows.keeps_scratch()) {}
 
   template <int... kPhase, int... kResult>
@@ -88,32 +88,52 @@ class FormulaOverRows {
   template <int kPhase, int... k, int... kResult>
   ACTMATH_INLINE void run_phase(Indices<k...> /*unused*/, Indices<kResult...> /*unused*/) {
     constexpr PhaseKind kKind = Plan::kSchedule.phases[kPhase].kind;
-    using Sources = Indices<kSource<kPhase, k>...>;
+    constexpr bool kMultiplies = Plan::template Work<kPhase, false>::kAll.multiplies;
     if constexpr (kKind == PhaseKind::kRowValues) {
       rows_.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
         FrameAt<decltype(at)> frame(program_, length_);
-        evaluate<kPhase>(at, frame, Sources{});
+        evaluate<kPhase, false>(at, frame);
         (hold<kTarget<kPhase, k>>(at, frame), ...);
       });
     } else if constexpr (kKind == PhaseKind::kReduce) {
-      const auto terms = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
-        FrameAt<decltype(at)> frame(program_, length_);
-        evaluate<kPhase>(at, frame, Sources{});
-        return terms_of(frame.template value<kSource<kPhase, k>>()...);
-      };
-      rows_.template reduce<Plan::kSchedule.phases[kPhase].reduce>(terms, held_[kHeldValue<kTarget<kPhase, k>>]...);
+      reduce<kPhase, kMultiplies>(Indices<kSource<kPhase, k>...>{}, held_[kHeldValue<kTarget<kPhase, k>>]...);
     } else {
+      // The inputs may be overwritten, so each position is checked before that.
       rows_.each([&](const auto& at) ACTMATH_INLINE_LAMBDA {
         FrameAt<decltype(at)> frame(program_, length_);
-        evaluate<kPhase>(at, frame, Sources{});
+        evaluate<kPhase, false>(at, frame);
+        if constexpr (kMultiplies) {
+          if (!ACTMATH_LIKELY(!frame.may_have_met_zero_times_infinity(Indices<kSource<kPhase, k>...>{}))) {
+            forget_memory();
+            evaluate<kPhase, true>(at, frame);
+          }
+        }
         (write_result<kResult>(at, frame), ...);
       });
     }
   }
 
-  // A block first runs with plain products, and again if it may have met zero times infinity.
-  template <int kPhase, class At, class ItsFrame, int... kWanted>
-  ACTMATH_INLINE void evaluate(const At& at, ItsFrame& frame, Indices<kWanted...> /*unused*/) const {
+  // A sweep first runs with plain products, and again if it may have met zero times infinity.
+  template <int kPhase, bool kMultiplies, int... kTerms, class... Values>
+  ACTMATH_INLINE void reduce(Indices<kTerms...> /*unused*/, Values&... found) const {
+    const auto are_numbers = [&](const auto& at) ACTMATH_INLINE_LAMBDA { return (is_number(at(found)) & ...); };
+    for (bool zero_absorbs = false;; zero_absorbs = true) {
+      const auto terms = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
+        FrameAt<decltype(at)> frame(program_, length_);
+        if (ACTMATH_LIKELY(!kMultiplies || !zero_absorbs)) {
+          evaluate<kPhase, false>(at, frame);
+        } else {
+          evaluate<kPhase, kMultiplies>(at, frame);
+        }
+        return terms_of(frame.template value<kTerms>()...);
+      };
+      rows_.template reduce<Plan::kSchedule.phases[kPhase].reduce>(terms, found...);
+      if (!kMultiplies || zero_absorbs || rows_.holds_for_all(are_numbers)) return;
+    }
+  }
+
+  template <int kPhase, bool kZeroAbsorbs, class At, class ItsFrame>
+  ACTMATH_INLINE void evaluate(const At& at, ItsFrame& frame) const {
     using Work = typename Plan::template Work<kPhase, false>;
     using Order = typename Work::Order;
     if constexpr (Work::kAll.reads_saved) {
@@ -124,11 +144,7 @@ class FormulaOverRows {
         run_nodes<Recomputing, true>(at, frame, typename Recomputing::Order{});
       }
     }
-    run_nodes<Work, At::kIsEdge && Work::kAll.multiplies>(at, frame, Order{});
-    if constexpr (Work::kAll.multiplies && !At::kIsEdge) {
-      if (!ACTMATH_LIKELY(!frame.may_have_met_zero_times_infinity(Indices<kWanted...>{})))
-        multiply_again<Work>(frame, Order{});
-    }
+    run_nodes<Work, kZeroAbsorbs>(at, frame, Order{});
     if constexpr (Plan::kSchedule.scratch_rows > 0) save<kPhase>(at, frame, Order{});
   }
 
@@ -156,16 +172,6 @@ class FormulaOverRows {
       if constexpr (kHeldValue<kNode> != kNotKept) frame.template value<kNode>() = at(held_[kHeldValue<kNode>]);
       if constexpr (kHeldLanes<kNode> != kNotKept) frame.template lanes<kNode>() = at(held_[kHeldLanes<kNode>]) > 0;
     }
-  }
-
-  template <class Work, class ItsFrame, int... kNode>
-  static ACTMATH_INLINE void multiply_again(ItsFrame& frame, Indices<kNode...> /*unused*/) {
-    const auto again = [&](auto node) ACTMATH_INLINE_LAMBDA {
-      constexpr int kAt = only_index(decltype(node){});
-      if constexpr (Work::kAll.evaluates(kAt) && Nodes::kList.nodes[kAt].is_multiplied)
-        frame.template evaluate<kAt, false, true>();
-    };
-    (again(Indices<kNode>{}), ...);
   }
 
   template <class Work, class At, class ItsFrame, int... kNode>
@@ -232,6 +238,7 @@ struct FormulaOnRows : RowOp<typename Program::Lane> {
   static constexpr bool kSums = true;
   static constexpr int kSumsPerSweep = Plan::kSchedule.most_sums;
   static constexpr int kScratchRows = Plan::kSchedule.scratch_rows;
+  static constexpr int kBlockRegisters = kWanted == 0 && kSumsPerSweep == 1 ? 4 : 2;  // more would spill
   static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
 
   // The held values take at most 8 KB, unless the fewest rows need more.

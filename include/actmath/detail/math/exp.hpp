@@ -90,7 +90,7 @@ struct Exp2 {
   std::conditional_t<kRange == ExpRange::kNormal, char, typename V::Bits> excess;
 
   // The shift takes n to the exponent field, and its eighths to the fraction, which the table allows for.
-  ACTMATH_INLINE explicit Exp2(const Reduced<V>& z) {
+  ACTMATH_CALL_INLINE explicit Exp2(const Reduced<V>& z) {
     auto word = bits(lookup(Coefficients<T>::kEighthPowers, bits(z.shifted))) +
                 (bits(z.shifted) << (Format<T>::kFractionBits - 3));
     if constexpr (kRange == ExpRange::kNormal) {

@@ -27,7 +27,7 @@ struct Logistic {
   V divisor;
 
   // The coarse power comes last, so that a large e rounds only once.
-  ACTMATH_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.coarse, e.rest, 1) + e.coarse) {}
+  ACTMATH_CALL_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.coarse, e.rest, 1) + e.coarse) {}
 
   // a * s
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
@@ -49,7 +49,7 @@ struct SigmoidDerivative {
   Exp2<V, kRange> decay;
   V e;
 
-  ACTMATH_INLINE explicit SigmoidDerivative(const Reduced<V>& z) : decay(z), e(decay.value()) {}
+  ACTMATH_CALL_INLINE explicit SigmoidDerivative(const Reduced<V>& z) : decay(z), e(decay.value()) {}
 
   // a * s (1 - s)
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return decay.shrink(a * e / fma(e, e + 2, 1)); }

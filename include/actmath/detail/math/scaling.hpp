@@ -128,7 +128,8 @@ struct ExtendedFloat {
   typename V::Bits excess;  // in the place of the exponent field
 
   // Gives the lanes of `beyond` the exponent of `power`. That of `word` may have wrapped around.
-  ACTMATH_INLINE ExtendedFloat(const typename V::Bits& word, const typename V::Mask& beyond, typename V::Lane power)
+  ACTMATH_CALL_INLINE ExtendedFloat(const typename V::Bits& word, const typename V::Mask& beyond,
+                                    typename V::Lane power)
       : value(
             select(beyond, from_bits((word & Format<typename V::Lane>::kFraction) | bits(V(power))), from_bits(word))),
         excess(power > 1 ? word - bits(value) : bits(value) - word) {}

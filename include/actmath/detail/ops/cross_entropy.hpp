@@ -32,6 +32,7 @@ class CrossEntropyOp : public RowOp<T> {
  public:
   static constexpr int kInputs = 4;
   static constexpr int kOperands = 6;
+  static constexpr OperandSet kVaryingInputs{1};
   static constexpr bool kSums = true;
   static constexpr int kSumsPerSweep = 2;
   static constexpr int kScratchRows = 1;
@@ -85,7 +86,7 @@ class CrossEntropyOp : public RowOp<T> {
       rows.template reduce<Reduce::kPreciseSum>(
           [&](const auto& at) ACTMATH_INLINE_LAMBDA { return terms_of(gap(at, at(maximum))); }, mean_gap);
     RowExponential<Rows, S> exponential(rows, maximum, 1, false);
-    exponential.template sum_terms<true, true>();
+    exponential.template sum_terms<true, true>(rows);
 
     Values seed, mass, at_target;
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
@@ -122,7 +123,7 @@ class CrossEntropyOp : public RowOp<T> {
     Index classes[Rows::kMaxRows];  // -1 in a row that is ignored
     typename Rows::Values counts, logit, weight;
 
-    ACTMATH_INLINE Targets(const CrossEntropyOp& op, const Rows& group) : rows(group.count()) {
+    ACTMATH_CALL_INLINE Targets(const CrossEntropyOp& op, const Rows& group) : rows(group.count()) {
       const Tile target = group.tile(Target{});
       const Tile x = group.tile(X{});
       const Tile weights = group.tile(Weights{});

@@ -9,6 +9,7 @@ template <class S, class T = ComputeOf<S>>
 struct LogSumExpForward : RowOp<T> {
   static constexpr int kInputs = 1;
   static constexpr int kOperands = 2;
+  static constexpr OperandSet kVaryingInputs{1};
   static constexpr int kSumsPerSweep = 2;
 
   template <class Rows>
@@ -17,7 +18,7 @@ struct LogSumExpForward : RowOp<T> {
     const Output<S, 1> y{};
     const auto maximum = row_max(rows, [&](const auto& at) ACTMATH_INLINE_LAMBDA { return at(x); });
     RowExponential<Rows, S> exponential(rows, maximum, 1, true);
-    exponential.template sum_terms<false, true>();
+    exponential.template sum_terms<false, true>(rows);
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       at.store(y, at(maximum) + log_one_plus(exponential.others_over_largest(at)));
     });
@@ -28,6 +29,7 @@ template <class S, class T = ComputeOf<S>>
 struct LogSumExpBackward : RowOp<T> {
   static constexpr int kInputs = 2;
   static constexpr int kOperands = 3;
+  static constexpr OperandSet kVaryingInputs{1};
   static constexpr int kScratchRows = 1;
   static constexpr bool kScratchMayBeOutput = !kIs16Bit<S>;
 
@@ -44,7 +46,7 @@ struct LogSumExpBackward : RowOp<T> {
       return select(largest > Format<T>::kMax, at.constant(quiet_nan<T>()), at(dy));
     });
     RowExponential<Rows, S> exponential(rows, maximum, 1, true);
-    exponential.template sum_terms<true, false>();
+    exponential.template sum_terms<true, false>(rows);
     rows.each([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       auto p = exponential.probability(at);
       at.store(dx, zero_where(p == 0, p * at(seed)));

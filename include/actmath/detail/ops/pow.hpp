@@ -42,7 +42,7 @@ struct Exponents {
   static constexpr bool kTwoPart = false;
   TwoPart<V> exact;
 
-  ACTMATH_INLINE explicit Exponents(const V& e) : exact{e, 0} {}
+  ACTMATH_CALL_INLINE explicit Exponents(const V& e) : exact{e, 0} {}
   [[nodiscard]] static ACTMATH_INLINE V parity(const V& bounded) { return parity_of(bounded); }
 };
 
@@ -52,7 +52,7 @@ struct Exponents<V, Integers<Integer, D>> {
   D low_half;  // has the parity
   TwoPart<V> exact;
 
-  ACTMATH_INLINE explicit Exponents(const Integers<Integer, D>& e) : low_half(e.lanes), exact{0, 0} {
+  ACTMATH_CALL_INLINE explicit Exponents(const Integers<Integer, D>& e) : low_half(e.lanes), exact{0, 0} {
     TwoPart<D> value{e.lanes, 0};
     if constexpr (sizeof(Integer) == 8) {
       constexpr std::uint32_t kOffset = std::is_signed_v<Integer> ? 0x80000000 : 0;
@@ -76,7 +76,7 @@ struct PowBlock : Exponents<V, Operand> {
   Split<V> base;
   Power<V> y;
 
-  ACTMATH_INLINE PowBlock(const V& x, const Operand& e)
+  ACTMATH_CALL_INLINE PowBlock(const V& x, const Operand& e)
       : Exponents<V, Operand>(e),
         usual(all_usual(x) && all_within(this->exact.high, kHuge)),
         bounded{ACTMATH_LIKELY(usual) ? this->exact.high : clamp(this->exact.high, -kHuge, kHuge),

@@ -10,14 +10,14 @@ ACTMATH_BEGIN_DETAIL
 // x is the op's first input, and has elements of type S.
 template <class Rows, class S>
 class RowExponential {
-  using T = typename Rows::T;
+  using T = typename Rows::Lane;
   using Values = typename Rows::Values;
   using X = Input<S, 0>;
   using Terms = ScratchRow<0>;
 
  public:
-  ACTMATH_INLINE RowExponential(const Rows& rows, const Values& maximum, T scale, bool takes_limits)
-      : rows_(rows), scale_(scale), keeps_terms_(rows.keeps_scratch()) {
+  ACTMATH_CALL_INLINE RowExponential(const Rows& rows, const Values& maximum, T scale, bool takes_limits)
+      : scale_(scale), keeps_terms_(rows.keeps_scratch()) {
     bool is_near = true;
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       auto shift = exp_shift(at(maximum), scale, takes_limits);
@@ -48,7 +48,7 @@ class RowExponential {
   // Sweeps to sum the terms. With kKeeps it leaves them in the scratch row, and prepares probability(). With kLesser it
   // prepares others_over_largest().
   template <bool kKeeps, bool kLesser>
-  ACTMATH_INLINE void sum_terms() {
+  ACTMATH_INLINE void sum_terms(const Rows& rows) {
     const auto terms = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
       auto s = scaled(at, at(X{}));
       auto term = term_of(at, s);
@@ -62,12 +62,12 @@ class RowExponential {
       }
     };
     if constexpr (kLesser) {
-      rows_.template reduce<Reduce::kPreciseSum>(terms, all_, lesser_);
+      rows.template reduce<Reduce::kPreciseSum>(terms, all_, lesser_);
     } else {
-      rows_.template reduce<Reduce::kPreciseSum>(terms, all_);
+      rows.template reduce<Reduce::kPreciseSum>(terms, all_);
     }
     if constexpr (kKeeps) {
-      rows_.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
+      rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
         auto reciprocal = reciprocal_of_terms(at(all_));
         at.store(reciprocal_, reciprocal);
         at.store(remainder_, remainder_of(reciprocal, at(all_)));
@@ -95,7 +95,6 @@ class RowExponential {
   }
 
  private:
-  const Rows& rows_;
   T scale_;
   bool keeps_terms_;
   bool is_near_;   // whether nothing is subtracted from x or s, in any of the rows

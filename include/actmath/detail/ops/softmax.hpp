@@ -6,12 +6,13 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// The operands are x or y, in a backward pass dy, then the bools of a mask, and last the output.
-template <class S, int kInputCount, class T = ComputeOf<S>>
+// The operands are x or y, in a backward pass dy, with kMasked the bools of a mask, and last the output.
+template <class S, int kTensors, bool kMasked, class T = ComputeOf<S>>
 struct SoftmaxOp : RowOp<T> {
-  static constexpr int kInputs = kInputCount;
+  static constexpr int kInputs = kTensors + (kMasked ? 1 : 0);
   static constexpr int kOperands = kInputs + 1;
-  static constexpr int kBools = kInputs - 1;
+  static constexpr int kBools = kMasked ? kTensors : -1;
+  static constexpr OperandSet kVaryingInputs{(1U << kTensors) - 1};
 
   T scale;
 
@@ -21,19 +22,20 @@ struct SoftmaxOp : RowOp<T> {
   template <class Rows>
   [[nodiscard]] ACTMATH_INLINE RowExponential<Rows, S> exponential_of(const Rows& rows) const {
     auto maximum = row_max(rows, [](const auto& at) ACTMATH_INLINE_LAMBDA { return at(Input<S, 0>{}); });
-    const auto is_above_limit = [&](const auto& at) ACTMATH_INLINE_LAMBDA { return at(maximum) >= -Format<T>::kMax; };
-    if (rows.is_masked() && !rows.holds_for_all(is_above_limit)) {
-      const auto keeps =
-          row_max(rows, [](const auto& at) ACTMATH_INLINE_LAMBDA { return at.where_kept(at.constant(1)); });
-      rows.each_row([&](const auto& at)
-                        ACTMATH_INLINE_LAMBDA { at.store(maximum, only_where(at(keeps) > 0, at(maximum))); });
+    if constexpr (kMasked) {
+      if (!rows.holds_for_all([&](const auto& at) ACTMATH_INLINE_LAMBDA { return at(maximum) >= -Format<T>::kMax; })) {
+        const auto keeps =
+            row_max(rows, [](const auto& at) ACTMATH_INLINE_LAMBDA { return at.where_kept(at.constant(1)); });
+        rows.each_row([&](const auto& at)
+                          ACTMATH_INLINE_LAMBDA { at.store(maximum, only_where(at(keeps) > 0, at(maximum))); });
+      }
     }
     return {rows, maximum, scale, false};
   }
 };
 
-template <class S, bool kLog>
-struct SoftmaxForward : SoftmaxOp<S, 2> {
+template <class S, bool kLog, bool kMasked>
+struct SoftmaxForward : SoftmaxOp<S, 1, kMasked> {
   static constexpr int kSumsPerSweep = kLog ? 2 : 1;
   static constexpr int kScratchRows = kLog ? 0 : 1;
   static constexpr bool kScratchMayBeOutput = !kLog && !kIs16Bit<S>;
@@ -41,9 +43,9 @@ struct SoftmaxForward : SoftmaxOp<S, 2> {
   template <class Rows>
   ACTMATH_INLINE void operator()(const Rows& rows) const {
     const Input<S, 0> x{};
-    const Output<S, 2> y{};
+    const Output<S, SoftmaxForward::kInputs> y{};
     auto exponential = this->exponential_of(rows);
-    exponential.template sum_terms<!kLog, kLog>();
+    exponential.template sum_terms<!kLog, kLog>(rows);
     if constexpr (kLog) {
       const auto log_of_sum = rows.per_row(
           [&](const auto& at) ACTMATH_INLINE_LAMBDA { return log_one_plus(exponential.others_over_largest(at)); });
@@ -62,10 +64,10 @@ struct SoftmaxForward : SoftmaxOp<S, 2> {
 
 // Softmax has dx = scale p (dy - sum of p dy), and LogSoftmax has dx = scale (dy - p sum of dy). A probability of 0
 // adds nothing, even beside an infinity. Only a row whose sum is huge or NaN can meet that case.
-template <class S, bool kLog, class Rows, class Probability, class T = typename Rows::T>
+template <class S, bool kLog, int kDx, class Rows, class Probability, class T = typename Rows::Lane>
 ACTMATH_INLINE void softmax_gradient(const Rows& rows, T scale, const Probability& probability) {
   const Input<S, 1> dy{};
-  const Output<S, 3> dx{};
+  const Output<S, kDx> dx{};
   bool zero_absorbs = false;
   const auto term = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
     if constexpr (kLog) {
@@ -99,35 +101,36 @@ ACTMATH_INLINE void softmax_gradient(const Rows& rows, T scale, const Probabilit
   rows.each(store, [&](const auto& at) ACTMATH_INLINE_LAMBDA { at.store(dx, at.constant(0)); });
 }
 
-template <class S, bool kLog>
-struct SoftmaxBackward : SoftmaxOp<S, 3> {
+template <class S, bool kLog, bool kMasked>
+struct SoftmaxBackward : SoftmaxOp<S, 2, kMasked> {
   static constexpr int kScratchRows = 1;
   static constexpr bool kScratchMayBeOutput = !kIs16Bit<S>;
 
   template <class Rows>
   ACTMATH_INLINE void operator()(const Rows& rows) const {
     auto exponential = this->exponential_of(rows);
-    exponential.template sum_terms<true, false>();
-    softmax_gradient<S, kLog>(rows, this->scale,
-                              [&](const auto& at) ACTMATH_INLINE_LAMBDA { return exponential.probability(at); });
+    exponential.template sum_terms<true, false>(rows);
+    softmax_gradient<S, kLog, SoftmaxBackward::kInputs>(
+        rows, this->scale, [&](const auto& at) ACTMATH_INLINE_LAMBDA { return exponential.probability(at); });
   }
 };
 
-template <class S, bool kLog, class T = ComputeOf<S>>
-struct SoftmaxBackwardFromOutput : SoftmaxOp<S, 3> {
+template <class S, bool kLog, bool kMasked, class T = ComputeOf<S>>
+struct SoftmaxBackwardFromOutput : SoftmaxOp<S, 2, kMasked> {
   static ACTMATH_INLINE T masked_input() { return kLog ? -inf<T>() : 0; }
 
   template <class Rows>
   ACTMATH_INLINE void operator()(const Rows& rows) const {
-    softmax_gradient<S, kLog>(rows, this->scale, [](const auto& at) ACTMATH_INLINE_LAMBDA {
-      auto y = at(Input<S, 0>{});
-      if constexpr (kLog) {
-        auto shift = exp_shift(at.constant(0), T(1), false);
-        return shifted_exp(at_most(y, 0), shift.floor, shift.shifter) * kUnlift<T>;
-      } else {
-        return y;
-      }
-    });
+    softmax_gradient<S, kLog, SoftmaxBackwardFromOutput::kInputs>(
+        rows, this->scale, [](const auto& at) ACTMATH_INLINE_LAMBDA {
+          auto y = at(Input<S, 0>{});
+          if constexpr (kLog) {
+            auto shift = exp_shift(at.constant(0), T(1), false);
+            return shifted_exp(at_most(y, 0), shift.floor, shift.shifter) * kUnlift<T>;
+          } else {
+            return y;
+          }
+        });
   }
 };
 

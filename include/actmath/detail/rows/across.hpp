@@ -2,7 +2,6 @@
 // that lies, and keeps its chains in memory too. They are those of row_sum.hpp, so a row has the bits that Along gives.
 #pragma once
 
-#include "../base/detect.hpp"
 #include "values.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -39,10 +38,11 @@ class JoinChains {
         for (Index row = 0; row < sum.rows; row += One::kLanes) {
           Total total;
           total.load(sum.total(k) + row, sum.rows);
-          ACTMATH_UNROLL
-          for (int chain = 0; chain < Order::kChainCount; chain += Order::kTotalCount) {
-            total.add(One::load(sum.chain(chain + k) + row));
-            One(0).store(sum.chain(chain + k) + row);
+          if constexpr (Order::kChainCount > Order::kTotalCount) {
+            total.high = total.high + (to_double(take(sum.chain(k) + row)) +
+                                       to_double(take(sum.chain(k + Order::kTotalCount) + row)));
+          } else {
+            total.add(take(sum.chain(k) + row));
           }
           total.store(sum.total(k) + row, sum.rows);
         }
@@ -77,6 +77,12 @@ class JoinChains {
   };
 
  private:
+  static ACTMATH_INLINE One take(T* chain) {
+    One taken = One::load(chain);
+    One(0).store(chain);
+    return taken;
+  }
+
   // The sum of term(k) for k = kFirst, kFirst + kStep and so on below kCount.
   template <int kCount, int kFirst = 0, int kStep = 1, class Term>
   static ACTMATH_INLINE auto by_halves(const Term& term) {
@@ -88,16 +94,15 @@ class JoinChains {
   }
 };
 
-template <class Backend, class Op>
-class Across : public RowsBase<Backend, Op, Op::kMaxRowsAcross> {
-  using Base = RowsBase<Backend, Op, Op::kMaxRowsAcross>;
-  using One = typename Base::One;
-  using Column = Line<Backend, Op, true>;
+template <class Backend, class Op, class T = typename Op::Lane,
+          class V = RegistersOf<Backend, T, registers_on_rows<Backend, Op>(Backend::kFuses ? 4 : 2, kCacheLineBytes)>>
+class Across : public RowsBase<Op, V, Op::kMaxRowsAcross> {
+  using Base = RowsBase<Op, V, Op::kMaxRowsAcross>;
+  using Column = Line<Op, V, V, true>;
   using Helper = HelperBackend<Backend>;
-  using Join = JoinChains<Helper, typename Op::Lane>;
+  using Join = JoinChains<Helper, T>;
 
  public:
-  using T = typename Op::Lane;
   using Values = typename Base::Values;
   using Base::Base;
 
@@ -143,7 +148,6 @@ class Across : public RowsBase<Backend, Op, Op::kMaxRowsAcross> {
       ((chains[k] = sums[k].chain(col & (Order::kChainCount - 1))), ...);
     };
     const auto add = [&](const auto& at) ACTMATH_INLINE_LAMBDA {
-      using V = typename Bare<decltype(at)>::Vec;
       const Index row = at.span().first;
       auto terms = f(at);
       ((V::load(chains[k] + row) + terms.of[k]).store(chains[k] + row), ...);
@@ -159,7 +163,6 @@ class Across : public RowsBase<Backend, Op, Op::kMaxRowsAcross> {
   [[nodiscard]] ACTMATH_INLINE Interval rows_keeping(Index col) const {
     const RowMask& mask = this->group_.mask;
     const Interval all{0, this->count()};
-    if (!mask.is_active) return all;
     if (col < mask.fixed.begin || col >= mask.fixed.end) return {0, 0};
     const Interval rows{col - mask.moving.end + 1, col - mask.moving.begin + 1};
     if (mask.step == 1) return rows.within(all);
@@ -170,19 +173,20 @@ class Across : public RowsBase<Backend, Op, Op::kMaxRowsAcross> {
   template <bool kWrites, class Enter, class Visit, class Masked>
   ACTMATH_INLINE void sweep(const Enter& enter, const Visit& visit, [[maybe_unused]] const Masked& masked) const {
     const RowGroup& group = this->group_;
-    const Index rows = this->count();
-    this->template for_each_tile<kWrites>([&](Index first_col, Index cols) ACTMATH_INLINE_LAMBDA {
-      for (Index col = 0; col < cols; ++col) {
-        enter(first_col + col);
-        const Column line(this->op_, group, col, group.modes.constant);
+    Column column(group, group.modes.constant);
+    Index col = 0;
+    do {
+      column.restart();
+      for (const Index end = col + group.cols; col < end; ++col) {
+        enter(col);
         if constexpr (Column::kHasMasks) {
-          [[maybe_unused]] const Interval covered = line.walk(rows, rows_keeping(first_col + col), visit);
-          if constexpr (kWrites) line.walk_the_rest(rows, covered, masked);
+          column.walk(rows_keeping(col), visit, masked);
         } else {
-          line.walk(rows, visit);
+          column.walk(visit);
         }
+        column.advance();
       }
-    });
+    } while (!ACTMATH_LIKELY(group.next_tile == nullptr) && group.next_tile(group.stage, kWrites) > 0);
   }
 };
 

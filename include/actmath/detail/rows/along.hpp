@@ -15,28 +15,39 @@ class RowMax {
   ACTMATH_INLINE void add(Index /*first*/, const V& terms) {
     largest_ = at_least(largest_, terms.template joined_registers<true>());
   }
-  [[nodiscard]] ACTMATH_INLINE One finish(Index /*length*/) const { return largest_; }
+  [[nodiscard]] ACTMATH_INLINE const One& lanes() const { return largest_; }
 
  private:
   One largest_ = -inf<T>();
 };
 
-template <class Backend, class Op>
-class Along : public RowsBase<Backend, Op, kMaxRowsAlong> {
-  using Base = RowsBase<Backend, Op, kMaxRowsAlong>;
-  using Row = Line<Backend, Op, false>;
+// Its Values have room for a register beyond each row.
+template <class Backend, class Op, class T = typename Op::Lane, class One = RegistersOf<Backend, T, 1>>
+class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
+  using Base = RowsBase<Op, One, 2 * kMaxRowsAlong>;
+  // It takes four narrow registers to fill the chains of a sum.
+  static constexpr int kRegisters = Backend::kFuses && sizeof(One) == 16 ? 4 : Op::kBlockRegisters;
+  // From so many rows on, their lanes are joined all at once.
+  static constexpr Index kManyRows = 6;
+  using Row = Line<Op, RegistersOf<Backend, T, registers_on_rows<Backend, Op>(kRegisters, 128)>, One, false>;
 
  public:
-  using T = typename Op::Lane;
   using Values = typename Base::Values;
-  using Base::Base;
+
+  ACTMATH_CALL_INLINE explicit Along(const RowGroup& group) : Base(group) {
+    if constexpr (Row::kHasMasks) {
+      const RowMask& mask = group.mask;
+      for (Index row = 0; row < group.rows; ++row) kept_[row] = mask.moving.shifted(row * mask.step).within(mask.fixed);
+    }
+  }
 
   template <class F, class Masked = NoVisit>
   ACTMATH_INLINE void each(const F& f, const Masked& masked = {}) const {
-    for (Index row = 0, rows = this->count(); row < rows; ++row) {
-      sweep<true>(
-          row, [&](Index /*first_col*/, const auto& at) ACTMATH_INLINE_LAMBDA { f(at); }, masked);
-    }
+    const auto visit = [&](Index /*first_col*/, const auto& at) ACTMATH_INLINE_LAMBDA { f(at); };
+    Row row(this->group_, this->group_.modes.constant);
+    do {
+      sweep<true>(row, visit, masked);
+    } while (has_next(row));
   }
 
   template <Reduce kKind, class F, class... Found>
@@ -49,58 +60,68 @@ class Along : public RowsBase<Backend, Op, kMaxRowsAlong> {
   ACTMATH_INLINE void reduce(Indices<k...> /*unused*/, const F& f, Repeat<Values, k>&... found) const {
     constexpr bool kMax = kKind == Reduce::kMax;
     using Accumulator = std::conditional_t<kMax, RowMax<Backend, T>, RowSum<Backend, T, kKind>>;
-    const Index rows = this->count();
     alignas(kCacheLineBytes) RowLanes<T> lanes[sizeof...(k)][kMaxRowsAlong];
-    Index row = 0;
+    Row row(this->group_, this->group_.modes.constant);
     do {
       Accumulator accumulators[sizeof...(k)];
       const auto add = [&](Index first_col, const auto& at) ACTMATH_INLINE_LAMBDA {
         auto terms = f(at);
-        if constexpr (!kMax) ((terms.of[k] = at.span().without_repeats(terms.of[k])), ...);
-        (accumulators[k].add(first_col + at.span().first, terms.of[k]), ...);
+        (accumulators[k].add(first_col + at.span().first, kMax ? terms.of[k] : at.span().without_repeats(terms.of[k])),
+         ...);
       };
       sweep<false>(row, add, NoVisit{});
-      decltype(accumulators[0].finish(0)) finished[] = {accumulators[k].finish(this->length())...};
-      if (rows == 1) return (finished[k].template joined_lanes<kMax>().store(found.of), ...);
-      (lanes[k][row].template set<kMax>(finished[k]), ...);
-    } while (++row < rows);
-    (join<kMax>(lanes[k], found), ...);
+      if constexpr (!kMax) {
+        if (!Accumulator::is_short(this->length())) {
+          (One(accumulators[k].total()).store(found.of + row.number), ...);
+          continue;
+        }
+      }
+      if (this->count() < kManyRows) {
+        (accumulators[k].lanes().template joined_lanes<kMax>().store(found.of + row.number), ...);
+        continue;
+      }
+      (lanes[k][row.number].template set<kMax>(accumulators[k].lanes()), ...);
+      if (row.number + 1 == this->count()) return (join<kMax>(lanes[k], found), ...);
+    } while (has_next(row));
   }
 
   // The helper writes to a copy. If it knew the op's Values, the compiler would load them again after every store.
   template <bool kMax>
   ACTMATH_INLINE void join(const RowLanes<T>* lanes, Values& found) const {
     using Helper = HelperBackend<Backend>;
-    constexpr Index kLanes = Base::One::kLanes;
-    const Index rows = this->count();
     Values joined;
-    Helper::template kernel<JoinRows<Helper, T, kMax>>(lanes, rows, +joined.of, round_up(rows, kLanes));
-    Index row = 0;
-    do {
-      Base::One::load(joined.of + row).store(found.of + row);
-      row += kLanes;
-    } while (row < rows);
+    Helper::template kernel<JoinRows<Helper, T, kMax>>(lanes, this->count(), +joined.of,
+                                                       round_up(this->count(), One::kLanes));
+    this->each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA { at.store(found, at(joined)); });
+  }
+
+  [[nodiscard]] ACTMATH_INLINE bool has_next(Row& row) const {
+    if (row.number + 1 == this->count()) return false;
+    row.advance();
+    return true;
   }
 
   // Calls visit(first_col, at) along a row, where `at` counts from that column.
   template <bool kWrites, class Visit, class Masked>
-  ACTMATH_INLINE void sweep(Index row, const Visit& visit, [[maybe_unused]] const Masked& masked) const {
+  ACTMATH_INLINE void sweep(Row& row, const Visit& visit, [[maybe_unused]] const Masked& masked) const {
     const RowGroup& group = this->group_;
-    this->template for_each_tile<kWrites>([&](Index first_col, Index cols) ACTMATH_INLINE_LAMBDA {
-      const Row line(this->op_, group, row, group.modes.constant);
-      const auto visit_at = [&](const auto& at) ACTMATH_INLINE_LAMBDA { visit(first_col, at); };
+    Index first_col = 0;
+    const auto visit_at = [&](const auto& at) ACTMATH_INLINE_LAMBDA { visit(first_col, at); };
+    do {
       if constexpr (Row::kHasMasks) {
-        const RowMask& mask = group.mask;
-        Interval kept{0, cols};
-        if (mask.is_active)
-          kept = mask.moving.shifted(row * mask.step).within(mask.fixed).shifted(-first_col).within(kept);
-        [[maybe_unused]] const Interval covered = line.walk(cols, kept, visit_at);
-        if constexpr (kWrites) line.walk_the_rest(cols, covered, masked);
+        Interval kept = kept_[row.number];
+        if (!ACTMATH_LIKELY(group.next_tile == nullptr)) kept = kept.shifted(-first_col).within({0, row.size});
+        row.walk(kept, visit_at, masked);
       } else {
-        line.walk(cols, visit_at);
+        row.walk(visit_at);
       }
-    });
+      if (ACTMATH_LIKELY(group.next_tile == nullptr)) return;
+      first_col = group.next_tile(group.stage, kWrites);
+      row.restart();
+    } while (first_col > 0);
   }
+
+  Interval kept_[Row::kHasMasks ? kMaxRowsAlong : 1];  // of each row
 };
 
 ACTMATH_END_DETAIL

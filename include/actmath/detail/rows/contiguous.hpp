@@ -78,51 +78,56 @@ ACTMATH_CALL_INLINE ContiguousRows contiguous_rows(const Operand (&operands)[kCo
   return are_apart<kInputs>(operands, counts) ? rows : ContiguousRows{};
 }
 
-// Lays out the scratch rows after the `count` tiles, and returns the rows of a group.
-inline Index lay_out_contiguous_rows(const RowKernel& kernel, RowGroup& group, Tile* tiles, int count, Byte* memory) {
-  const Index length = group.length;
-  const Index row_bytes = round_up(length, kPadding) * kernel.size;
-  const bool output_is_free = may_be_scratch(kernel, group.modes, tiles, count);
-  const bool is_unused =
-      kernel.scratch_may_be_output && (group.modes.not_overwritten - group.modes.added).contains(count - 1);
-  const bool is_own = !is_unused && !(output_is_free && prefers_output_as_scratch(false, length)) &&
-                      kernel.scratch_rows * row_bytes <= kRowScratchBytes;
+// Lays out an op's scratch rows after the tiles of its operands, and returns the rows of a group.
+template <class Op>
+ACTMATH_CALL_INLINE Index lay_out_contiguous_rows(RowGroup& group, Tile* tiles, Byte* memory) {
+  constexpr int kLast = Op::kOperands - 1;
+  constexpr Index kSize = sizeof(typename Op::Lane);
+  const Index row_bytes = round_up(group.length, kPadding) * kSize;
+  const bool output_is_free = Op::kScratchMayBeOutput && is_free_output(group.modes, tiles, Op::kOperands);
+  const bool is_unused = Op::kScratchMayBeOutput && (group.modes.not_overwritten - group.modes.added).contains(kLast);
+  const bool is_own = !is_unused && !(output_is_free && prefers_output_as_scratch(false, group.length)) &&
+                      Op::kScratchRows * row_bytes <= kRowScratchBytes;
   Index rows = 1;
   if (group.rows > 1) {
-    Index bytes = is_own ? kernel.scratch_rows * row_bytes : 0;
-    for (int i = 0; i < count; ++i) bytes += tiles[i].row_stride;
+    Index bytes = is_own ? Op::kScratchRows * row_bytes : 0;
+    for (int i = 0; i < Op::kOperands; ++i) bytes += tiles[i].row_stride;
     rows = rows_per_group(bytes);
   }
   group.keeps_scratch = is_own || output_is_free;
   group.scratch_is_padded = is_own;
-  for (int k = 0; k < kernel.scratch_rows; ++k) {
-    tiles[count + k] =
-        is_own ? Tile{memory + k * rows * row_bytes, rows, length, row_bytes, kernel.size} : tiles[count - 1];
+  for (int k = 0; k < Op::kScratchRows; ++k) {
+    tiles[Op::kOperands + k].data = is_own ? memory + k * rows * row_bytes : tiles[kLast].data;
+    tiles[Op::kOperands + k].row_stride = is_own ? row_bytes : tiles[kLast].row_stride;
   }
   return rows;
 }
 
 // `group` has all the rows, of which each `matrix_rows` are one matrix.
-ACTMATH_NOINLINE inline void run_contiguous_rows(const RowKernel& kernel, RowGroup& group, Tile* tiles, int count,
-                                                 const CausalMask& causal, Index matrix_rows) {
-  alignas(kCacheLineBytes) Byte scratch[kRowScratchBytes];
-  const Index most_rows = lay_out_contiguous_rows(kernel, group, tiles, count, scratch);
-  const int moving = count + (group.scratch_is_padded ? 0 : kernel.scratch_rows);
-  const bool has_bools = kernel.bools >= 0 && tiles[kernel.bools].data != nullptr;
-  group.tiles = group.whole_rows = tiles;
+template <class Op>
+ACTMATH_NOINLINE void run_contiguous_rows(const Op& op, RowGroup& group, Tile* tiles,
+                                          [[maybe_unused]] const CausalMask& causal, Index matrix_rows) {
+  alignas(kCacheLineBytes) Byte scratch[Op::kScratchRows > 0 ? kRowScratchBytes : 1];
+  const Index most_rows = lay_out_contiguous_rows<Op>(group, tiles, scratch);
+  const RowKernel::Function kernel = row_kernel_of(op).along;
+  group.tiles = tiles;
+  group.whole_rows = tiles;
   group.cols = group.length;
-  group.move = nullptr;
-  group.mask.is_active = false;
-  Masks masks(causal);
+  group.next_tile = nullptr;
+  [[maybe_unused]] Masks masks(causal);
   for (Index left = group.rows, index = 0;;) {
-    group.rows = smaller(most_rows, smaller(left, matrix_rows - index));
-    if (causal.is_active || has_bools)
-      group.mask = masks.of_group(group.length, index, 1, has_bools ? tiles + kernel.bools : nullptr);
-    kernel.along(kernel.op, &group);
+    group.rows = smaller(most_rows, left);
+    if constexpr (Op::kBools >= 0) {
+      group.rows = smaller(group.rows, matrix_rows - index);
+      group.mask =
+          masks.of_group(group.length, index, 1, tiles[Op::kBools].data != nullptr ? tiles + Op::kBools : nullptr);
+      index = index + group.rows == matrix_rows ? 0 : index + group.rows;
+    }
+    kernel(&op, &group);
     left -= group.rows;
     if (left == 0) return;
-    index = index + group.rows == matrix_rows ? 0 : index + group.rows;
-    for (int i = 0; i < moving; ++i) tiles[i].data = tiles[i].at(group.rows);
+    const int moving = Op::kOperands + (group.scratch_is_padded ? 0 : Op::kScratchRows);
+    for (int i = 0; i < moving; ++i) tiles[i].data += group.rows * tiles[i].row_stride;
   }
 }
 

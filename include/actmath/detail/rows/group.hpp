@@ -37,7 +37,10 @@ struct RowOp {
   // stack.
   static constexpr int kMaxRowsAcross = 512 / sizeof(T);
   static constexpr int kMaxBlockBytes = 256;  // as in FunctorDefaults
+  static constexpr int kBlockRegisters = 2;   // along the rows; more pay where each operand is tested
   static constexpr bool kIsRare = false;      // whether one kernel may serve all back ends with the same bits
+  // These inputs are seldom constant along a line, so blocks do not test for that. If one is, all positions are edges.
+  static constexpr OperandSet kVaryingInputs{};
   // An op that takes masks gives the position of the bools. It reads a masked element of its first input as
   // masked_input(), and one of any other as 0.
   static constexpr int kBools = -1;
@@ -66,7 +69,6 @@ struct Interval {
 
 // Which elements of a group are kept: those within both intervals, whose bools are true.
 struct RowMask {
-  bool is_active;  // if not, all are kept, and the rest is unset
   bool has_bools;
   Interval fixed;
   Interval moving;  // for the first row
@@ -86,10 +88,10 @@ struct RowGroup {
   RowMask mask;
   Byte* chains;  // memory for the sums of a group that goes across
 
-  // Rows that are too long for their buffers are staged one tile after the other. A sweep then calls `move` before
-  // each, and, if it has written outputs, again after it. That sets `tiles`, while `whole_rows` stay where the operands
-  // lie.
-  void (*move)(void* stage, Index first_col, bool is_after);
+  // Rows that are too long for their buffers are staged one tile after the other. A sweep then calls `next_tile` after
+  // each, and says whether it has written outputs. That sets `tiles` and `cols`, and returns the first column of the
+  // new tile, which after the last is 0 again. `whole_rows` stay where the operands lie.
+  Index (*next_tile)(void* stage, bool has_written);
   void* stage;
   const Tile* whole_rows;
 };

@@ -49,7 +49,7 @@ ACTMATH_CALL_INLINE bool ran_contiguous_rows(Op& op, Index axis, const CausalMas
   group.rows = rows.count;
   group.length = rows.length;
   const Index matrix_rows = causal.is_active ? first.shape[rows.axis - 1] : rows.count;
-  run_contiguous_rows(row_kernel_of(op), group, tiles, Op::kOperands, causal, matrix_rows);
+  run_contiguous_rows(op, group, tiles, causal, matrix_rows);
   return true;
 }
 

@@ -21,7 +21,7 @@ class Masks {
   // null where the call has none.
   RowMask of_group(Index length, Index index, Index step, const Tile* bools) {
     const Interval all{0, length};
-    RowMask mask{causal_.is_active || bools != nullptr, bools != nullptr, all, all, 0};
+    RowMask mask{bools != nullptr, all, all, 0};
     if (causal_.is_active) {
       mask.moving = causal_.first_row.shifted(index);
       mask.step = step;

@@ -31,12 +31,15 @@ inline Index rows_per_group(Index bytes_per_row) {
 // Where an op's scratch rows lie. Without any, it computes their values again.
 enum class ScratchPlace { kNowhere, kOwnMemory, kOutput };
 
-// The output spares the cache a stream, but a short row gains more from padding.
-inline bool prefers_output_as_scratch(bool across, Index length) { return across || length >= 256; }
+// As a scratch row, the output is fetched while the costly sweep runs. Padding gains more only where a short row ends
+// in a partial register.
+inline bool prefers_output_as_scratch(bool across, Index length) {
+  return across || length >= 256 || length % kPadding == 0;
+}
 
 // Whether the op's last operand can hold its scratch row: it is overwritten, and the op reads no input that lies there.
-inline bool may_be_scratch(const RowKernel& kernel, const Modes& modes, const Tile* tiles, int count) {
-  if (!kernel.scratch_may_be_output || modes.not_overwritten.contains(count - 1)) return false;
+ACTMATH_CALL_INLINE bool is_free_output(const Modes& modes, const Tile* tiles, int count) {
+  if (modes.not_overwritten.contains(count - 1)) return false;
   for (int i = 1; i < count - 1; ++i) {
     if (tiles[i].data == tiles[count - 1].data) return false;
   }
@@ -175,11 +178,12 @@ class RowPlan {
   // Rows that lie side by side go across if that stages less, or if few would fit a buffer, which would then take
   // little of each cache line.
   [[nodiscard]] bool choose_across() const {
-    if (axes_.rows().extent < kMinRowsAcross) return false;
+    if (axes_.rows().extent < kMinRowsAcross || kernel_.across == nullptr) return false;
     if (length_ < kShortRow) return true;
     if (!any_lies_side_by_side()) return false;
     const Index staged_along = bytes_per_element(staged_operands(false));
-    return bytes_per_element(staged_operands(true)) < staged_along || 4 * length_ * staged_along > kScratchBytes;
+    if (4 * length_ * staged_along > kScratchBytes) return true;
+    return axes_.rows().extent >= kPadding && bytes_per_element(staged_operands(true)) < staged_along;
   }
 
   [[nodiscard]] Needs needs() const {
@@ -211,7 +215,7 @@ class RowPlan {
       tiles[i].data = call_[i].data;
       modes.set_output(i, call_[i].access);
     }
-    return may_be_scratch(kernel_, modes, tiles, call_.count);
+    return is_free_output(modes, tiles, call_.count);
   }
 
   // The rows that a group should have, if its memory allows them.

@@ -8,31 +8,37 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// One number for each row of a group. The rest of the last register repeats a row, so that it raises no flag of its
-// own.
+// One number for each row of a group. The rest of the last vector repeats a row, so that it raises no flag of its own.
 template <class T, int kRows>
 struct RowValues {
   alignas(kCacheLineBytes) T of[kRows];
 };
 
-// What an op's lambda gets as `at`: a vector V of elements. An edge may be shorter, and may be masked in part.
-template <class Line, class V, bool kIsItsEdge>
+// In place of the function for positions that a mask hides whole.
+struct NoVisit {};
+
+// What an op's lambda gets as `at`: a vector V of elements. An edge may be shorter, and may lie partly outside of the
+// interval that a mask keeps.
+template <class Line, class V, bool kIsEdge>
 class Position {
   using T = typename V::Lane;
+  using Op = typename Line::Op;
 
  public:
   using Vec = V;
-  static constexpr bool kIsEdge = kIsItsEdge;
 
-  ACTMATH_INLINE Position(const Line& line, const Span<V, kIsEdge>& span) : line_(line), span_(span) {
-    if constexpr (Line::kHasMasks) kept_ = V(0) < 1;
-  }
+  ACTMATH_CALL_INLINE Position(const Line& line, const Span<V, kIsEdge>& span) : line_(line), span_(span) {}
 
   // Masks the lanes outside of an interval of the line, and those whose bools are false.
-  ACTMATH_INLINE void keep_only(const Interval& kept) {
-    is_masked_ = true;
-    if constexpr (kIsEdge) kept_ = span_.lanes_before(kept.end) & !span_.lanes_before(kept.begin);
-    if (!kIsEdge || line_.group.mask.has_bools) kept_ = kept_ & (read<std::uint8_t, Line::kBools>() > 0);
+  ACTMATH_CALL_INLINE Position(const Line& line, const Span<V, kIsEdge>& span, [[maybe_unused]] const Interval& kept)
+      : line_(line), span_(span), kept_(V(0) < 0) {
+    if constexpr (kIsEdge) {
+      kept_ = span.lanes_before(kept.end);
+      if (span.first < kept.begin) kept_ = kept_ & !span.lanes_before(kept.begin);
+      if (line.has_bools) kept_ = kept_ & (read<std::uint8_t, Op::kBools>() > 0);
+    } else if (line.has_bools) {
+      kept_ = read<std::uint8_t, Op::kBools>() > 0;
+    }
   }
 
   [[nodiscard]] ACTMATH_INLINE const Span<V, kIsEdge>& span() const { return span_; }
@@ -40,10 +46,8 @@ class Position {
   template <class S, int kPosition>
   ACTMATH_INLINE V operator()(Input<S, kPosition> /*unused*/) const {
     V x = read<S, kPosition>();
-    if constexpr (Line::kHasMasks) {
-      if (is_masked_) x = kPosition == 0 ? select(kept_, x, line_.masked_input) : only_where(kept_, x);
-    }
-    return x;
+    if constexpr (Line::kHasMasks && kPosition == 0) return is_masked() ? select(kept_, x, Op::masked_input()) : x;
+    return where_kept(x);
   }
 
   template <int kRows>
@@ -54,14 +58,13 @@ class Position {
 
   template <int kNumber>
   ACTMATH_INLINE V operator()(ScratchRow<kNumber> /*unused*/) const {
-    return scratch_span().template load<T>(line_.starts[Line::kOperands + kNumber]);
+    return scratch_span().template load<T>(line_.starts[Op::kOperands + kNumber]);
   }
 
   template <class S, int kPosition>
   ACTMATH_INLINE void store(Output<S, kPosition> /*unused*/, const V& value) const {
-    Byte* const start = line_.starts[kPosition];
-    if (ACTMATH_LIKELY(!line_.irregular.contains(kPosition))) return span_.template store<S>(start, value);
-    span_.template add_or_skip<S, Line::kSums>(start, line_.group.modes, kPosition, value);
+    span_.template write<S, Op::kSums>(line_.starts[kPosition], line_.irregular.contains(kPosition), line_.modes,
+                                       kPosition, value);
   }
 
   template <int kRows>
@@ -72,117 +75,137 @@ class Position {
 
   template <int kNumber>
   ACTMATH_INLINE void store(ScratchRow<kNumber> /*unused*/, const V& value) const {
-    scratch_span().template store<T>(line_.starts[Line::kOperands + kNumber], value);
+    scratch_span().template store<T>(line_.starts[Op::kOperands + kNumber], value);
   }
 
   // The value, with +0 in the lanes that are masked.
   [[nodiscard]] ACTMATH_INLINE V where_kept(const V& value) const {
-    if constexpr (Line::kHasMasks) {
-      if (is_masked_) return only_where(kept_, value);
-    }
+    if constexpr (Line::kHasMasks) return is_masked() ? only_where(kept_, value) : value;
     return value;
   }
 
   static ACTMATH_INLINE V constant(T value) { return value; }
 
  private:
+  [[nodiscard]] ACTMATH_INLINE bool is_masked() const { return kIsEdge || line_.has_bools; }
+
   template <class S, int kPosition>
   [[nodiscard]] ACTMATH_INLINE V read() const {
-    return span_.template read<S>(line_.starts[kPosition], line_.irregular.contains(kPosition), line_.group.modes,
-                                  kPosition);
+    const bool may_be_constant = kIsEdge || !kNumberOf<Op::kVaryingInputs.contains(kPosition)>;
+    return span_.template read<S>(line_.starts[kPosition], may_be_constant && line_.irregular.contains(kPosition),
+                                  line_.modes, kPosition);
   }
 
   // A load after a partial store would stall, so padding is written too.
-  [[nodiscard]] ACTMATH_INLINE Span<V, kIsEdge> scratch_span() const {
-    return {span_.first, line_.group.scratch_is_padded ? V::kLanes : span_.count};
+  [[nodiscard]] ACTMATH_INLINE auto scratch_span() const {
+    if constexpr (kIsEdge && Op::kScratchMayBeOutput) {
+      return Span<V, true>{span_.first, line_.group.scratch_is_padded ? V::kLanes : span_.count};
+    } else {
+      return Span<V, false>{span_.first};
+    }
   }
 
   const Line& line_;
   Span<V, kIsEdge> span_;
-  bool is_masked_ = false;
   std::conditional_t<Line::kHasMasks, typename V::Mask, char> kept_{};
 };
 
-// The registers of a block. Two overlap well in the CPU, and it takes four narrow ones to fill the chains of a sum.
-// With one, there is no loop over blocks, as in registers_per_block.
+// The registers of a position of at most so many bytes. On CPUs that lack AVX2 it is one, which spares the compiler
+// time.
 template <class Backend, class Op>
-constexpr int registers_on_rows() {
-  constexpr int kLanes = Backend::template kLanes<float>;
+constexpr int registers_on_rows(int wanted, int most_bytes) {
   if (!Backend::kFuses && !kInlines) return 1;
-  return larger(smaller(Backend::kFuses && kLanes == 4 ? 4 : 2, block_bytes(Op::kMaxBlockBytes) / 4 / kLanes), 1);
+  const int bytes = smaller(most_bytes, block_bytes(Op::kMaxBlockBytes));
+  return larger(smaller(wanted, bytes / 4 / Backend::template kLanes<float>), 1);
 }
 
-template <class Backend, class Op, bool kItIsAcross, bool kMayBeMasked = true>
+// A line is taken in whole blocks, unless a Block is no wider than an Edge, and ends with edges. It starts as the first
+// line of a group's tiles.
+template <class ItsOp, class Block, class Edge, bool kItIsAcross, bool kMayBeMasked = true>
 struct Line {
-  using T = typename Op::Lane;
-  using One = RegistersOf<Backend, T, 1>;
-  using Block = RegistersOf<Backend, T, registers_on_rows<Backend, Op>()>;
-  using Edge = Position<Line, One, true>;
+  using Op = ItsOp;
   static constexpr bool kIsAcross = kItIsAcross;
   static constexpr bool kHasMasks = kMayBeMasked && Op::kBools >= 0;
-  static constexpr bool kSums = Op::kSums;
-  static constexpr int kBools = Op::kBools;
-  static constexpr int kOperands = Op::kOperands;
+  static constexpr bool kHasBlocks = Block::kLanes > Edge::kLanes;
+  static constexpr int kTiles = Op::kOperands + Op::kScratchRows;
 
   const RowGroup& group;
-  Index number;          // of the row, or of the element within the tiles
-  OperandSet irregular;  // the inputs that are constant along it, and the outputs that are not overwritten
-  T masked_input = 0;
-  Byte* starts[kOperands + Op::kScratchRows];
+  // These are copies, which no store can change.
+  const Modes modes;
+  const OperandSet irregular;  // the inputs that are constant along it, and the outputs that are not overwritten
+  const bool has_bools;
+  Index number = 0;  // of the row, or of the element within the tiles
+  Index size;
+  Index blocks_end;
+  Byte* starts[kTiles];
 
-  ACTMATH_INLINE Line([[maybe_unused]] const Op& op, const RowGroup& its_group, Index its_number, OperandSet constant)
-      : group(its_group), number(its_number), irregular(constant | its_group.modes.not_overwritten) {
-    if constexpr (kHasMasks) masked_input = op.masked_input();
+  ACTMATH_CALL_INLINE Line(const RowGroup& its_group, OperandSet constant)
+      : group(its_group),
+        modes(group.modes),
+        irregular(constant | modes.not_overwritten),
+        has_bools(kHasMasks && group.mask.has_bools) {
+    restart();
+  }
+
+  ACTMATH_INLINE void restart() {
+    size = kIsAcross ? group.rows : group.cols;
+    blocks_end = (irregular.bits & kNumberOf<Op::kVaryingInputs.bits>) == 0 ? round_down(size, Block::kLanes) : 0;
     ACTMATH_UNROLL
-    for (int i = 0; i < kOperands + Op::kScratchRows; ++i) {
-      starts[i] = kIsAcross ? group.tiles[i].at(0, number) : group.tiles[i].at(number, 0);
-    }
+    for (int i = 0; i < kTiles; ++i) starts[i] = group.tiles[i].data;
   }
 
-  // Calls visit(at) for the positions of a line of this size: whole blocks, and then single registers.
+  ACTMATH_INLINE void advance() {
+    ++number;
+    ACTMATH_UNROLL
+    for (int i = 0; i < kTiles; ++i) starts[i] += kIsAcross ? group.tiles[i].col_stride : group.tiles[i].row_stride;
+  }
+
+  // Calls visit(at) for all positions.
   template <class Visit>
-  ACTMATH_INLINE void walk(Index size, const Visit& visit) const {
+  ACTMATH_INLINE void walk(const Visit& visit) const {
     Index j = 0;
-    if constexpr (Block::kCount > 1) {
-      for (; j + Block::kLanes <= size; j += Block::kLanes) visit(Position<Line, Block, false>(*this, {j}));
+    if constexpr (kHasBlocks) {
+      for (; j < blocks_end; j += Block::kLanes) visit(Position<Line, Block, false>(*this, {j}));
+      j = blocks_end;
     }
-    for (; j < size; j += One::kLanes) visit(Edge(*this, {j, size - j}));
+    for (; j < size; j = opaque_to_optimiser(j + Edge::kLanes)) visit(Position<Line, Edge, true>(*this, {j, size - j}));
   }
 
-  // The same for the positions that meet an interval, and starting where the chains of a sum do. Returns what it has
-  // covered.
-  template <class Visit>
-  ACTMATH_INLINE Interval walk(Index size, const Interval& kept, const Visit& visit) const {
-    constexpr Index kUnit = larger(Block::kLanes, kChains<T>);
-    const bool is_masked = group.mask.is_active;
-    const bool has_bools = is_masked && group.mask.has_bools;
+  // Calls visit(at) for those that meet an interval, starting where the chains of a sum do, and masked(at) for the
+  // rest.
+  template <class Visit, class Masked>
+  ACTMATH_INLINE void walk(const Interval& kept, const Visit& visit, [[maybe_unused]] const Masked& masked) const {
+    constexpr Index kUnit = larger(Block::kLanes, kChains<typename Edge::Lane>);
     const Index first = round_down(kept.begin, kUnit);
+    const Index inner_end = smaller(blocks_end, round_down(kept.end, Block::kLanes));
     Index j = first;
-    for (Index edges_end = smaller(round_up(kept.begin, kUnit), kept.end);; edges_end = kept.end) {
-      for (; j < edges_end; j += One::kLanes) {
-        Edge at(*this, {j, size - j});
-        if (is_masked) at.keep_only(kept);
-        visit(at);
-      }
-      if (j >= kept.end) return {first, j};
-      if constexpr (Block::kCount > 1) {
-        for (; j + Block::kLanes <= kept.end; j += Block::kLanes) {
-          Position<Line, Block, false> at(*this, {j});
-          if (!ACTMATH_LIKELY(!has_bools)) at.keep_only(kept);
-          visit(at);
+    while (j < kept.end) {
+      if constexpr (kHasBlocks) {
+        if (j >= kept.begin && j % kUnit == 0) {
+          for (; j < inner_end; j = opaque_to_optimiser(j + Block::kLanes))
+            visit(Position<Line, Block, false>(*this, {j}, kept));
+          if (j >= kept.end) break;
         }
       }
+      visit(Position<Line, Edge, true>(*this, {j, size - j}, kept));
+      j = opaque_to_optimiser(j + Edge::kLanes);
+    }
+    if constexpr (!std::is_same_v<Masked, NoVisit>) {
+      for (Interval rest{j, size};; rest = {0, first}) {
+        walk_masked(rest.begin, rest.end, masked);
+        if (first == 0 || rest.begin == 0) return;
+      }
     }
   }
 
-  // Calls visit(at) for the positions that a masked walk has left out.
-  template <class Visit>
-  ACTMATH_INLINE void walk_the_rest(Index size, const Interval& covered, const Visit& visit) const {
-    for (Index j = covered.begin > 0 ? 0 : covered.end; j < size;) {
-      visit(Edge(*this, {j, size - j}));
-      j += One::kLanes;
-      if (j == covered.begin) j = covered.end;
+ private:
+  template <class Masked>
+  ACTMATH_INLINE void walk_masked(Index j, Index end, const Masked& masked) const {
+    if constexpr (kHasBlocks) {
+      for (; j + Block::kLanes <= end; j = opaque_to_optimiser(j + Block::kLanes))
+        masked(Position<Line, Block, false>(*this, {j}));
     }
+    for (; j < end; j = opaque_to_optimiser(j + Edge::kLanes)) masked(Position<Line, Edge, true>(*this, {j, size - j}));
   }
 };
 

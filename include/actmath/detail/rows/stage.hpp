@@ -14,7 +14,11 @@ class RowStage {
 
  public:
   RowStage(const RowPlan& plan, Byte* memory)
-      : plan_(plan), call_(plan.walk().call()), shape_(plan.shape()), masks_(plan.causal()) {
+      : plan_(plan),
+        call_(plan.walk().call()),
+        shape_(plan.shape()),
+        lines_(plan.sums() - plan.staged()),
+        masks_(plan.causal()) {
     const LoopAxes& axes = plan.walk().axes();
     group_.length = axes.cols().extent;
     group_.tiles = tiles_;
@@ -24,7 +28,7 @@ class RowStage {
     lay_out_scratch(memory);
 
     const bool is_cut = shape_.cols < group_.length;
-    group_.move = is_cut ? &move_tile : nullptr;
+    group_.next_tile = is_cut ? &next_tile : nullptr;
     group_.stage = this;
     group_.whole_rows = is_cut ? whole_rows_ : tiles_;
     for (int a = 1; a < axes.rank; ++a) {
@@ -34,16 +38,15 @@ class RowStage {
 
   ACTMATH_NOINLINE void run(const Walk::Cursor& cursor) {
     group_.rows = cursor.extent(1);
-    for (int i = 0; i < call_.count; ++i) whole_rows_[i] = plan_.has_summed_line(i) ? buffer_tiles_[i] : cursor.tile(i);
+    for (int i = 0; i < call_.count; ++i) {
+      if (!lines_.contains(i)) whole_rows_[i].data = cursor.data(i);
+    }
     set_mask(cursor);
     if constexpr (kSums) make_room_in_lines();
-
-    // The kernel itself moves the tiles of rows that are cut.
-    const OperandSet staged = group_.move != nullptr ? plan_.staged() - by_col_ : plan_.staged();
-    fill(staged, 0);
+    fill(plan_.staged(), 0);
     const RowKernel& kernel = plan_.kernel();
     (shape_.across ? kernel.across : kernel.along)(kernel.op, &group_);
-    drain(staged, 0);
+    drain(group_.next_tile != nullptr ? plan_.staged() - by_col_ : plan_.staged(), 0);
   }
 
   void begin_sums(const Sums<Sum>& sums, const Totals& set) {
@@ -53,7 +56,7 @@ class RowStage {
 
   ACTMATH_NOINLINE void end_sums() {
     for (int i = 0; depth_ > 0 && i < call_.count; ++i) {
-      if (plan_.has_summed_line(i)) sums_->move(i, buffer_tiles_[i], *set_);
+      if (lines_.contains(i)) sums_->move(i, whole_rows_[i], *set_);
     }
     depth_ = 0;
   }
@@ -66,12 +69,16 @@ class RowStage {
     set_mode(group_.modes, i, a, shape_.across ? !plan_.varies_by_row(i) : !plan_.varies_by_col(i));
     group_.same_in_all_rows.insert_if(a.access == Access::kRead && !plan_.varies_by_row(i), i);
     by_col_.insert_if(plan_.varies_by_col(i), i);
+    const LoopAxes& axes = plan_.walk().axes();
+    whole_rows_[i] = {a.data, shape_.rows, group_.length, axes.rows().stride[i], axes.cols().stride[i]};
+    tiles_[i] = whole_rows_[i];
     if (!is_sum && !plan_.staged().contains(i)) return 0;
 
     buffers_[i].start_at(memory);
-    buffer_tiles_[i] = plan_.buffer(i);
-    buffer_tiles_[i].data = memory;
-    const Index bytes = RowPlan::bytes_of(buffer_tiles_[i]);
+    tiles_[i] = plan_.buffer(i);
+    tiles_[i].data = memory;
+    const Index bytes = RowPlan::bytes_of(tiles_[i]);
+    if (lines_.contains(i)) whole_rows_[i] = tiles_[i];
     if (is_sum) {
       group_.modes.set_sum(i);
       std::memset(memory, 0, static_cast<std::size_t>(bytes));
@@ -113,14 +120,12 @@ class RowStage {
   // Points the kernel's tiles to a column, and fills the buffers of these operands.
   void fill(OperandSet operands, Index first_col) {
     for (int i = 0; i < call_.count; ++i) {
+      if (!plan_.staged().contains(i)) tiles_[i].data = whole_rows_[i].at(0, first_col);
+      if (!operands.contains(i)) continue;
       const Tile outside = part_of(whole_rows_[i], i, first_col);
-      if (!plan_.staged().contains(i)) {
-        tiles_[i] = outside;
-        continue;
-      }
-      const Tile& buffer = buffer_tiles_[i];
-      tiles_[i] = {buffer.data, outside.rows, outside.cols, buffer.row_stride, buffer.col_stride};
-      if ((operands - plan_.sums()).contains(i)) buffers_[i].fill(call_[i], tiles_[i], outside);
+      tiles_[i].rows = outside.rows;
+      tiles_[i].cols = outside.cols;
+      if (!plan_.sums().contains(i)) buffers_[i].fill(call_[i], tiles_[i], outside);
     }
     if (shape_.scratch == ScratchPlace::kOutput) tiles_[call_.count] = tiles_[call_.count - 1];
     group_.cols = smaller(shape_.cols, group_.length - first_col);
@@ -138,22 +143,26 @@ class RowStage {
     }
   }
 
-  static void move_tile(void* stage, Index first_col, bool is_after) {
+  static Index next_tile(void* stage, bool has_written) {
     auto& self = *static_cast<RowStage*>(stage);
     const OperandSet operands = self.plan_.staged() & self.by_col_;
-    is_after ? self.drain(operands, first_col) : self.fill(operands, first_col);
+    if (has_written) self.drain(operands, self.first_col_);
+    self.first_col_ = (self.first_col_ + self.group_.cols) % self.group_.length;
+    self.fill(operands, self.first_col_);
+    return self.first_col_;
   }
 
   const RowPlan& plan_;
   const Call& call_;
   const GroupShape& shape_;
+  OperandSet lines_;  // the sums that have one line of partial sums, which stands in for their rows
   Masks masks_;
   int causal_axis_ = -1;  // the loop axis that counts the rows of a matrix
   OperandSet by_col_;     // the operands that differ from column to column
+  Index first_col_ = 0;   // of the tile that is staged
   RowGroup group_;
   Tile tiles_[kMaxOperands + kMaxScratchRows];  // as the kernel takes them
   Tile whole_rows_[kMaxOperands];
-  Tile buffer_tiles_[kMaxOperands];
   Buffer buffers_[kMaxOperands];
   const Sums<Sum>* sums_ = nullptr;
   const Totals* set_ = nullptr;

@@ -11,19 +11,20 @@
 
 ACTMATH_BEGIN_DETAIL
 
-template <class Backend, class Op, int kRows>
+// V is the vector that holds values of several rows.
+template <class Op, class V, int kRows>
 class RowsBase {
  public:
-  using T = typename Op::Lane;
-  using Values = RowValues<T, kRows>;
+  using Lane = typename Op::Lane;
+  using Values = RowValues<Lane, kRows>;
   static constexpr int kMaxRows = kRows;
 
-  ACTMATH_INLINE RowsBase(const Op& op, const RowGroup& group) : op_(op), group_(group) {}
+  ACTMATH_CALL_INLINE explicit RowsBase(const RowGroup& group)
+      : group_(group), count_(group.rows), length_(group.length) {}
 
-  [[nodiscard]] ACTMATH_INLINE Index count() const { return group_.rows; }
-  [[nodiscard]] ACTMATH_INLINE Index length() const { return group_.length; }
+  [[nodiscard]] ACTMATH_INLINE Index count() const { return count_; }
+  [[nodiscard]] ACTMATH_INLINE Index length() const { return length_; }
   [[nodiscard]] ACTMATH_INLINE bool keeps_scratch() const { return group_.keeps_scratch; }
-  [[nodiscard]] ACTMATH_INLINE bool is_masked() const { return Op::kBools >= 0 && group_.mask.is_active; }
 
   template <class S, int kPosition>
   [[nodiscard]] ACTMATH_INLINE bool skips(Output<S, kPosition> /*unused*/) const {
@@ -37,14 +38,13 @@ class RowsBase {
   // Calls f(at) with one row in each lane. It may read and write Values, and operands with one value for each row.
   template <class F>
   ACTMATH_INLINE void each_row(const F& f) const {
-    using OfRows = Line<Backend, Op, true, false>;
-    const OfRows line(op_, group_, 0, group_.same_in_all_rows);
-    const Index rows = count();
+    using OfRows = Line<Op, V, V, true, false>;
+    const OfRows line(group_, group_.same_in_all_rows);
     Index row = 0;
     do {
-      f(typename OfRows::Edge(line, {row, rows - row}));
-      row += One::kLanes;
-    } while (row < rows);
+      f(Position<OfRows, V, true>(line, {row, count_ - row}));
+      row = opaque_to_optimiser(row + V::kLanes);
+    } while (kRows > V::kLanes && row < count_);
   }
 
   // The Values that f(at) returns.
@@ -67,7 +67,7 @@ class RowsBase {
   template <class... Each>
   ACTMATH_INLINE void pad(Each&... each) const {
     const Index last = count() - 1;
-    for (Index row = last + 1; row % One::kLanes != 0; ++row) ((each.of[row] = each.of[last]), ...);
+    for (Index row = last + 1; row % V::kLanes != 0; ++row) ((each.of[row] = each.of[last]), ...);
   }
 
   // Where an operand's elements lie, for an op that picks single ones. That holds before the op's last sweep and after
@@ -78,31 +78,10 @@ class RowsBase {
   }
 
  protected:
-  using One = RegistersOf<Backend, T, 1>;
-
-  // Calls visit(first_col, cols) for each tile of the rows. There is one, unless they are too long for their buffers.
-  template <bool kWrites, class Visit>
-  ACTMATH_INLINE void for_each_tile(const Visit& visit) const {
-    const auto move = group_.move;
-    Index first_col = 0;
-    do {
-      if (!ACTMATH_LIKELY(move == nullptr)) move(group_.stage, first_col, false);
-      const Index cols = group_.cols;
-      visit(first_col, cols);
-      if (ACTMATH_LIKELY(move == nullptr)) return;
-      if (kWrites) move(group_.stage, first_col, true);
-      first_col += cols;
-    } while (first_col < group_.length);
-  }
-
-  const Op& op_;
   const RowGroup& group_;
-};
 
-// In place of the second function of `each`, for an op without masks, and of sweeps that write nothing.
-struct NoVisit {
-  template <class At>
-  ACTMATH_INLINE void operator()(const At& /*unused*/) const {}
+ private:
+  Index count_, length_;
 };
 
 template <class V, class... More>

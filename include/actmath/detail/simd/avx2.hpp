@@ -27,6 +27,11 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 ACTMATH_NATIVE __m128i load_128(const void* p) { return _mm_loadu_si128(static_cast<const __m128i*>(p)); }
 ACTMATH_NATIVE void store_128(void* p, __m128i a) { _mm_storeu_si128(static_cast<__m128i*>(p), a); }
 
+// A mask of the first `count` words of 32 bits.
+ACTMATH_NATIVE __m256i first_words(Index count) {
+  return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
 // GCC would negate a mask that serves twice, and then need one instruction more.
 template <class Bits>
 ACTMATH_NATIVE Bits and_not(Bits m, Bits a) {
@@ -66,18 +71,13 @@ struct Simd<float> {
     store_128(p, _mm256_castsi256_si128(_mm256_permute4x64_epi64(upper, 8)));
   }
 
-  // Fewer elements than lanes, as Vec::load_part describes. Two halves that overlap stand in for masked moves, since a
-  // masked store is slow on AMD's older CPUs.
-  static ACTMATH_HIDDEN ACTMATH_NATIVE Reg load_first(const float* p, Index count) {
-    static constexpr std::int32_t kUpToLast[] = {0, 1, 2, 3, 3, 3, 3, 3};
-    if (count < 4) {
-      const __m128 last = _mm_set1_ps(p[count - 1]);
-      return _mm256_set_m128(last, _mm_movelh_ps(_mm_unpacklo_ps(_mm_load_ss(p), _mm_load_ss(p + (count >> 1))), last));
-    }
-    const __m128 high = _mm_permutevar_ps(_mm_loadu_ps(p + count - 4), load_128(kUpToLast + 8 - count));
-    return _mm256_set_m128(high, _mm_loadu_ps(p));
+  // The first `count` lanes, with `others` in the rest. The count may be negative, or more than the lanes.
+  static ACTMATH_NATIVE Reg load_first(const float* p, Index count, Reg others) {
+    const __m256i wanted = first_words(count);
+    return _mm256_blendv_ps(others, _mm256_maskload_ps(p, wanted), Reg(wanted));
   }
-  // Where two stores overlap, the later one is right.
+  // At least one lane, and at most all. A masked store is slow on AMD's older CPUs, so these stores overlap instead,
+  // and the later one is right.
   static ACTMATH_HIDDEN ACTMATH_NATIVE void store_first(float* p, Index count, Reg a) {
     static constexpr std::int32_t kTurning[] = {0, 1, 2, 3, 0, 1, 2, 3};
     const __m128 low = _mm256_castps256_ps128(a);
@@ -132,13 +132,17 @@ struct Simd<double> {
   static ACTMATH_NATIVE Reg load(const void* p, const std::int32_t*) { return _mm256_cvtepi32_pd(load_128(p)); }
   static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm256_storeu_pd(static_cast<double*>(p), a); }
 
-  static ACTMATH_NATIVE Reg load_first(const double* p, Index count) {
-    return _mm256_setr_pd(p[0], p[count >> 1], p[count - 1], p[count - 1]);
+  static ACTMATH_NATIVE Reg load_first(const double* p, Index count, Reg others) {
+    const __m256i wanted = first_words(2 * count);
+    return _mm256_blendv_pd(others, _mm256_maskload_pd(p, wanted), Reg(wanted));
   }
   static ACTMATH_NATIVE void store_first(double* p, Index count, Reg a) {
-    _mm_store_sd(p + count - 1, _mm256_extractf128_pd(a, 1));
-    _mm_storeh_pd(p + (count >> 1), _mm256_castpd256_pd128(a));
-    _mm_store_sd(p, _mm256_castpd256_pd128(a));
+    const __m128d low = _mm256_castpd256_pd128(a);
+    const __m128d high = _mm256_extractf128_pd(a, 1);
+    _mm_storeh_pd(p + count - 1, high);
+    _mm_store_sd(p + smaller<Index>(count - 1, 2), high);
+    _mm_storeh_pd(p + smaller<Index>(count - 1, 1), low);
+    _mm_store_sd(p, low);
   }
   static ACTMATH_NATIVE Reg fma(Reg a, Reg b, Reg c) { return _mm256_fmadd_pd(a, b, c); }
   static ACTMATH_NATIVE Reg exact_fma(Reg a, Reg b, Reg c) { return fma(a, b, c); }

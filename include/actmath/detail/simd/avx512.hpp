@@ -81,8 +81,8 @@ struct Simd<float> {
     store_256(p, _mm512_maskz_extracti64x4_epi64(0xf, halves, 0));
   }
 
-  static ACTMATH_NATIVE Reg load_first(const float* p, Index count) {
-    return _mm512_mask_loadu_ps(splat(p[count - 1]), Mask((1U << count) - 1), p);
+  static ACTMATH_NATIVE Reg load_first(const float* p, Index count, Reg others) {
+    return _mm512_mask_loadu_ps(others, Mask((1U << clamped(count, 0, kLanes)) - 1), p);
   }
   static ACTMATH_NATIVE void store_first(float* p, Index count, Reg a) {
     _mm512_mask_storeu_ps(p, Mask((1U << count) - 1), a);
@@ -146,8 +146,8 @@ struct Simd<double> {
   }
   static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm512_storeu_pd(p, a); }
 
-  static ACTMATH_NATIVE Reg load_first(const double* p, Index count) {
-    return _mm512_mask_loadu_pd(splat(p[count - 1]), Mask((1U << count) - 1), p);
+  static ACTMATH_NATIVE Reg load_first(const double* p, Index count, Reg others) {
+    return _mm512_mask_loadu_pd(others, Mask((1U << clamped(count, 0, kLanes)) - 1), p);
   }
   static ACTMATH_NATIVE void store_first(double* p, Index count, Reg a) {
     _mm512_mask_storeu_pd(p, Mask((1U << count) - 1), a);

@@ -271,30 +271,32 @@ struct Pack<T, Indices<K...>> {
   // raise no floating-point flag of their own. No memory is touched beyond the elements.
   template <class Stored>
   static ACTMATH_VEC_OP Pack load_part(const Stored* p, Index count) {
-    if (kLanes == 1 || count >= kLanes) return load_whole(p);
-    if constexpr (kHasPartialMoves && kCount == 1 && std::is_same_v<Stored, T>) {
-      return {Tag{}, S::load_first(p, count)};
+    if (kLanes == 1 || ACTMATH_LIKELY(count >= kLanes)) return load_whole(p);
+    if constexpr (kHasPartialMoves && std::is_same_v<Stored, T>) {
+      const Reg last = S::splat(p[count - 1]);
+      return {Tag{}, S::load_first(p + K * S::kLanes, count - K * S::kLanes, last)...};
     } else {
       alignas(Stored) unsigned char lanes[kLanes][sizeof(Stored)];
-      ACTMATH_UNROLL
-      for (int lane = 0; lane < kLanes; ++lane) {
-        std::memcpy(lanes[lane], p + smaller<Index>(lane, count - 1), sizeof(Stored));
+      for (Index lane = 0; lane < kLanes; lane = opaque_to_optimiser(lane + 1)) {
+        std::memcpy(lanes[lane], p + smaller(lane, count - 1), sizeof(Stored));
       }
       return load_whole(reinterpret_cast<const Stored*>(lanes));
     }
   }
   template <class Stored>
   ACTMATH_VEC_OP void store_part(Stored* p, Index count) const {
-    if (kLanes == 1 || count >= kLanes) return store_whole(p);
-    if constexpr (kHasPartialMoves && kCount == 1 && std::is_same_v<Stored, T>) {
-      S::store_first(p, count, r[0]);
+    if (kLanes == 1 || ACTMATH_LIKELY(count >= kLanes)) return store_whole(p);
+    if constexpr (kHasPartialMoves && std::is_same_v<Stored, T> && kCount <= 2) {
+      const bool fills_one = kCount == 2 && count > S::kLanes;
+      if (fills_one) S::store(p, r[0], p);
+      S::store_first(p + (fills_one ? S::kLanes : 0), count - (fills_one ? S::kLanes : 0),
+                     fills_one ? r[kCount - 1] : r[0]);
     } else {
       alignas(Stored) unsigned char lanes[kLanes][sizeof(Stored)];
       store_whole(reinterpret_cast<Stored*>(lanes));
-      // The last element is stored several times, and last from its own lane.
-      ACTMATH_UNROLL
-      for (int lane = kLanes - 2; lane >= 0; --lane) {
-        std::memcpy(static_cast<void*>(p + smaller<Index>(lane, count - 1)), lanes[lane], sizeof(Stored));
+      // The index is hidden, or the compiler would call memcpy and spill all registers around it.
+      for (Index lane = 0; lane < count; lane = opaque_to_optimiser(lane + 1)) {
+        std::memcpy(static_cast<void*>(p + lane), lanes[lane], sizeof(Stored));
       }
     }
   }

@@ -2,7 +2,8 @@
 // every layout.
 //
 // Element j is added to chain j % kChains, in the computing type. A short row's chains are then added by halves. In a
-// longer row, chain c joins total c % 8 after every few terms, and in the end the totals are added by halves.
+// longer row, chain c joins total c % 8 after every few terms, and in the end the totals are added by halves. Chains
+// that join the same total are first added to each other, in double.
 #pragma once
 
 #include "../base/limits.hpp"
@@ -41,17 +42,22 @@ class RowSum : SumOrder<Backend, T, kKind> {
   // the number of chains.
   template <class V>
   ACTMATH_INLINE void add(Index first, const V& terms) {
-    if ((first & (this->kRun - 1)) == 0 && first > 0) flush();
+    if (!ACTMATH_LIKELY((first & (this->kRun - 1)) != 0) && first > 0) flush();
     add_registers(terms, typename V::Registers{});
   }
 
-  // Lanes that give the sum when they are added by halves.
-  [[nodiscard]] ACTMATH_HIDDEN ACTMATH_INLINE Chains finish(Index length) {
-    if (length <= this->kShortRow) return chains_;  // turning them does not change what the halves give
-    while (turns_ % Chains::kCount != 0) add_registers(One(0), Indices<0>{});
+  static ACTMATH_INLINE bool is_short(Index length) { return length <= RowSum::kShortRow; }
+
+  // Of a short row. They give the sum when they are added by halves, however they have turned.
+  [[nodiscard]] ACTMATH_INLINE const Chains& lanes() const { return chains_; }
+
+  // Of a row that is not short.
+  [[nodiscard]] ACTMATH_INLINE T total() {
+    // Two chains that join the same total may trade places.
+    constexpr unsigned kPeriod = larger(RowSum::kTotalCount / One::kLanes, 1);
+    while (turns_ % kPeriod != 0) add_registers(One(0), Indices<0>{});
     flush();
-    static constexpr T kFirstLane[kChains<T>] = {1};
-    return only_where(Chains::load(kFirstLane) > 0, Chains(static_cast<T>(totals_.value().total())));
+    return static_cast<T>(totals_.value().total());
   }
 
  private:

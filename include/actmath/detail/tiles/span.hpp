@@ -34,11 +34,6 @@ struct Span {
     value.store_whole(p);
   }
 
-  template <class S>
-  ACTMATH_INLINE void add(Byte* line, const V& value) const {
-    store<S>(line, load<S>(line) + value);
-  }
-
   // Reads input i, whose elements have the type S.
   template <class S>
   [[nodiscard]] ACTMATH_INLINE auto read(const Byte* line, bool is_constant, [[maybe_unused]] const Modes& modes,
@@ -57,25 +52,32 @@ struct Span {
     }
   }
 
-  // Adds to output i, or skips it. kMaySum says whether it can be a sum.
+  // Overwrites output i. One that is irregular is skipped or added to, and with kMaySum can be a sum.
   template <class S, bool kMaySum>
-  ACTMATH_INLINE void add_or_skip(Byte* line, const Modes& modes, int i, const V& value) const {
-    if constexpr (kMaySum && !std::is_same_v<S, T>) {
-      if (modes.summed.contains(i)) return add<T>(line, value);
+  ACTMATH_INLINE void write(Byte* line, bool is_irregular, const Modes& modes, int i, const V& value) const {
+    V result = value;
+    if (!ACTMATH_LIKELY(!is_irregular)) {
+      if (!modes.added.contains(i)) return;
+      if constexpr (kMaySum && !std::is_same_v<S, T>) {
+        if (modes.summed.contains(i)) return store<T>(line, load<T>(line) + value);
+      }
+      result = load<S>(line) + value;
     }
-    if (modes.added.contains(i)) add<S>(line, value);
+    store<S>(line, result);
   }
 
   // The lanes that hold an element before `end`.
   [[nodiscard]] ACTMATH_HIDDEN ACTMATH_INLINE auto lanes_before(Index end) const {
-    static constexpr T kOnes[32] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    static constexpr T kCounting[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     static_assert(V::kLanes <= 16);
-    return V::load(kOnes + 16 - clamped(end - first, 0, V::kLanes)) > 0;
+    return V::load(kCounting) < static_cast<T>(end - first);
   }
 
   // The terms of a sum along the line, in which the lanes that repeat an element must add nothing.
   [[nodiscard]] ACTMATH_INLINE V without_repeats(const V& terms) const {
-    if constexpr (kIsPartial && V::kLanes > 1) return only_where(lanes_before(first + count), terms);
+    if constexpr (kIsPartial && V::kLanes > 1) {
+      if (!ACTMATH_LIKELY(count >= V::kLanes)) return only_where(lanes_before(first + count), terms);
+    }
     return terms;
   }
 };

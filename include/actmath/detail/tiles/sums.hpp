@@ -43,7 +43,8 @@ class Sums {
     const Index row_step = keeps_rows(i) ? width(i) : 0;
     const Index col_step = keeps_cols(i) ? 1 : 0;
     const Totals totals = set.from(first_[i] + first_col * col_step);
-    const bool by_columns = partial_sums.cols == 1 || partial_sums.col_stride != sizeof(T);
+    const bool by_columns =
+        partial_sums.col_stride != sizeof(T) || (partial_sums.cols == 1 && partial_sums.row_stride == sizeof(T));
     const Tile lines = by_columns ? partial_sums.transposed() : partial_sums;
     dispatch_helper([&](auto backend) {
       using Backend = decltype(backend);

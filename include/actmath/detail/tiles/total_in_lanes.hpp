@@ -19,8 +19,9 @@ struct TotalInLanes {
       add_compensated(high, low, terms);
     } else {
       Doubles<V> wide = to_double(terms);
-      high = high + D::slice(wide, 0);
-      if constexpr (V::kLanes > D::kLanes) high = high + D::slice(wide, D::kCount);
+      D sum = D::slice(wide, 0);
+      if constexpr (V::kLanes > D::kLanes) sum = sum + D::slice(wide, D::kCount);
+      high = high + sum;
     }
   }
 

@@ -63,6 +63,7 @@ class Walk {
     }
     [[nodiscard]] TileShape shape() const { return {extent(0), extent(1), extent(2)}; }
 
+    [[nodiscard]] Byte* data(int i) const { return data_[i]; }
     // The first layer of operand i.
     [[nodiscard]] Tile tile(int i) const {
       return {data_[i], extent(1), extent(0), walk_.axes_.rows().stride[i], walk_.axes_.cols().stride[i]};
