@@ -18,7 +18,6 @@ find_package(OpenMP QUIET COMPONENTS CXX)
 option(ACTMATH_TEST_BRIEF "Test only a few ops in the 16-bit types, and in every way of calling" OFF)
 option(ACTMATH_TEST_BACK_END_ONLY "Leave out the unit tests of what all back ends share" OFF)
 set(brief $<$<BOOL:${ACTMATH_TEST_BRIEF}>:ACTMATH_TEST_BRIEF>)
-set(optimised_by_gcc $<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>)
 
 # Every kernel, compiled once for all the programs below.
 add_library(actmath_test_ops INTERFACE)
@@ -28,6 +27,9 @@ target_compile_definitions(actmath_test_ops INTERFACE ${brief})
 foreach(type IN ITEMS float double Eigen::half Eigen::bfloat16)
   string(REPLACE "Eigen::" "" name "actmath_ops_${type}")
   add_library(${name} STATIC support/ops.cpp)
+  if(NOT (ACTMATH_TEST_BRIEF AND type STREQUAL Eigen::half))
+    target_sources(${name} PRIVATE support/axis_ops.cpp)
+  endif()
   target_compile_definitions(${name} PRIVATE ACTMATH_TEST_TYPE=${type} ${brief})
   if(type MATCHES Eigen)
     target_compile_definitions(${name} PRIVATE ACTMATH_TEST_16_BIT)
@@ -36,47 +38,11 @@ foreach(type IN ITEMS float double Eigen::half Eigen::bfloat16)
   target_link_libraries(actmath_test_ops INTERFACE ${name})
 endforeach()
 
-foreach(part IN ITEMS axis_ops functions row_formulas)
+foreach(part IN ITEMS functions row_formulas)
   add_library(actmath_${part} STATIC support/${part}.cpp)
   target_link_libraries(actmath_${part} PRIVATE actmath_checked)
   target_link_libraries(actmath_test_ops INTERFACE actmath_${part})
 endforeach()
-
-# Unity files, since most of a test's compile time is its headers. Those of the first group reach the library only
-# through the list of ops, and so are not worth optimising or sanitising. The second is optimised fully by Clang and for
-# other platforms. The last group tests what all back ends share, so it compiles only one.
-set(through_the_list activation broadcast flags gradient huge losses pow properties reduction softmax)
-set(with_own_kernels formula look_alike matrix_power mixed_types plan small_call staging vec)
-set(on_one_back_end container derived_gradient expression formula_call plain_number result_shape row_formula view)
-add_executable(actmath_tests)
-foreach(group IN ITEMS with_own_kernels on_one_back_end through_the_list) # the linker keeps the first inline copy
-  list(TRANSFORM ${group} REPLACE ".+" "unit/\\0_test.cpp")
-  add_library(actmath_${group} OBJECT ${${group}})
-  target_link_libraries(actmath_${group} PUBLIC actmath_test_ops GTest::gtest)
-  # The tests index vectors with the library's signed, 64-bit Index.
-  set_target_properties(actmath_${group} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 ACTMATH_LOOSE_INDICES ON)
-  if(NOT (group STREQUAL "on_one_back_end" AND ACTMATH_TEST_BACK_END_ONLY))
-    target_link_libraries(actmath_tests PRIVATE actmath_${group})
-  endif()
-endforeach()
-target_sources(actmath_through_the_list PRIVATE support/main.cpp)
-set(light $<${optimised_by_gcc}:-Og> $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=all>)
-# The choice of a back end does not reach from a file at -O0 to the optimised ops, so that needs a build with only one.
-if(CMAKE_CXX_FLAGS_RELEASE MATCHES ACTMATH_NO_DISPATCH)
-  list(APPEND light -O0)
-  target_compile_options(actmath_on_one_back_end PRIVATE -O0)
-endif()
-target_compile_options(actmath_through_the_list PRIVATE ${light})
-if(NOT CMAKE_CROSSCOMPILING)
-  target_compile_options(actmath_with_own_kernels PRIVATE $<${optimised_by_gcc}:-Og>)
-elseif(MINGW AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
-  # Without optimisation, the names in large formulas overflow the string table of a Windows object file.
-  target_compile_options(actmath_with_own_kernels PRIVATE -O1)
-  target_compile_options(actmath_row_formulas PRIVATE -O1)
-endif()
-target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:$<IF:$<BOOL:${MINGW}>,-O1,-O0>>)
-target_compile_options(actmath_on_one_back_end PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-sanitize=null,alignment>)
-target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(arm|aarch64)")
   set(back_ends neon)
@@ -85,12 +51,43 @@ elseif(EMSCRIPTEN)
 else()
   set(back_ends portable avx2 avx512) # the slowest starts first
 endif()
-foreach(back_end IN LISTS back_ends)
-  add_test(NAME unit_${back_end} COMMAND actmath_tests --gtest_brief=1 ${back_end})
-  set_tests_properties(unit_${back_end} PROPERTIES SKIP_RETURN_CODE 77)
-endforeach()
 
-add_executable(actmath_vector_tests EXCLUDE_FROM_ALL unit/vec_test.cpp support/main.cpp)
+add_library(actmath_test_main OBJECT support/main.cpp)
+target_link_libraries(actmath_test_main PUBLIC actmath_test_ops GTest::gtest)
+
+# The unit tests lie in folders by subject, and form programs by how they are compiled. A linker keeps one copy of each
+# inline function, so within a program, one file's options would count for the others too. A program is one unity file,
+# since most of a test's compile time is its headers.
+add_custom_target(actmath_tests)
+function(unit_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 unit "" "" "BACK_ENDS;FILES")
+  list(TRANSFORM unit_FILES REPLACE ".+" "unit/\\0_test.cpp")
+  add_executable(actmath_${name} ${unit_FILES})
+  target_link_libraries(actmath_${name} PRIVATE actmath_test_main)
+  # The tests index vectors with the library's signed, 64-bit Index.
+  set_target_properties(actmath_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 ACTMATH_LOOSE_INDICES ON)
+  add_dependencies(actmath_tests actmath_${name})
+  foreach(back_end IN LISTS unit_BACK_ENDS)
+    add_test(NAME unit_${back_end}_${name} COMMAND actmath_${name} --gtest_brief=1 ${back_end})
+    set_tests_properties(unit_${back_end}_${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
+endfunction()
+
+unit_program(with_own_kernels BACK_ENDS ${back_ends} FILES
+  formulas/formula formulas/look_alike internals/plan internals/staging internals/vec operands/mixed_types
+  operands/small_call ops/matrix_power)
+unit_program(through_the_list BACK_ENDS ${back_ends} FILES
+  formulas/reduction operands/broadcast ops/activation ops/elu ops/flags ops/gradient ops/huge ops/losses ops/pow
+  ops/prelu ops/properties ops/softmax ops/swish)
+unit_program(optimised BACK_ENDS ${back_ends} FILES internals/optimiser)
+if(NOT ACTMATH_TEST_BACK_END_ONLY)
+  unit_program(on_one_back_end BACK_ENDS any FILES
+    formulas/derived_gradient formulas/formula_call formulas/row_formula operands/container operands/expression
+    operands/plain_number operands/result_shape operands/view)
+  target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
+endif()
+
+add_executable(actmath_vector_tests EXCLUDE_FROM_ALL unit/internals/vec_test.cpp support/main.cpp)
 target_include_directories(actmath_vector_tests PRIVATE .)
 target_link_libraries(actmath_vector_tests PRIVATE actmath_checked GTest::gtest)
 set_target_properties(actmath_vector_tests PROPERTIES UNITY_BUILD ON ACTMATH_LOOSE_INDICES ON)
@@ -106,7 +103,6 @@ set_tests_properties(accuracy_needs_a_line PROPERTIES WILL_FAIL ON)
 
 add_executable(actmath_digest accuracy/digest.cpp)
 target_link_libraries(actmath_digest PRIVATE actmath_test_ops)
-target_compile_options(actmath_digest PRIVATE ${light})
 add_test(NAME same_bits COMMAND actmath_digest ${CMAKE_CURRENT_SOURCE_DIR}/accuracy/digests.txt)
 set_tests_properties(same_bits PROPERTIES SKIP_RETURN_CODE 77)
 
@@ -123,9 +119,4 @@ if(NOT CMAKE_CROSSCOMPILING)
   set_tests_properties(threads PROPERTIES ENVIRONMENT OMP_NUM_THREADS=2)
 endif()
 
-# To compile faster, a brief native build keeps -O2 only for the ops in float and the built-in ops on rows.
-if(ACTMATH_TEST_BRIEF AND NOT CMAKE_CROSSCOMPILING)
-  foreach(part IN ITEMS ops_double ops_half ops_bfloat16 functions row_formulas accuracy thread_tests)
-    target_compile_options(actmath_${part} PRIVATE $<${optimised_by_gcc}:-O1>)
-  endforeach()
-endif()
+include(levels.cmake)

@@ -135,12 +135,14 @@ void add_lines(std::vector<std::string>& lines) {
     if (op.second_backward || !op.ways.empty()) add(op.name + " in every way", digest(op, true));
     if (op.has_w() && op.second != test::Op<T>::Second::kUp) add(op.name + " summed", digest_of_sums(op));
   }
-  for (const test::AxisOp<T>& op : {test::AxisOp<T>{false}, {true, -1, 0.3}}) add(op.name(), digest(op));
-  add("Softmax causal", digest(test::AxisOp<T>{false, -1, 1, actmath::Causal{3}}));
-  add("LogSumExp", digest(test::LogSumExpOp<T>{}));
-  add("CrossEntropy", digest(test::CrossEntropyOp<T>{}));
-  add("CrossEntropy smoothed", digest(test::CrossEntropyOp<T>{-1, 0.1}));
-  add("CrossEntropy weighted mean", digest(test::CrossEntropyOp<T>{-1, 0.1, -100, actmath::Reduction::kMean}));
+  if constexpr (test::kHasAxisOps<T>) {
+    for (const test::AxisOp<T>& op : {test::AxisOp<T>{false}, {true, -1, 0.3}}) add(op.name(), digest(op));
+    add("Softmax causal", digest(test::AxisOp<T>{false, -1, 1, actmath::Causal{3}}));
+    add("LogSumExp", digest(test::LogSumExpOp<T>{}));
+    add("CrossEntropy", digest(test::CrossEntropyOp<T>{}));
+    add("CrossEntropy smoothed", digest(test::CrossEntropyOp<T>{-1, 0.1}));
+    add("CrossEntropy weighted mean", digest(test::CrossEntropyOp<T>{-1, 0.1, -100, actmath::Reduction::kMean}));
+  }
   if constexpr (!std::is_same_v<T, Eigen::half>) add("summary", digest(test::RowFormula<T>::summary()));
   if constexpr (std::is_same_v<T, float> || std::is_same_v<T, Eigen::bfloat16>)
     add("LayerNorm", digest(test::RowFormula<T>::layer_norm()));

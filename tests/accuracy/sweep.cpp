@@ -178,10 +178,12 @@ void report_rows(const RowOp<T>& op, const Options& options, Tally& tally) {
 
 template <class T>
 void report(const Options& options, Tally& tally) {
-  report_rows(AxisOp<T>{false}, options, tally);
-  report_rows(AxisOp<T>{true}, options, tally);
-  report_rows(LogSumExpOp<T>{}, options, tally);
-  report_rows(CrossEntropyOp<T>{}, options, tally);
+  if constexpr (kHasAxisOps<T>) {
+    report_rows(AxisOp<T>{false}, options, tally);
+    report_rows(AxisOp<T>{true}, options, tally);
+    report_rows(LogSumExpOp<T>{}, options, tally);
+    report_rows(CrossEntropyOp<T>{}, options, tally);
+  }
   for (const Op<T>& op : ops_and_functions<T>()) {
     const std::string label = op.name + " " + type_name<T>();
     if (!std::regex_search(label, options.only)) continue;

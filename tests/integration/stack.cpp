@@ -64,11 +64,20 @@ int main() {
       [](auto a, auto b, auto c, auto d, auto e, auto f, auto g, auto h, auto i, auto j, auto k, auto l) {
         return std::tuple{repeated<29>(a * b) + c, d * e * f, g * h * i, j * k * l};
       });
-  const auto norm = actmath::formula<float>([](auto v, auto gain, auto shift) {
+  const auto norm = actmath::formula<float>([](auto v, auto gain, auto offset) {
     const auto centred = v - mean(v);
-    return centred * rsqrt(mean(centred * centred) + 1e-5) * gain + shift;
+    return centred * rsqrt(mean(centred * centred) + 1e-5) * gain + offset;
   });
+  const auto gated =
+      actmath::formula<double>([](auto v, auto s, auto u, auto r) { return actmath::Gelu<double>{}(v + s) * u + r; });
+  Eigen::MatrixXd wide = x.cast<double>(), turned = wide.transpose(), dv = wide, du = turned, dr = wide;
+  Eigen::RowVectorXd shift = wide.row(0), dshift = shift;
   const bool results[] = {
+      fits("a gated Gelu in double",
+           [&] {
+             gated.backward(wide, shift, turned.transpose(), wide, turned.transpose(), actmath::add_to(dv), dshift,
+                            actmath::add_to(du.transpose()), dr);
+           }),
       fits("LayerNorm backward", [&] { norm.backward(x, bias, 1, x, y, dbias, loss[0]); }),
       fits("twelve inputs",
            [&] {

@@ -1,4 +1,4 @@
-// All four types are in one file, since the 16-bit ones share the kernels of float.
+// Compiled once for each ACTMATH_TEST_TYPE.
 #include "axis_ops.hpp"
 
 #include <actmath/cross_entropy.hpp>
@@ -84,17 +84,8 @@ Bounds CrossEntropyOp<T>::bounds() {
   return {kBounds.value, sizeof(T) == 2 ? 1 : kBounds.derivative};
 }
 
-template struct AxisOp<float>;
-template struct AxisOp<double>;
-template struct AxisOp<Eigen::half>;
-template struct AxisOp<Eigen::bfloat16>;
-template struct LogSumExpOp<float>;
-template struct LogSumExpOp<double>;
-template struct LogSumExpOp<Eigen::half>;
-template struct LogSumExpOp<Eigen::bfloat16>;
-template struct CrossEntropyOp<float>;
-template struct CrossEntropyOp<double>;
-template struct CrossEntropyOp<Eigen::half>;
-template struct CrossEntropyOp<Eigen::bfloat16>;
+template struct AxisOp<ACTMATH_TEST_TYPE>;
+template struct LogSumExpOp<ACTMATH_TEST_TYPE>;
+template struct CrossEntropyOp<ACTMATH_TEST_TYPE>;
 
 }  // namespace test

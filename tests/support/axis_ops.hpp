@@ -12,6 +12,10 @@ namespace test {
 template <class T>
 using ComputeOf = actmath::detail::ComputeOf<T>;
 
+// A brief build has these ops in only one 16-bit type.
+template <class T>
+inline constexpr bool kHasAxisOps = !kBrief || !std::is_same_v<T, Eigen::half>;
+
 // Softmax or LogSoftmax.
 template <class T>
 struct AxisOp {

@@ -14,6 +14,7 @@ using Floats = std::vector<float>;
 using AllTypes = testing::Types<float, double, Eigen::half, Eigen::bfloat16>;
 using WideTypes = testing::Types<float, double>;
 using NarrowTypes = testing::Types<Eigen::half, Eigen::bfloat16>;
+using TypesOnRows = std::conditional_t<kBrief, testing::Types<float, double, Eigen::bfloat16>, AllTypes>;
 using TypesWithEveryOp = std::conditional_t<kBrief, WideTypes, AllTypes>;
 
 // For a test that needs a reference in a wider type.

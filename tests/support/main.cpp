@@ -1,4 +1,4 @@
-// Runs the unit tests on the back end that the first argument names, or on the one that the library picks.
+// Runs the unit tests on the back end that the first argument names, or for "any" on the one that the library picks.
 #include <atomic>
 #include <cstdlib>
 #include <new>
@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
     return EXIT_FAILURE;
   }
 #endif
-  if (argc > 1) {
+  if (argc > 1 && std::strcmp(argv[1], "any") != 0) {
     for (const test::Target target : test::runnable_targets()) {
       if (std::strcmp(name_of(target), argv[1]) == 0) test::active_target() = target;
     }

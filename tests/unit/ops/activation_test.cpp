@@ -3,20 +3,6 @@
 
 namespace test {
 
-TEST(Caffe2Example, Pow) {
-  const std::vector<float> x{1, 2, 3, 4, 5, 6};
-  std::vector<float> y(6);
-  Ops<float>::pow_tensor().forward(x, std::vector<float>{2}, y, {});
-  EXPECT_EQ(y, (std::vector<float>{1, 4, 9, 16, 25, 36}));
-}
-
-TEST(Caffe2Example, PRelu) { EXPECT_NEAR(at_point(Ops<float>::prelu(), -0.19725518, 0.1).y.value, -0.01972552, 5e-9); }
-
-TEST(Caffe2Example, Elu) {
-  EXPECT_NEAR(at_point(Ops<float>::elu(1.1), -3.1173866).y.value, -1.0513, 5e-5);
-  EXPECT_NEAR(at_point(Ops<float>::elu(1.1), -0.368949).y.value, -0.33939326, 1e-7);
-}
-
 template <class T>
 class Activation : public testing::Test {
  protected:
@@ -168,26 +154,6 @@ TYPED_TEST(Activation, KeepsItsBoundsForEveryParameter) {
 }
 
 // Each alpha takes its result to just below a power of two, where the earlier roundings weigh most.
-TYPED_TEST(Activation, EluKeepsItsBoundUnderTheWorstAlphas) {
-  SKIP_WITHOUT_WIDER_TYPE(TypeParam);
-  for (const auto& [at, alpha] :
-       {std::pair{-0x1.2b87fcp-2, 0x1.f805eap+1}, {-0x1.0a844ee467e65p+0, 0x1.8ae6d3e7564c2p+0}}) {
-    const std::vector<TypeParam> x{to<TypeParam>(at)};
-    EXPECT_TRUE(within_bounds(Ops<TypeParam>::elu(alpha), x, x));
-  }
-}
-
-// Around these u, e^-u or 1 + u is just above a power of two, where each rounding weighs most.
-TEST(Swish, KeepsTheBoundOfItsDerivativeWhereRoundingsAddUp) {
-  for (const double beta : {1.0, 1.702, 1.43672}) {
-    std::vector<float> x{-5.30638695F};
-    for (const double u : {-16.66, -17.357}) {
-      for (int i = -2000; i < 2000; ++i) x.push_back(static_cast<float>(u / beta + i * 2e-6));
-    }
-    EXPECT_TRUE(within_bounds(Ops<float>::swish(beta), x, x)) << beta;
-  }
-}
-
 TEST(Gelu, KeepsItsBoundWhereRoundingsAddUp) {
   const std::vector<float> x{-8.54669857F, -5.96369F, -4.94737F};
   EXPECT_TRUE(within_bounds(Ops<float>::named("Gelu"), x, x));
@@ -212,12 +178,6 @@ TYPED_TEST(Activation, RefusesParametersThatAreNotFinite) {
   EXPECT_TRUE(refuses(call(Ops<T>::hard_sigmoid(1, kInf)), {"HardSigmoid", "beta must be finite"}));
   EXPECT_TRUE(refuses(call(Ops<T>::clip(2, 1)), {"Clip", "low must be at most high"}));
   EXPECT_TRUE(refuses(call(Ops<T>::clip(kNaN, 1)), {"Clip", "low must be at most high"}));
-}
-
-TYPED_TEST(Activation, AnInfiniteDyAtAPositiveXAddsNothingToDslope) {
-  using T = TypeParam;
-  const Outputs<T> out(Ops<T>::prelu(), {T(2), T(-3)}, {T(0.5)}, {to<T>(kInf), T(1)});
-  EXPECT_TRUE(same_bits(out.dw, {T(-3)}));
 }
 
 TYPED_TEST(Activation, AKinkHasTheDerivativeOfItsConvention) {

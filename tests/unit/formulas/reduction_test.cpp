@@ -161,7 +161,7 @@ class RowTrial {
   std::optional<Tensor<T>> windows_;  // the layout of the second input, if its elements overlap
 };
 
-// The lengths lie on both sides of a short row, a vector, a run of chains and a piece, and the counts of rows on both
+// The lengths lie on both sides of a short row, a vector, a run of chains and a buffer, and the counts of rows on both
 // sides of a vector, a group and a slice.
 template <class T>
 void check_generated_calls(const RowFormula<T>& formula, int rounds) {
@@ -183,7 +183,8 @@ void check_generated_calls(const RowFormula<T>& formula, int rounds) {
     RowTrial<T>(formula, shape, axis, random).check();
     if (testing::Test::HasFailure()) return;
   }
-  // Across rows whose elements lie 1 KB apart, sweeps go in bands.
+  RowTrial<T>(formula, {5, 1}, 1, random).check();
+  // Several groups go across these rows.
   for (const Index length : {33, 41, 45, 48}) RowTrial<T>(formula, {length, 256}, 0, random).check();
 }
 

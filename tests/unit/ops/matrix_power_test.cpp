@@ -36,7 +36,7 @@ struct Square {
 };
 
 template <class T>
-class Matrices : public testing::Test {
+class MatrixPower : public testing::Test {
  protected:
   using R = Wider<T>;
 
@@ -109,9 +109,9 @@ class Matrices : public testing::Test {
 
   Random random{13};
 };
-TYPED_TEST_SUITE(Matrices, WideTypes, );
+TYPED_TEST_SUITE(MatrixPower, WideTypes, );
 
-TYPED_TEST(Matrices, PowersMatchRepeatedProductsAtEverySize) {
+TYPED_TEST(MatrixPower, PowersMatchRepeatedProductsAtEverySize) {
   for (Index m = 1; m <= 132; m += m < 50 ? 1 : 41) {
     this->expect_power(m < 20 ? 7 : 2, 1, m);
     this->expect_power(m < 20 ? -3 : -1, 1, m);
@@ -124,7 +124,7 @@ TYPED_TEST(Matrices, PowersMatchRepeatedProductsAtEverySize) {
 }
 
 // Whole groups of 2x2 matrices have a kernel of their own. One more matrix sends the batch the general way.
-TYPED_TEST(Matrices, TwoByTwoPowersAreTheSameInRegisters) {
+TYPED_TEST(MatrixPower, TwoByTwoPowersAreTheSameInRegisters) {
   using T = TypeParam;
   const auto view = [](std::vector<T>& values, Index batch, int layout) {
     const Shape strides[] = {{4, 2, 1}, {4, 1, 2}, {5, 2, 1}};
@@ -145,7 +145,7 @@ TYPED_TEST(Matrices, TwoByTwoPowersAreTheSameInRegisters) {
 }
 
 // The row sums stand in for a full reference, which would be slow at this size.
-TYPED_TEST(Matrices, ProductsDeeperThanOneBlockAreWhole) {
+TYPED_TEST(MatrixPower, ProductsDeeperThanOneBlockAreWhole) {
   constexpr Index kSize = 261;
   std::vector<TypeParam> x;
   for (Index i = 0; i < kSize * kSize; ++i) x.push_back(static_cast<TypeParam>(this->random.below(4)));
@@ -159,7 +159,7 @@ TYPED_TEST(Matrices, ProductsDeeperThanOneBlockAreWhole) {
     ASSERT_EQ(row_sum(y, i), std::inner_product(sums.begin(), sums.end(), &x[i * kSize], 0.0));
 }
 
-TYPED_TEST(Matrices, GradientsMatchTheBlockMatrix) {
+TYPED_TEST(MatrixPower, GradientsMatchTheBlockMatrix) {
   for (const Index m : {1, 2, 3, 4, 5, 8, 11, 12, 17}) {
     for (const std::int64_t n : {1, 2, 3, 6, 13}) {
       const Index batch = m <= 5 || (m <= 11 && n == 3) ? 18 : n == 2 ? 16 : 1;
@@ -174,9 +174,9 @@ TYPED_TEST(Matrices, GradientsMatchTheBlockMatrix) {
   }
 }
 
-using DoubleMatrices = Matrices<double>;
+using MatrixPowerOfDoubles = MatrixPower<double>;
 
-TEST_F(DoubleMatrices, GradientsMatchFiniteDifferences) {
+TEST_F(MatrixPowerOfDoubles, GradientsMatchFiniteDifferences) {
   for (const Shape& shape : {Shape{17, 3, 3}, Shape{1, 5, 5}, Shape{2, 19, 19}}) {
     for (const std::int64_t n : {-5, -2, -1, 0, 1, 4, 7}) {
       const auto x = matrices(shape[0], shape[1]);
@@ -196,13 +196,13 @@ TEST_F(DoubleMatrices, GradientsMatchFiniteDifferences) {
   }
 }
 
-TYPED_TEST(Matrices, ANilpotentMatrixHasAGradient) {
+TYPED_TEST(MatrixPower, ANilpotentMatrixHasAGradient) {
   const std::vector<TypeParam> shift{0, 1, 0, 0, 0, 1, 0, 0, 0};
   const std::vector<TypeParam> dy{1, 2, 3, 4, 5, 6, 7, 8, 9};
   EXPECT_EQ(this->backward(4, {3, 3}, shift, dy), (std::vector<TypeParam>{0, 0, 0, 3, 0, 0, 8, 3, 0}));
 }
 
-TYPED_TEST(Matrices, HugePowersTakeFewSteps) {
+TYPED_TEST(MatrixPower, HugePowersTakeFewSteps) {
   using Values = std::vector<TypeParam>;
   EXPECT_EQ(this->forward(INT64_MIN, {2, 2}, {1, 0, 1, 1}), (Values{1, 0, -0x1p63F, 1}));
   EXPECT_EQ(this->forward(INT64_MAX, {2, 2}, {0, 1, 1, 0}), (Values{0, 1, 1, 0}));
@@ -210,7 +210,7 @@ TYPED_TEST(Matrices, HugePowersTakeFewSteps) {
   EXPECT_EQ(this->backward(INT64_MIN, {1, 1}, {1}, {1}), Values{-0x1p63F});
 }
 
-TYPED_TEST(Matrices, TinyMultiplesOfTheIdentityInvert) {
+TYPED_TEST(MatrixPower, TinyMultiplesOfTheIdentityInvert) {
   using T = TypeParam;
   for (const auto& [batch, m] : {std::pair<Index, Index>{20, 4}, {1, 4}, {1, 64}}) {
     for (const T scale : {T(1e-12), T(0.1)}) {
@@ -245,7 +245,7 @@ std::vector<T> inverse_by_lu(const std::vector<T>& values, Index m) {
   return x.values;
 }
 
-TYPED_TEST(Matrices, AnIllConditionedInverseHasTheResidualsOfLu) {
+TYPED_TEST(MatrixPower, AnIllConditionedInverseHasTheResidualsOfLu) {
   using T = TypeParam;
   using W = Wider<T>;
   SKIP_WITHOUT_WIDER_TYPE(T);
@@ -280,7 +280,7 @@ TYPED_TEST(Matrices, AnIllConditionedInverseHasTheResidualsOfLu) {
   }
 }
 
-TYPED_TEST(Matrices, BadlyScaledRowsInvertInABatchOfAnySize) {
+TYPED_TEST(MatrixPower, BadlyScaledRowsInvertInABatchOfAnySize) {
   using T = TypeParam;
   const T large = std::sqrt(std::numeric_limits<T>::max()) * 8, tiny = 1 / large;
   for (const Index batch : {1, 3, 16}) {
@@ -291,7 +291,7 @@ TYPED_TEST(Matrices, BadlyScaledRowsInvertInABatchOfAnySize) {
   }
 }
 
-TYPED_TEST(Matrices, PaddingRaisesNoFlag) {
+TYPED_TEST(MatrixPower, PaddingRaisesNoFlag) {
   if (!kKeepsFlags) GTEST_SKIP() << "Clang takes the flags for unobserved";
   for (const Shape& shape : {Shape{3, 2, 2}, Shape{1, 3, 3}, Shape{17, 5, 5}, Shape{1, 19, 19}}) {
     const auto x = this->matrices(shape[0], shape[1]);
@@ -299,7 +299,7 @@ TYPED_TEST(Matrices, PaddingRaisesNoFlag) {
   }
 }
 
-TYPED_TEST(Matrices, TheZerothAndFirstPowerNeedNoScratch) {
+TYPED_TEST(MatrixPower, TheZerothAndFirstPowerNeedNoScratch) {
   using T = TypeParam;
   const std::vector<T> x{1, 2, 3, 4};
   std::vector<T> identity(4), copy(4), dx(4, 7);
@@ -314,7 +314,7 @@ TYPED_TEST(Matrices, TheZerothAndFirstPowerNeedNoScratch) {
   EXPECT_EQ(dx, (std::vector<T>{8, 9, 10, 11}));
 }
 
-TYPED_TEST(Matrices, ForwardAddsToItsOutputIfAsked) {
+TYPED_TEST(MatrixPower, ForwardAddsToItsOutputIfAsked) {
   using T = TypeParam;
   for (const Shape& shape : {Shape{32, 2, 2}, Shape{1, 18, 18}}) {
     for (const std::int64_t n : {0, 1, 3, -1}) {
@@ -330,7 +330,7 @@ TYPED_TEST(Matrices, ForwardAddsToItsOutputIfAsked) {
   EXPECT_EQ(one[0], 9);
 }
 
-TYPED_TEST(Matrices, TheFirstSingularMatrixIsReportedAndTheOthersAreComputed) {
+TYPED_TEST(MatrixPower, TheFirstSingularMatrixIsReportedAndTheOthersAreComputed) {
   using T = TypeParam;
   for (const Shape& sizes : {Shape{6000, 6}, {40, 2}, {4, 7}, {40, 37}}) {
     const Index batch = sizes[0], m = sizes[1];
@@ -360,7 +360,7 @@ TYPED_TEST(Matrices, TheFirstSingularMatrixIsReportedAndTheOthersAreComputed) {
   }
 }
 
-TYPED_TEST(Matrices, BitsDoNotDependOnLayoutOrExecutor) {
+TYPED_TEST(MatrixPower, BitsDoNotDependOnLayoutOrExecutor) {
   for (const Shape& shape : {Shape{40, 101, 4, 4}, Shape{7, 9, 20, 20}, Shape{1, 1, 130, 130}}) {
     const auto x = this->matrices(shape[0] * shape[1], shape[2]);
     for (const std::int64_t n : {29, -3}) {
@@ -374,7 +374,7 @@ TYPED_TEST(Matrices, BitsDoNotDependOnLayoutOrExecutor) {
 }
 
 // Dense matrices with rows of whole registers are read and written where they lie, unless y is x.
-TYPED_TEST(Matrices, MatricesThatNeedNoPackingGiveTheSameBits) {
+TYPED_TEST(MatrixPower, MatricesThatNeedNoPackingGiveTheSameBits) {
   for (const Index m : {8, 16, 48}) {
     for (const std::int64_t n : {2, 13}) {
       const Index batch = m == 8 ? 35 : 3;
@@ -390,7 +390,7 @@ TYPED_TEST(Matrices, MatricesThatNeedNoPackingGiveTheSameBits) {
   }
 }
 
-TYPED_TEST(Matrices, ASliceOfABatchIsTakenAlongItsLongestAxis) {
+TYPED_TEST(MatrixPower, ASliceOfABatchIsTakenAlongItsLongestAxis) {
   using T = TypeParam;
   const std::vector<T> x = this->matrices(160, 3), want = this->forward(5, {160, 3, 3}, x);
   std::vector<T> y(x.size() / 2);
@@ -398,7 +398,7 @@ TYPED_TEST(Matrices, ASliceOfABatchIsTakenAlongItsLongestAxis) {
   for (std::size_t i = 0; i < y.size(); ++i) ASSERT_EQ(y[i], want[i / 18 * 36 + i % 18]);
 }
 
-TYPED_TEST(Matrices, OutputsMayBeInputsOrAccumulate) {
+TYPED_TEST(MatrixPower, OutputsMayBeInputsOrAccumulate) {
   using T = TypeParam;
   for (const Shape& shape : {Shape{35, 3, 3}, Shape{2, 18, 18}}) {
     for (const std::int64_t n : {5, 0, -2}) {
@@ -419,7 +419,7 @@ TYPED_TEST(Matrices, OutputsMayBeInputsOrAccumulate) {
   }
 }
 
-TYPED_TEST(Matrices, AWorkspaceSparesEveryAllocation) {
+TYPED_TEST(MatrixPower, AWorkspaceSparesEveryAllocation) {
   using T = TypeParam;
   for (const Shape& shape : {Shape{20000, 3, 3}, Shape{1, 3, 3}, Shape{50, 24, 24}}) {
     const actmath::MatrixPower<T> op{-3};
@@ -436,7 +436,7 @@ TYPED_TEST(Matrices, AWorkspaceSparesEveryAllocation) {
   }
 }
 
-TYPED_TEST(Matrices, BadArgumentsAreRefused) {
+TYPED_TEST(MatrixPower, BadArgumentsAreRefused) {
   using T = TypeParam;
   std::vector<T> a(40000, 1);
   const actmath::MatrixPower<T> op{2};
@@ -454,7 +454,7 @@ TYPED_TEST(Matrices, BadArgumentsAreRefused) {
   EXPECT_NO_THROW(actmath::MatrixPower<T>{-1}.forward({nullptr, {2, 0, 0}}, {nullptr, {2, 0, 0}}));
 }
 
-TEST(MatrixPower, TakesAPlainNumberForDy) {
+TEST(MatrixPowerOfFloats, TakesAPlainNumberForDy) {
   for (const Index m : {1, 2, 5, 30}) {
     for (const std::int64_t n : {-2, 0, 1, 3}) {
       const Eigen::MatrixXf x = Eigen::MatrixXf::Identity(m, m) + Eigen::MatrixXf::Random(m, m) / (2 * m);

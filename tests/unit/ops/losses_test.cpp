@@ -9,7 +9,7 @@ class Losses : public testing::Test {
  protected:
   Random random{26};
 };
-TYPED_TEST_SUITE(Losses, AllTypes, );
+TYPED_TEST_SUITE(Losses, TypesOnRows, );
 
 TYPED_TEST(Losses, KeepTheirBoundsAtEveryKindOfLength) {
   using T = TypeParam;

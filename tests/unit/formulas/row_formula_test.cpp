@@ -104,4 +104,14 @@ TEST(RowFormula, WritesARowValueInThePlaceOfAnInput) {
   }
 }
 
+TEST(RowFormula, GivesASumTheSameBitsBesideLogSumExp) {
+  const auto alone = actmath::formula<float>([](auto v) { return sum(v); });
+  const auto beside = actmath::formula<float>([](auto v) { return std::tuple{sum(v), log_sum_exp(v)}; });
+  const Floats x = Random(3).mixed<float>(50 * 200, false, 0);
+  Floats want(50), got(50), unused(50);
+  alone.forward({x.data(), {50, 200}}, want);
+  beside.forward({x.data(), {50, 200}}, got, unused);
+  EXPECT_TRUE(same_bits(got, want));
+}
+
 }  // namespace test

@@ -1,7 +1,7 @@
 // A plain number is rounded to the computing type, whatever the type of the tensors beside it.
 #include <actmath/formula.hpp>
+#include <actmath/log_sum_exp.hpp>
 
-#include "support/axis_ops.hpp"
 #include "support/fixtures.hpp"
 
 namespace test {
@@ -38,7 +38,7 @@ TEST(Numbers, KeepsItsDigitsInOpsOnRows) {
     std::vector<half> x(count_of(shape), half(0x1p-10)), y = x;
     weighed.forward({x.data(), shape}, 65536, {y.data(), shape});
     EXPECT_EQ(y.back(), half(64));
-    LogSumExpOp<half>{}.backward({x.data(), shape}, 131072, {y.data(), shape});
+    actmath::LogSumExp<half>{}.backward({x.data(), shape}, 131072, {y.data(), shape});
     EXPECT_EQ(y.back(), half(131072.0 / static_cast<double>(shape[1])));
   }
 }

@@ -4,7 +4,7 @@
 namespace test {
 
 template <class T>
-class Power : public testing::Test {
+class Pow : public testing::Test {
  protected:
   static std::vector<double> with_negatives(std::vector<double> values) {
     for (std::size_t i = values.size(); i-- > 0;) values.push_back(-values[i]);
@@ -34,9 +34,9 @@ class Power : public testing::Test {
     }
   }
 };
-TYPED_TEST_SUITE(Power, TypesWithEveryOp, );
+TYPED_TEST_SUITE(Pow, TypesWithEveryOp, );
 
-TYPED_TEST(Power, HasTheSpecialValuesOfC) {
+TYPED_TEST(Pow, HasTheSpecialValuesOfC) {
   using T = TypeParam;
   for (const double e : this->with_negatives({0, 0.5, 1, 1.5, 2, 2.25, 3, 4, 5, 7, 63, 64, 65, 66, 4096, kInf, kNaN})) {
     this->expect_special_values(Ops<T>::pow_tensor(), e);
@@ -44,7 +44,7 @@ TYPED_TEST(Power, HasTheSpecialValuesOfC) {
   }
 }
 
-TYPED_TEST(Power, DoesNotRoundAScalarExponent) {
+TYPED_TEST(Pow, DoesNotRoundAScalarExponent) {
   using T = TypeParam;
   for (const double e :
        this->with_negatives({257, 0x1p24 + 1, 0x1p41 + 1, 0x1p53 - 1, 0x1p51 + 0.5, 1e300, 1e-300, 1 + 0x1p-52})) {
@@ -52,7 +52,7 @@ TYPED_TEST(Power, DoesNotRoundAScalarExponent) {
   }
 }
 
-TYPED_TEST(Power, KeepsItsBoundsForEveryScalarExponent) {
+TYPED_TEST(Pow, KeepsItsBoundsForEveryScalarExponent) {
   if (kMinGw && sizeof(TypeParam) == 8)
     GTEST_SKIP() << "this C library's powl takes integer powers by repeated products";
   SKIP_WITHOUT_WIDER_TYPE(TypeParam);
@@ -74,7 +74,7 @@ TYPED_TEST(Power, KeepsItsBoundsForEveryScalarExponent) {
   }
 }
 
-TYPED_TEST(Power, HasTheGradientsOfItsConventions) {
+TYPED_TEST(Pow, HasTheGradientsOfItsConventions) {
   using T = TypeParam;
   struct Case {
     double x, e, dx, de;
@@ -97,7 +97,7 @@ TYPED_TEST(Power, HasTheGradientsOfItsConventions) {
   }
 }
 
-TYPED_TEST(Power, IsExactWhereTheResultIsRepresentable) {
+TYPED_TEST(Pow, IsExactWhereTheResultIsRepresentable) {
   using T = TypeParam;
   const double most = std::ldexp(1, std::numeric_limits<T>::digits);
   for (int base = 2; base < 24; ++base) {
@@ -115,7 +115,7 @@ TYPED_TEST(Power, IsExactWhereTheResultIsRepresentable) {
   }
 }
 
-TYPED_TEST(Power, GradientsSurviveAPowerThatLeavesTheRange) {
+TYPED_TEST(Pow, GradientsSurviveAPowerThatLeavesTheRange) {
   SKIP_WITHOUT_WIDER_TYPE(TypeParam);
   using T = TypeParam;
   using Limits = std::numeric_limits<T>;
@@ -124,7 +124,7 @@ TYPED_TEST(Power, GradientsSurviveAPowerThatLeavesTheRange) {
                             {T(Limits::max_exponent), T(2), T(1.5), to<T>(0.01), tiny, T(1 - Limits::max_exponent)}));
 }
 
-TYPED_TEST(Power, RefusesShapesThatDoNotBroadcast) {
+TYPED_TEST(Pow, RefusesShapesThatDoNotBroadcast) {
   using T = TypeParam;
   std::vector<T> x(6), y(6);
   const auto call = [&](const Op<T>& op, const Shape& w) {
@@ -137,6 +137,13 @@ TYPED_TEST(Power, RefusesShapesThatDoNotBroadcast) {
   EXPECT_TRUE(refuses(call(Ops<T>::pow_tensor(), {2, 1, 1}), {"Pow", "y has shape [2, 3]", "[2, 2, 3]"}));
   EXPECT_TRUE(refuses(call(Ops<T>::prelu(), {2}), {"PRelu", "slope has shape [2]", "3 channels"}));
   EXPECT_TRUE(refuses(call(Ops<T>::prelu(), {1, 2, 3}), {"PRelu", "does not broadcast"}));
+}
+
+TEST(PowExample, HasTheValuesOfCaffe2) {
+  const std::vector<float> x{1, 2, 3, 4, 5, 6};
+  std::vector<float> y(6);
+  Ops<float>::pow_tensor().forward(x, std::vector<float>{2}, y, {});
+  EXPECT_EQ(y, (std::vector<float>{1, 4, 9, 16, 25, 36}));
 }
 
 }  // namespace test

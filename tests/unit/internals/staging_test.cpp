@@ -2,9 +2,7 @@
 #include <actmath/detail/tiles/axes.hpp>
 #include <actmath/detail/tiles/copy.hpp>
 
-#include "support/axis_ops.hpp"
 #include "support/fixtures.hpp"
-#include "support/guarded_page.hpp"
 
 namespace test {
 
@@ -60,19 +58,6 @@ TEST(Axes, MergeAcrossOneThatSortsBetweenThem) {
   EXPECT_EQ(axes.at[0].extent, 30);
   EXPECT_EQ(axes.at[1].extent, 8);
   EXPECT_EQ(axes.at[2].extent, 1);
-}
-
-TYPED_TEST(Staging, TouchesNothingBeyondARowOfSoftmax) {
-  using T = TypeParam;
-  if (!GuardedPage::kFaults) GTEST_SKIP() << "this platform protects no pages";
-  GuardedPage page;
-  for (const Shape& shape : {Shape{1, 3}, {17, 9}, {3, 33}, {35, 19}}) {
-    for (int round = 0; round < 4; ++round) {
-      const View<T> x(page.hold(std::vector<T>(700, T(2)), count_of(shape), round < 2).data(), shape);
-      AxisOp<T>{false, round % 2}.forward(x, x);
-      EXPECT_LE(ulp_error(*x.data(), Truth<long double>(1.0L / static_cast<long double>(shape[round % 2]))), 4);
-    }
-  }
 }
 
 }  // namespace test

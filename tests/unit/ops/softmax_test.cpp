@@ -1,5 +1,6 @@
 // Softmax and LogSoftmax.
 #include "support/fixtures.hpp"
+#include "support/guarded_page.hpp"
 #include "support/rows.hpp"
 
 namespace test {
@@ -14,7 +15,7 @@ class Softmaxes : public testing::Test {
 
   Random random{21};
 };
-TYPED_TEST_SUITE(Softmaxes, AllTypes, );
+TYPED_TEST_SUITE(Softmaxes, TypesOnRows, );
 
 TYPED_TEST(Softmaxes, KeepTheirBoundsAtEveryKindOfLength) {
   using T = TypeParam;
@@ -158,8 +159,8 @@ TYPED_TEST(Softmaxes, TakeAMaskedPlaceForMinusInfinity) {
   }
 }
 
-// Rows whose elements lie 1 KB apart are swept in bands, from 33 elements on.
-TEST(Softmax, GivesColumnMajorRowsInBandsTheSameBits) {
+// Two groups go across these rows, whose sums need totals from 33 elements on.
+TEST(Softmax, GivesColumnMajorRowsTheSameBits) {
   Random random(31);
   for (const Index length : {32, 33, 45, 300}) {
     for (int round = 0; round < 4; ++round) {
@@ -336,6 +337,19 @@ TEST(Softmax, RaisesNoFlagForARowThatKeepsNothing) {
         EXPECT_EQ(raised(kTrapped, [&] { op.backward_from_output(y, x, dx); }), 0) << side;
         EXPECT_EQ(y(0, 0), log ? -kInf : 0);
       }
+    }
+  }
+}
+
+TYPED_TEST(Softmaxes, TouchNothingBeyondARow) {
+  using T = TypeParam;
+  if (!GuardedPage::kFaults) GTEST_SKIP() << "this platform protects no pages";
+  GuardedPage page;
+  for (const Shape& shape : {Shape{1, 3}, {17, 9}, {3, 33}, {35, 19}}) {
+    for (int round = 0; round < 4; ++round) {
+      const View<T> x(page.hold(std::vector<T>(700, T(2)), count_of(shape), round < 2).data(), shape);
+      AxisOp<T>{false, round % 2}.forward(x, x);
+      EXPECT_LE(ulp_error(*x.data(), Truth<long double>(1.0L / static_cast<long double>(shape[round % 2]))), 4);
     }
   }
 }
