@@ -84,6 +84,12 @@ def exp2(lane: str, terms: int) -> Fit:
     return Fit("kExp2", lane, lambda r: (2**r - 1) / r, lambda r: r / 2**r, chebyshev(-0.06252, 0.06252), terms)
 
 
+def gaussian() -> Fit:
+    """e^(-q / 2) = 1 + q G(q), where q is what an eighth of a binade leaves of a square."""
+    nodes = chebyshev(-0.0867, 0.0867)
+    return Fit("kGaussian", "float", lambda q: mp.expm1(-q / 2) / q, lambda q: q * mp.exp(q / 2), nodes, 3)
+
+
 def expm1(lane: str, terms: int) -> Fit:
     nodes = chebyshev(-0.3467, 0.3467)
     return Fit("kExpm1", lane, lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2 / mp.expm1(r), nodes, terms)
@@ -126,6 +132,36 @@ def fast_tanh() -> Fit:
     return Fit("kFastTanh", "float", lambda q: mp.tanh(mp.sqrt(q)) / mp.sqrt(q), mp.sqrt, nodes, 4, 3)
 
 
+def tanh_nodes() -> tuple[mp.mpf, list[mp.mpf]]:
+    """A step of 21 bits, whose products with 0 to 7 are exact, and tanh of those.
+
+    Around 1.237, the last node reaches to where tanh rounds to 1, and has the float just below 1. Of those steps, it is
+    the one whose values are nearest to floats, without a fall from one node to the next.
+    """
+
+    def error(step: mp.mpf) -> mp.mpf:
+        return max(abs(mp.tanh(j * step) - rounded(mp.tanh(j * step), 24)) for j in range(1, 8))
+
+    def from_node(step: mp.mpf, j: int, side: int) -> mp.mpf:
+        return rounded(mp.tanh(mp.atanh(rounded(mp.tanh(j * step), 24)) + side * step / 2), 24)
+
+    def rises(step: mp.mpf) -> bool:
+        return all(from_node(step, j, 1) <= from_node(step, j + 1, -1) for j in range(7))
+
+    first = int(1.234 * 2**20)
+    step = min(filter(rises, (mp.mpf(k) / 2**20 for k in range(first, first + 6000))), key=error)
+    return step, [rounded(mp.tanh(j * step), 24) for j in range(8)]
+
+
+def coth() -> Fit:
+    """r coth(r) = 1 + r^2 C(r^2), for half a step of tanh_nodes."""
+
+    def product(q: mp.mpf) -> mp.mpf:
+        return mp.sqrt(q) * mp.coth(mp.sqrt(q))
+
+    return Fit("kCoth", "float", lambda q: (product(q) - 1) / q, lambda q: q / product(q), chebyshev(0, 0.62**2), 3)
+
+
 def sine_and_cosine(lane: str, terms: int) -> list[Fit]:
     """sin(r) = r + r^3 S(r^2) and cos(r) = 1 + r^2 C(r^2), a little beyond pi / 4."""
     nodes = chebyshev(0, 0.795**2)
@@ -149,6 +185,7 @@ def erf(lane: str, terms: int) -> Fit:
 SQUARES = chebyshev(0, 0.02944)  # s^2 for s = (m - 1) / (m + 1) and m in [sqrt(1/2), sqrt(2)]
 FITS = [
     exp2("float", 3),
+    gaussian(),
     expm1("float", 5),
     normal_tail("float", 15, 3),
     Fit("kAtanhTail", "float", lambda q: (atanh_ratio(q) / 2 - 1) / q, lambda q: q, chebyshev(0, 2**-10), 2),
@@ -156,6 +193,7 @@ FITS = [
     log1p("float", 4),
     *sine_and_cosine("float", 3),
     erf("float", 7),
+    coth(),
     *fast_gelu(),
     fast_tanh(),
     exp2("double", 7),
@@ -173,9 +211,15 @@ def rounded(value: mp.mpf, bits: int) -> mp.mpf:
         return +value
 
 
+def without_eighths(value: mp.mpf, j: int) -> mp.mpf:
+    """The number whose bits are those of `value`, less j/8 of a binade."""
+    fraction, exponent = mp.frexp(value)
+    rest = 2 * fraction - mp.mpf(j) / 8
+    return mp.ldexp(rest, exponent - 1) if rest >= 1 else mp.ldexp(rest + 1, exponent - 2)
+
+
 def eighth_powers(lane: str) -> list[mp.mpf]:
-    """2^(j/8), with j/8 of a binade taken off its bits. That leaves a number in (1/2, 1], where a binade spans 1/2."""
-    return [(1 + rounded(2 ** (mp.mpf(j) / 8), DIGITS[lane]) - mp.mpf(j) / 8) / 2 for j in range(8)]
+    return [without_eighths(rounded(2 ** (mp.mpf(j) / 8), DIGITS[lane]), j) for j in range(8)]
 
 
 def eighths() -> dict[str, list[mp.mpf]]:
@@ -217,12 +261,31 @@ def table(name: str, lane: str, coefficients: list[mp.mpf]) -> str:
     return f"static constexpr {lane} {name}[] = {{{', '.join(map(literal, coefficients))}}};"
 
 
+def monic_exp2() -> tuple[list[mp.mpf], list[mp.mpf]]:
+    """2^r = (r^3 + P(r)) / P(0), and the table of eighth_powers with that divisor in it.
+
+    Of the constant terms nearby, it takes the one that leaves the entries nearest to floats.
+    """
+    nodes = chebyshev(-0.06252, 0.06252)
+
+    def entries(scale: mp.mpf) -> list[mp.mpf]:
+        return [2 ** (mp.mpf(j) / 8) / scale for j in range(8)]
+
+    def error(scale: mp.mpf) -> mp.mpf:
+        return max(abs(rounded(entry, 24) / entry - 1) for entry in entries(scale))
+
+    best = rounded(1 / solve(exp2("float", 3))[0][2], 24)
+    scale = min((best + k * mp.mpf(2) ** -19 for k in range(-8000, 8000)), key=error)
+    fit = Fit("", "float", lambda r: scale * (2**r - 1) / r, lambda r: r / 2**r, nodes, 2, monic=True)
+    return [scale, *solve(fit)[0]], [without_eighths(rounded(entry, 24), j) for j, entry in enumerate(entries(scale))]
+
+
 def main() -> None:
     print(
         "// Written by docs/scripts/fit_coefficients.py. Lowest degree first; the identities stand where they are used."
     )
     print(
-        '#pragma once\n\n#include "../config.hpp"\n\nACTMATH_BEGIN_DETAIL\n\ntemplate <class T>\nstruct Coefficients;'
+        '#pragma once\n\n#include "../base/config.hpp"\n\nACTMATH_BEGIN_DETAIL\n\ntemplate <class T>\nstruct Coefficients;'
     )
     for lane in DIGITS:
         print(f"\ntemplate <>\nstruct ACTMATH_HIDDEN Coefficients<{lane}> {{")
@@ -240,6 +303,14 @@ def main() -> None:
             print("// The bits of 2 / pi, after 64 zeros")
             print(two_over_pi_bits())
         else:
+            cubic, powers = monic_exp2()
+            print("// A monic cubic that is about 18 * 2^r, and kEighthPowers over its constant term")
+            print(table("kMonicExp2", lane, cubic))
+            print(table("kScaledEighthPowers", lane, powers))
+            step, values = tanh_nodes()
+            print("// The distance between the nodes of tanh, and its values there")
+            print(table("kTanhStep", lane, [step]))
+            print(table("kTanhAtNodes", lane, values))
             print("// Exact values, in two parts")
             for name, values in eighths().items():
                 print(table(name, lane, values))

@@ -10,7 +10,7 @@ ACTMATH_BEGIN
 template <class T>
 class Tanh : public detail::InvertibleActivation<Tanh<T>, T> {
  public:
-  static constexpr Bounds kBounds{4, 4};
+  static constexpr Bounds kBounds{3, 4};
 
  private:
   friend detail::Activation<Tanh, T>;

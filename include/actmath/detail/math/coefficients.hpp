@@ -12,6 +12,8 @@ template <>
 struct ACTMATH_HIDDEN Coefficients<float> {
   // Error 2^-25.2
   static constexpr float kExp2[] = {0x1.62e432p-1f, 0x1.ec0c34p-3f, 0x1.c68e08p-5f};
+  // Error 2^-25.2
+  static constexpr float kGaussian[] = {-0x1p-1f, 0x1.00088p-3f, -0x1.55594p-6f};
   // Error 2^-26.1
   static constexpr float kExpm1[] = {0x1.fffffep-2f, 0x1.5554bp-3f, 0x1.55571ap-5f, 0x1.12279ep-7f, 0x1.6b6edep-10f};
   // Error 2^-24.3
@@ -30,6 +32,8 @@ struct ACTMATH_HIDDEN Coefficients<float> {
   // Error 2^-29.5
   static constexpr float kErf[] = {0x1.06eba8p-3f, -0x1.81274p-2f,   0x1.ce2d5p-4f,  -0x1.b7fe9p-6f,
                                    0x1.542e0ep-8f, -0x1.a50aeap-11f, 0x1.4c33aep-14f};
+  // Error 2^-24.7
+  static constexpr float kCoth[] = {0x1.5554d2p-2f, -0x1.6b916ap-6f, 0x1.02205p-9f};
   // Error 2^-18.2
   static constexpr float kFastTail[] = {0x1.39014cp-3f, 0x1.4ec136p-7f, -0x1.d2bf9ap-9f, -0x1.a4db1p-11f,
                                         0x1.a3211p-13f};
@@ -44,6 +48,14 @@ struct ACTMATH_HIDDEN Coefficients<float> {
                                             0x1.ea09e6p-1f, 0x1.eace54p-1f, 0x1.ee89fap-1f, 0x1.f5818ep-1f};
   // pi / 2, in three parts
   static constexpr float kHalfPi[] = {0x1.921fb6p+0f, -0x1.777a5cp-25f, -0x1.ee59dap-50f};
+  // A monic cubic that is about 18 * 2^r, and kEighthPowers over its constant term
+  static constexpr float kMonicExp2[] = {0x1.20300ep+4f, 0x1.8f8354p+3f, 0x1.14f53ap+2f};
+  static constexpr float kScaledEighthPowers[] = {0x1.c6d08ep-5f, 0x1.cffa9ap-5f, 0x1.ce6f36p-5f, 0x1.c6e92cp-5f,
+                                                  0x1.c19a4p-5f,  0x1.beb5c6p-5f, 0x1.be73b8p-5f, 0x1.c1112p-5f};
+  // The distance between the nodes of tanh, and its values there
+  static constexpr float kTanhStep[] = {0x1.3cebep+0f};
+  static constexpr float kTanhAtNodes[] = {0x0p+0f,        0x1.b093b2p-1f, 0x1.f8cfa8p-1f, 0x1.ff6442p-1f,
+                                           0x1.fff2e6p-1f, 0x1.fffee6p-1f, 0x1.ffffe8p-1f, 0x1.fffffep-1f};
   // Exact values, in two parts
   static constexpr float kHalfLn2[] = {0x1.62ep-2f, 0x1.0bfbe8p-16f};
   static constexpr float kHalfLogHigh[] = {0x0p+0f,     0x1.fep-7f,  0x1.988p-6f, 0x1.df8p-6f,

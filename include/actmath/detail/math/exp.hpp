@@ -79,29 +79,50 @@ ACTMATH_INLINE Reduced<V> reduce_decay(const V& z, const Rate<typename V::Lane>&
 // Whether an exponent stays within kNear, or else which way it may pass that.
 enum class ExpRange { kNormal, kMayOverflow, kMayUnderflow };
 
-// 2^(n + r) = coarse (1 + rest), times 2^excess after an overflow and over 2^excess after an underflow. The excess is 0
+// 2^n from a table of eighths, times 2^excess after an overflow and over 2^excess after an underflow. The excess is 0
 // for an exponent within kNear, so such a lane gets the same bits under every ExpRange.
 template <class V, ExpRange kRange>
-struct Exp2 {
+struct CoarsePower {
   using T = typename V::Lane;
   static constexpr T kLimit =
       static_cast<T>(Format<T>::kSingle ? 0x1p100 : 0x1p900);  // leaves room for any factor in use
-  V coarse, rest;
+  V coarse;
   std::conditional_t<kRange == ExpRange::kNormal, char, typename V::Bits> excess;
 
   // The shift takes n to the exponent field, and its eighths to the fraction, which the table allows for.
-  ACTMATH_CALL_INLINE explicit Exp2(const Reduced<V>& z) {
-    auto word = bits(lookup(Coefficients<T>::kEighthPowers, bits(z.shifted))) +
-                (bits(z.shifted) << (Format<T>::kFractionBits - 3));
+  ACTMATH_CALL_INLINE CoarsePower(const Reduced<V>& z, const T (&table)[8]) {
+    auto word = bits(lookup(table, bits(z.shifted))) + (bits(z.shifted) << (Format<T>::kFractionBits - 3));
     if constexpr (kRange == ExpRange::kNormal) {
       coarse = from_bits(word);
     } else {
       constexpr bool kOverflows = kRange == ExpRange::kMayOverflow;
       ExtendedFloat<V> extended(word, kOverflows ? z.n > kNear<T> : z.n < -kNear<T>, kOverflows ? kLimit : 1 / kLimit);
-      coarse = extended.value, excess = extended.excess;
+      coarse = extended.value;
+      excess = extended.excess;
     }
-    rest = z.r * polynomial(z.r, Coefficients<T>::kExp2);
   }
+
+  [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
+    if constexpr (kRange == ExpRange::kNormal) {
+      return a;
+    } else {
+      return shrunk(a, excess);
+    }
+  }
+};
+
+// 2^(n + r) = coarse (1 + rest).
+template <class V, ExpRange kRange>
+struct Exp2 : CoarsePower<V, kRange> {
+  using T = typename V::Lane;
+  using CoarsePower<V, kRange>::coarse;
+  V rest;
+
+  // The polynomial is for the unit that z.r is in.
+  template <std::size_t kTerms>
+  ACTMATH_CALL_INLINE Exp2(const Reduced<V>& z, const T (&coefficients)[kTerms])
+      : CoarsePower<V, kRange>(z, Coefficients<T>::kEighthPowers), rest(z.r * polynomial(z.r, coefficients)) {}
+  ACTMATH_CALL_INLINE explicit Exp2(const Reduced<V>& z) : Exp2(z, Coefficients<T>::kExp2) {}
 
   [[nodiscard]] ACTMATH_INLINE V value() const {
     if constexpr (kFuses<V>) return fma(coarse, rest, coarse);
@@ -114,14 +135,6 @@ struct Exp2 {
   [[nodiscard]] ACTMATH_INLINE V low_latency_value(const V& r) const {
     if constexpr (kFuses<V>) return fma(coarse * r, polynomial(r, Coefficients<T>::kExp2), coarse);
     return value();
-  }
-
-  [[nodiscard]] ACTMATH_INLINE V shrink(const V& a) const {
-    if constexpr (kRange == ExpRange::kNormal) {
-      return a;
-    } else {
-      return shrunk(a, excess);
-    }
   }
 };
 
@@ -166,7 +179,7 @@ ACTMATH_INLINE V scaled_expm1(typename V::Lane a, const V& z) {
   const V shifted = fma(z, T(kFactor * kLog2E), kShifter<T>);
   const V n = shifted - kShifter<T>;
   const V r = fma(n, T(-kLn2), kFactor == 2 ? z + z : z);
-  const bool adds_exponents = !V::Backend::kScales && ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));  // s stays normal
+  const bool adds_exponents = ACTMATH_LIKELY(larger(a, -a) > T(0x1p-60));  // s stays normal
   const V s = adds_exponents ? times_pow2(V(a), shifted) : scaled(V(a), n);
   const V rise = r * expm1_tail(r);  // r * r would be subnormal for a small r
   return exact_fma(-s, exact_fma(-rise, r, -r), -(a - s));

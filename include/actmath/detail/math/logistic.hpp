@@ -32,15 +32,45 @@ struct Logistic {
   // a * s
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
 
+  [[nodiscard]] ACTMATH_INLINE V exponential() const { return e.value(); }
+
   // 1 - s, without cancellation.
   [[nodiscard]] ACTMATH_INLINE V complement() const { return e.value() / divisor; }
 };
 
+// The same in float with FMA, in one step fewer: e is a monic cubic in r, times a coarse power that holds its scale.
+template <class V, ExpRange kRange>
+struct MonicLogistic {
+  static constexpr float kConstantTerm = Coefficients<float>::kMonicExp2[0];
+  CoarsePower<V, kRange> power;
+  V r, quadratic;
+
+  ACTMATH_CALL_INLINE explicit MonicLogistic(const Reduced<V>& z)
+      : power(z, Coefficients<float>::kScaledEighthPowers),
+        r(z.r),
+        quadratic(polynomial<true, 1>(r, Coefficients<float>::kMonicExp2)) {}
+
+  [[nodiscard]] ACTMATH_INLINE V times(const V& a) const {
+    return power.shrink(a / fma(power.coarse, fma(quadratic, r, kConstantTerm), 1));
+  }
+
+  // The derivatives need e without the rounding of the cubic. To them, one below 2^-64 is as good as any, and the
+  // product with r must not underflow.
+  [[nodiscard]] ACTMATH_INLINE V exponential() const {
+    const V coarse = kRange == ExpRange::kNormal ? power.coarse : at_least(power.coarse, 0x1p-70F);
+    return fma(coarse, kConstantTerm, coarse * r * quadratic);
+  }
+};
+
+template <class V, ExpRange kRange>
+using FastestLogistic =
+    std::conditional_t<kFuses<V> && Format<typename V::Lane>::kSingle, MonicLogistic<V, kRange>, Logistic<V, kRange>>;
+
 // 1 / (1 + e^(k x)) for any x.
 template <class V>
 ACTMATH_INLINE V logistic(const V& x, const Rate<typename V::Lane>& rate) {
-  if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(1);
-  return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(1);
+  if (ACTMATH_LIKELY(in_range(x, rate))) return FastestLogistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(1);
+  return FastestLogistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(1);
 }
 
 // s (1 - s) = e / (1 + e)^2 with e = exp(-|u|), which cancels in neither tail.

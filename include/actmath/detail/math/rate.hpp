@@ -13,7 +13,7 @@ inline constexpr double kLn2 = 0x1.62e42fefa39efp-1;
 
 // For |n| up to kNear, 2^n and its reciprocal stay normal through a few small factors.
 template <class T>
-inline constexpr T kNear = Format<T>::kBias - 4;
+inline constexpr T kNear = Format<T>::kBias - 7;
 
 // 2^-kFar takes every finite number to zero.
 template <class T>

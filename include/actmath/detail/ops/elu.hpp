@@ -13,8 +13,15 @@ struct EluMath : ActivationMath<EluMath<T, kHasGain>> {
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
-    const V left = scaled_expm1(alpha, at_least(minus_abs(x), -kSaturation<T>));
-    return select_by_sign(x, left, kHasGain ? select_by_sign(x, 0, x) * gain : x);
+    if constexpr (kFuses<V> && Format<T>::kSingle) {
+      // As integers, the floats run from -0 down to -inf, and then come the NaNs and the positive ones.
+      const auto is_left = below_as_integers(x, from_bits(bits(V(-inf<T>())) + 1));
+      const V left = scaled_expm1(alpha, min_as_integers(x, V(-kSaturation<T>)));
+      return select(is_left, left, kHasGain ? zero_where(is_left, x) * gain : x);
+    } else {
+      const V left = scaled_expm1(alpha, at_least(minus_abs(x), -kSaturation<T>));
+      return select_by_sign(x, left, kHasGain ? select_by_sign(x, 0, x) * gain : x);
+    }
   }
 
   template <class V>

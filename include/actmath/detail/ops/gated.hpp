@@ -9,7 +9,9 @@ ACTMATH_BEGIN_DETAIL
 template <class Math>
 struct GatedForward : FunctorOf<Math> {};
 template <class Math>
-struct GatedBackward : FunctorOf<Math> {};
+struct GatedBackward : FunctorOf<Math> {
+  static constexpr bool kFewLiveValues = false;
+};
 
 template <class Math, class V>
 ACTMATH_INLINE Results<V, 1> apply(const GatedForward<Math>& functor, const V& gate, const V& up) {

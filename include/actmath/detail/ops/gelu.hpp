@@ -27,7 +27,7 @@ struct GeluMath : ActivationMath<GeluMath> {
  private:
   // e^(-x^2 / 2) is in range up to the first. At the second the fit ends, and every result has underflowed.
   template <class T>
-  static constexpr T kUsual = Format<T>::kSingle ? 13 : 37;
+  static constexpr T kUsual = static_cast<T>(Format<T>::kSingle ? 12.75 : 37);
   template <class T>
   static constexpr T kVanished = Format<T>::kSingle ? 15 : 39;
 

@@ -25,8 +25,8 @@ struct SigmoidMath : ActivationMath<SigmoidMath> {
               })};
     }
     const auto nearby = [&](const V& z) ACTMATH_INLINE_LAMBDA {
-      const Logistic<V, ExpRange::kNormal> s(reduce_product(z, kRate));
-      const V e = s.e.value();
+      const FastestLogistic<V, ExpRange::kNormal> s(reduce_product(z, kRate));
+      const V e = s.exponential();
       return Point<V>{s.times(1), e / square_of_one_plus(e)};
     };
     if (ACTMATH_LIKELY(in_half_range(x, kRate))) return nearby(x);

@@ -14,19 +14,20 @@ struct SwishMath : ActivationMath<SwishMath<T>> {
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
-    if (ACTMATH_LIKELY(in_range(x, rate))) return Logistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(x);
+    if (ACTMATH_LIKELY(in_range(x, rate)))
+      return FastestLogistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(x);
     V finite = finite_where_s_vanishes(x);  // its branches come first, so that they do not cut the critical path
-    return Logistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(finite);
+    return FastestLogistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(finite);
   }
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
     if (ACTMATH_LIKELY(kFuses<V> ? in_half_range(x, rate) : in_range(x, rate))) {
-      const Logistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
+      const FastestLogistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
       return {s.times(x), derivative_at(s, x)};
     }
     const V z = confined(x, rate);
-    const Logistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
+    const FastestLogistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
     return {s.times(finite_where_s_vanishes(x)), derivative_at(s, z)};
   }
 
@@ -45,9 +46,9 @@ struct SwishMath : ActivationMath<SwishMath<T>> {
     return beta > 0 ? at_least(x, -Format<T>::kMax) : beta < 0 ? at_most(x, Format<T>::kMax) : x;
   }
 
-  template <class V, ExpRange kRange>
-  [[nodiscard]] ACTMATH_INLINE V derivative_at(const Logistic<V, kRange>& s, const V& z) const {
-    const V e = s.e.value();
+  template <template <class, ExpRange> class Form, class V, ExpRange kRange>
+  [[nodiscard]] ACTMATH_INLINE V derivative_at(const Form<V, kRange>& s, const V& z) const {
+    const V e = s.exponential();
     if constexpr (!kFuses<V>) {
       // Without FMA, derivative_from rounds too often. This is y' = s (1 + |u| min(s, 1 - s) + min(u, 0)), in which
       // what cancels is exact. An exact product is dear here, and the usual beta needs none.
@@ -68,9 +69,12 @@ struct SwishMath : ActivationMath<SwishMath<T>> {
   // large, only the product u rounds, so 1 - sum is exact.
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V derivative_from(const V& e, const V& z) const {
-    V sum = z + 1, rest = 1;
-    if (!ACTMATH_LIKELY(beta == 1))
-      sum = z * rate.prescaled + 1, rest = fma(e, exact_fma(z, rate.prescaled, 1 - sum), 1);
+    V sum = z + 1;
+    V rest = 1;
+    if (!ACTMATH_LIKELY(beta == 1)) {
+      sum = z * rate.prescaled + 1;
+      rest = fma(e, exact_fma(z, rate.prescaled, 1 - sum), 1);
+    }
     return fma(e, sum, rest) / square_of_one_plus(e);
   }
 };

@@ -27,9 +27,10 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 ACTMATH_NATIVE __m128i load_128(const void* p) { return _mm_loadu_si128(static_cast<const __m128i*>(p)); }
 ACTMATH_NATIVE void store_128(void* p, __m128i a) { _mm_storeu_si128(static_cast<__m128i*>(p), a); }
 
-// A mask of the first `count` words of 32 bits.
-ACTMATH_NATIVE __m256i first_words(Index count) {
-  return _mm256_cmpgt_epi32(_mm256_set1_epi32(static_cast<int>(count)), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+// A mask of the first `count` words of 32 bits, for a count between -8 and 16.
+ACTMATH_HIDDEN ACTMATH_NATIVE __m256i first_words(Index count) {
+  static constexpr std::int32_t kOnesThenZeros[32] = {-1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+  return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(kOnesThenZeros + 16 - count));
 }
 
 // GCC would negate a mask that serves twice, and then need one instruction more.
@@ -71,7 +72,7 @@ struct Simd<float> {
     store_128(p, _mm256_castsi256_si128(_mm256_permute4x64_epi64(upper, 8)));
   }
 
-  // The first `count` lanes, with `others` in the rest. The count may be negative, or more than the lanes.
+  // The first `count` lanes, with `others` in the rest. The count is between minus the lanes and twice as many.
   static ACTMATH_NATIVE Reg load_first(const float* p, Index count, Reg others) {
     const __m256i wanted = first_words(count);
     return _mm256_blendv_ps(others, _mm256_maskload_ps(p, wanted), Reg(wanted));
@@ -105,6 +106,10 @@ struct Simd<float> {
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_ps(b, a, Reg(m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_ps(b, a, s); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
+  static ACTMATH_NATIVE Reg min_as_integers(Reg a, Reg b) { return Reg(_mm256_min_epi32(__m256i(a), __m256i(b))); }
+  static ACTMATH_NATIVE Mask below_as_integers(Reg a, Reg b) {
+    return Mask(_mm256_cmpgt_epi32(__m256i(b), __m256i(a)));
+  }
   static ACTMATH_NATIVE bool all(Mask m) { return _mm256_movemask_ps(Reg(m)) == 0xff; }
 
   static ACTMATH_NATIVE Reg lookup(const float (&table)[8], Bits index) {

@@ -107,6 +107,10 @@ struct Simd<float> {
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) {
     return Bits(_mm512_maskz_max_epu32(kAll, __m512i(a), __m512i(b)));
   }
+  static ACTMATH_NATIVE Reg min_as_integers(Reg a, Reg b) {
+    return Reg(_mm512_maskz_min_epi32(kAll, __m512i(a), __m512i(b)));
+  }
+  static ACTMATH_NATIVE Mask below_as_integers(Reg a, Reg b) { return _mm512_cmpgt_epi32_mask(__m512i(b), __m512i(a)); }
   static ACTMATH_NATIVE bool all(Mask m) { return m == kAll; }
 
   static ACTMATH_NATIVE Reg lookup(const float (&t)[8], Bits index) {

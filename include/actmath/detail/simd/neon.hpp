@@ -97,6 +97,8 @@ struct Simd<float> {
   static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return equal(a, a) & equal(b, b); }
   static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
   static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return vmaxq_u32(a, b); }
+  static ACTMATH_NATIVE Reg min_as_integers(Reg a, Reg b) { return Reg(vminq_s32(int32x4_t(a), int32x4_t(b))); }
+  static ACTMATH_NATIVE Mask below_as_integers(Reg a, Reg b) { return vcltq_s32(int32x4_t(a), int32x4_t(b)); }
   static ACTMATH_NATIVE bool all(Mask m) { return vminvq_u32(m) != 0; }
 
   static ACTMATH_NATIVE Reg lookup(const float (&table)[8], Bits index) {

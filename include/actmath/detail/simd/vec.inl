@@ -249,6 +249,14 @@ struct Pack<T, Indices<K...>> {
     }
   }
 
+  // These take the bits of floats for signed integers. The portable back end lacks them.
+  friend ACTMATH_VEC_OP Pack min_as_integers(const Pack& a, const Pack& b) {
+    return {Tag{}, S::min_as_integers(a.r[K], b.r[K])...};
+  }
+  friend ACTMATH_VEC_OP Mask below_as_integers(const Pack& a, const Pack& b) {
+    return {Tag{}, S::below_as_integers(a.r[K], b.r[K])...};
+  }
+
   // a where `sign` has its sign bit set, and b elsewhere. It leaves the multipliers free, which a comparison may not.
   friend ACTMATH_VEC_OP Pack select_by_sign(const Pack& sign, const Pack& a, const Pack& b) {
     return {Tag{}, S::select_by_sign(sign.r[K], a.r[K], b.r[K])...};
@@ -267,12 +275,30 @@ struct Pack<T, Indices<K...>> {
     (store_register<T>(p + K * S::kLanes, r[K]), ...);
   }
 
+  // Elements of bfloat16 in another order, which takes no shuffle: of each two registers, the first holds the even
+  // elements and the second the odd ones.
+  static ACTMATH_VEC_OP Pack load_even_and_odd(const Eigen::bfloat16* p) {
+    const typename S::Bits pairs[] = {
+        reinterpret<typename S::Bits>(S::load(p + K / 2 * 2 * S::kLanes, static_cast<const T*>(nullptr)))...};
+    return {Tag{}, reinterpret<Reg>(K % 2 == 0 ? pairs[K] << 16 : pairs[K] & 0xffff0000U)...};
+  }
+  ACTMATH_VEC_OP void store_even_and_odd(Eigen::bfloat16* p) const {
+    const Bits word = bits(*this);
+    const Bits rounded =
+        bits(select(is_number(*this), from_bits(ACTMATH_ROUND_AT_BIT(word, 16)), from_bits(word | 0x400000U)));
+    ACTMATH_UNROLL
+    for (int k = 0; k < kCount; k += 2) {
+      const auto pairs = (rounded.r[k] >> 16) | (rounded.r[k + 1] & 0xffff0000U);
+      S::store(p + k * S::kLanes, reinterpret<Reg>(pairs), static_cast<T*>(nullptr));
+    }
+  }
+
   // The same for `count` elements, of which there is at least one. Further lanes repeat the last element, so that they
   // raise no floating-point flag of their own. No memory is touched beyond the elements.
   template <class Stored>
   static ACTMATH_VEC_OP Pack load_part(const Stored* p, Index count) {
     if (kLanes == 1 || ACTMATH_LIKELY(count >= kLanes)) return load_whole(p);
-    if constexpr (kHasPartialMoves && std::is_same_v<Stored, T>) {
+    if constexpr (kHasPartialMoves && std::is_same_v<Stored, T> && kCount <= 2) {
       const Reg last = S::splat(p[count - 1]);
       return {Tag{}, S::load_first(p + K * S::kLanes, count - K * S::kLanes, last)...};
     } else {
