@@ -3,6 +3,7 @@
 
 #include "../operands/align.hpp"
 #include "../operands/contiguous.hpp"
+#include "../operands/matrices.hpp"
 #include "few.hpp"
 #include "stage.hpp"
 #include "tile_loop.hpp"
@@ -35,9 +36,23 @@ ACTMATH_NOINLINE inline void run_without_sums(const Call& call, const Kernel& ke
   run_tiles<Stage>(Plan(call, axes, kernel), executor);
 }
 
+// It takes only calls that are too small for an executor.
+ACTMATH_NOINLINE inline bool ran_on_matrices(const Call& call, const Kernel& kernel, int sum_size) {
+  Tile tiles[kMaxOperands];
+  TileModes modes;
+  if (!MatricesAsTile(call[0], sum_size).recognise(call, 2 * grain_of(kernel.cost), tiles, modes)) return false;
+  for (int i = 0; !modes.summed.empty() && i < call.count; ++i) {
+    if (modes.summed.contains(i)) std::memset(tiles[i].data, 0, static_cast<std::size_t>(tiles[i].cols * sum_size));
+  }
+  kernel(tiles, modes);
+  return true;
+}
+
 // The general call. `Sum` is the computing type of a functor whose outputs may be sums, and else void.
 template <class Sum>
 ACTMATH_NOINLINE void run_elementwise(Call& call, const Alignment& alignment, const Kernel& kernel, Executor executor) {
+  constexpr int kSumSize = sizeof(std::conditional_t<std::is_void_v<Sum>, char, Sum>);
+  if (may_be_matrices(call, alignment) && ran_on_matrices(call, kernel, kSumSize)) return;
   Shape storage{0};  // an empty one would be cleared, which takes 10 ns
   prepare(call, alignment, storage);
   if constexpr (!std::is_void_v<Sum>) {

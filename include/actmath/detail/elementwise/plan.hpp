@@ -25,7 +25,7 @@ inline constexpr Index kBlockCols = 64;
 // Two tiny inner axes would make tiles that are all overhead.
 inline LoopAxes axes_of_tiles(const Call& call) {
   LoopAxes axes(call);
-  if (axes.layers().extent > 1) axes.lengthen_rows(ceil_div(kBlockCols, axes.cols().extent));
+  if (axes.layers().extent > 1) axes.lengthen_rows(smaller<Index>(ceil_div(kBlockCols, axes.cols().extent), 16));
   return axes;
 }
 

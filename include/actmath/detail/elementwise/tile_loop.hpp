@@ -56,49 +56,95 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
   static constexpr int kInputs = sizeof...(In);
   static constexpr int kOutputs = sizeof...(Out);
   static constexpr int kCount = kInputs + kOutputs;
+  static constexpr bool kInAnyOrder = Backend::kFuses && !Functor::kSums && Block::kCount % 2 == 0 &&
+                                      (kIsBFloat16<In> && ...) && (kIsBFloat16<Out> && ...);
   static constexpr bool kHasPattern = !std::is_same_v<Which, AnyPattern>;
 
  public:
   static ACTMATH_INLINE void run(const void* functor, const Tile* tiles, const TileModes* modes) {
-    TileLoop loop(*static_cast<const Functor*>(functor), tiles, *modes);
-    const Index cols = tiles[0].cols;
+    TileLoop loop(*static_cast<const Functor*>(functor), tiles, *modes, 0);
+    const Index rows = tiles[0].rows;
+    const Index blocks_end = Block::kCount > 1 ? round_down(tiles[0].cols, Block::kLanes) : 0;
     Sum sums[kOutputs];
-    for (Index rows = tiles[0].rows;;) {
-      loop.run_row(cols, sums);
-      if constexpr (Functor::kSums) loop.finish_row_sums(cols, sums);
-      if (--rows == 0) return;
-      ((loop.rows_[kIn] += tiles[kIn].row_stride), ...);
-      ((loop.rows_[kInputs + kOut] += tiles[kInputs + kOut].row_stride), ...);
+    if constexpr (Functor::kSums) {
+      if (loop.modes_.sums_rows) (sums[kOut].clear(), ...);
+    }
+    if constexpr (kHasPattern || Block::kCount == 1) {
+      for (Index left = rows; left > 0; --left) {
+        if constexpr (Block::kCount > 1) loop.run_blocks(blocks_end, sums);
+        loop.end_row(blocks_end, sums);
+        loop.advance();
+      }
+    } else {
+      // A sum along a row must meet its terms in order. Other rows are ended several at a time.
+      const bool sums_rows = Functor::kSums && modes->sums_rows;
+      const Index batch = blocks_end == 0 ? rows : sums_rows ? 1 : 16;
+      for (Index first = 0; first < rows; first += batch) {
+        const Index count = smaller(batch, rows - first);
+        for (Index row = 0; row < count && blocks_end > 0; ++row) {
+          loop.run_blocks(blocks_end, sums);
+          loop.advance();
+        }
+        const Rows ends{functor, tiles, modes, first, count, blocks_end};
+        if (blocks_end < tiles[0].cols || sums_rows) Backend::template kernel<Ends>(&ends, +sums);
+      }
     }
   }
 
  private:
-  ACTMATH_CALL_INLINE TileLoop(const Functor& functor, const Tile* tiles, const TileModes& modes)
+  // So many rows of the tiles, from a row and a column on.
+  struct Rows {
+    const void* functor;
+    const Tile* tiles;
+    const TileModes* modes;
+    Index first, count, first_col;
+  };
+
+  // The ends of rows have a kernel of their own. Beside them, GCC would spill more in the loop over blocks.
+  struct Ends {
+    static ACTMATH_INLINE void run(const Rows* rows, Sum* sums) {
+      TileLoop loop(*static_cast<const Functor*>(rows->functor), rows->tiles, *rows->modes, rows->first);
+      for (Index left = rows->count; left > 0; --left) {
+        loop.end_row(rows->first_col, sums);
+        loop.advance();
+      }
+    }
+  };
+
+  ACTMATH_CALL_INLINE TileLoop(const Functor& functor, const Tile* tiles, const TileModes& modes, Index row)
       : functor_(functor),
+        tiles_(tiles),
+        cols_(tiles[0].cols),
         modes_(modes_for<kCount>(Which{}, modes)),
         irregular_(modes_.constant | modes_.not_overwritten),
-        rows_{tiles[kIn].data..., tiles[kInputs + kOut].data...} {}
+        rows_{tiles[kIn].at(row)..., tiles[kInputs + kOut].at(row)...} {}
 
-  ACTMATH_INLINE void run_row(Index cols, Sum* sums) const {
-    Index col = 0;
-    if constexpr (Block::kCount > 1) {
-      for (; col + Block::kLanes <= cols; col += Block::kLanes) run_span(functor_, Span<Block, false>{col}, sums);
+  ACTMATH_INLINE void advance() {
+    ((rows_[kIn] += tiles_[kIn].row_stride), ...);
+    ((rows_[kInputs + kOut] += tiles_[kInputs + kOut].row_stride), ...);
+  }
+
+  ACTMATH_INLINE void run_blocks(Index end, Sum* sums) const {
+    for (Index col = 0; col < end; col += Block::kLanes) run_span(functor_, Span<Block, false, kInAnyOrder>{col}, sums);
+  }
+
+  ACTMATH_INLINE void end_row(Index first_col, Sum* sums) const {
+    for (Index col = first_col; col < cols_; col = opaque_to_optimiser(col + One::kLanes)) {
+      run_span(for_single_registers(functor_), Span<One, true>{col, cols_ - col}, sums);
     }
-    for (; col < cols; col += One::kLanes) {
-      run_span(for_single_registers(functor_), Span<One, true>{col, cols - col}, sums);
-    }
+    if constexpr (Functor::kSums) finish_row_sums(sums);
   }
 
   // It loads before it stores, so an output may be exactly an input.
-  template <class Form, class V, bool kIsPartial>
-  ACTMATH_INLINE void run_span(const Form& functor, const Span<V, kIsPartial>& span, Sum* sums) const {
+  template <class Form, class V, bool... kKind>
+  ACTMATH_INLINE void run_span(const Form& functor, const Span<V, kKind...>& span, Sum* sums) const {
     if (Functor::kSums && !kHasPattern) sums = opaque_to_optimiser(sums);  // or GCC gives all outputs' chains registers
     auto results = compute(functor, span);
     (deliver<Out, kOut>(span, results.of[kOut], sums), ...);
   }
 
-  template <class Form, class V, bool kIsPartial>
-  [[nodiscard]] ACTMATH_INLINE auto compute(const Form& functor, const Span<V, kIsPartial>& span) const {
+  template <class Form, class V, bool... kKind>
+  [[nodiscard]] ACTMATH_INLINE auto compute(const Form& functor, const Span<V, kKind...>& span) const {
     if constexpr (Functor::kReadsOnDemand) {
       return functor.template apply_on_demand<V>([&](auto which) ACTMATH_INLINE_LAMBDA {
         constexpr int kWhich = only_index(decltype(which){});
@@ -110,8 +156,8 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
     }
   }
 
-  template <class S, int k, class V, bool kIsPartial>
-  ACTMATH_INLINE void deliver(const Span<V, kIsPartial>& span, const V& result, [[maybe_unused]] Sum* sums) const {
+  template <class S, int k, class V, bool... kKind>
+  ACTMATH_INLINE void deliver(const Span<V, kKind...>& span, const V& result, [[maybe_unused]] Sum* sums) const {
     const bool is_irregular = irregular_.contains(kInputs + k);
     if constexpr (Functor::kSums) {
       if (!ACTMATH_LIKELY(!is_irregular) && is_row_sum(k)) return sums[k].add(span.first, span.without_repeats(result));
@@ -123,25 +169,27 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
     return modes_.sums_rows && modes_.summed.contains(kInputs + k);
   }
 
-  ACTMATH_INLINE void finish_row_sums(Index cols, Sum* sums) const {
+  ACTMATH_INLINE void finish_row_sums(Sum* sums) const {
     if (!modes_.sums_rows) return;
     Byte* const rows[] = {rows_[kInputs + kOut]...};
     // In a pattern only the last output can be a sum, which keeps its chains in registers.
     for (int k = kHasPattern ? kOutputs - 1 : 0; k < kOutputs; ++k) {
       if (!is_row_sum(k)) continue;
       auto& lanes = *reinterpret_cast<RowLanes<T>*>(rows[k]);
-      if (Sum::is_short(cols)) {
+      if (Sum::is_short(cols_)) {
         lanes.template set<false>(sums[k].lanes());
       } else {
         lanes.template set<false>(One(0));
         lanes.of[0] = sums[k].total();
       }
-      sums[k] = Sum();
+      sums[k].clear();
     }
   }
 
   const Functor& functor_;  // a copy would load many recent stores at once, which stalls a short call
+  const Tile* tiles_;
   // These are locals, so that stores cannot alias them.
+  const Index cols_;
   const TileModes modes_;
   const OperandSet irregular_;
   Byte* rows_[kCount];

@@ -64,6 +64,7 @@ struct Analysis {
   // The most that its tape can need.
   int most_entries = 0;
   int most_bytes = 0;
+  bool has_few_live_values = true;
   Cost cost = Cost::kCopy;
   int max_block_bytes = kSize <= 24 ? 256 : kSize <= 48 ? 128 : 64;
 
@@ -72,6 +73,7 @@ struct Analysis {
       : steps{Step::of(kCodes)...} {
     constexpr RuleFacts kRules[] = {RuleFacts::of<Rules>()..., {}};
     ((cost = larger(cost, Rules::kCost)), ...);
+    has_few_live_values = (Rules::kFewLiveValues && ...);
     ((max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
     for (int input = 0; input < kMaxInputs; ++input) {
       level[input] = Level::kElement;

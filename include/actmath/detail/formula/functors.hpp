@@ -15,7 +15,9 @@ template <class Program>
 struct TracedDefaults : FunctorDefaults {
   static constexpr Cost kCost = Program::kFacts.cost;
   static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
-  static constexpr bool kFewLiveValues = true;
+  // A long formula spills anyway, and needs wide blocks to fill the CPU.
+  static constexpr bool kFewLiveValues =
+      Program::kFacts.has_few_live_values || Program::kFacts.work > 4 * trace::kWorkOfExp;
   static constexpr bool kSums = true;
 };
 

@@ -54,6 +54,7 @@ struct Rule {
   static constexpr bool kHasSlope = false;
   static constexpr bool kHasParameters = false;
   static constexpr Cost kCost = Cost::kCopy;
+  static constexpr bool kFewLiveValues = true;
   static constexpr int kMaxBlockBytes = FunctorDefaults::kMaxBlockBytes;
   static constexpr RowReduction kReduction = RowReduction::kNone;
   static constexpr unsigned kCopiesGradient = 0;  // a bit for each argument whose gradient term is d itself
@@ -403,6 +404,7 @@ struct Activate : Curved<1, Math::kCost> {
   static constexpr bool kHasSlope = true;
   static constexpr bool kBlocks = Math::kHasFlats;
   static constexpr bool kHasParameters = sizeof(Math) > sizeof(FunctorDefaults);
+  static constexpr bool kFewLiveValues = Math::kFewLiveValues || Math::kCost == Cost::kCopy;
   static constexpr int kMaxBlockBytes = Math::kMaxBlockBytes;
   Functor functor;
 

@@ -11,6 +11,7 @@ class RowMax {
   using One = RegistersOf<Backend, T, 1>;
 
  public:
+  ACTMATH_INLINE void clear() { largest_ = -inf<T>(); }
   template <class V>
   ACTMATH_INLINE void add(Index /*first*/, const V& terms) {
     largest_ = at_least(largest_, terms.template joined_registers<true>());
@@ -18,7 +19,7 @@ class RowMax {
   [[nodiscard]] ACTMATH_INLINE const One& lanes() const { return largest_; }
 
  private:
-  One largest_ = -inf<T>();
+  One largest_;
 };
 
 // Its Values have room for a register beyond each row.
@@ -64,6 +65,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     Row row(this->group_, this->group_.modes.constant);
     do {
       Accumulator accumulators[sizeof...(k)];
+      (accumulators[k].clear(), ...);
       const auto add = [&](Index first_col, const auto& at) ACTMATH_INLINE_LAMBDA {
         auto terms = f(at);
         (accumulators[k].add(first_col + at.span().first, kMax ? terms.of[k] : at.span().without_repeats(terms.of[k])),

@@ -22,23 +22,22 @@ class LoopAxes {
   // The axis of an op on rows comes first. Neither it nor the axis `apart` merges with another.
   explicit LoopAxes(const Call& call, int apart = -1) : count_(call.count) {
     const Shape& shape = *call.result;
-    if (call.row_axis >= 0) describe(call, call.row_axis, at[rank++]);
+    int places[kMaxRank];  // of each axis of the result
+    if (call.row_axis >= 0) places[call.row_axis] = append(shape[call.row_axis], call.row_axis);
     const int fixed = rank;
-    Index distances[kMaxRank];
     for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-      if (shape[axis] == 1 || axis == call.row_axis) continue;
-      distances[rank] = describe(call, axis, at[rank]);
-      for (int a = rank++; a > fixed && distances[a - 1] > distances[a]; --a) {
+      if (shape[axis] != 1 && axis != call.row_axis) places[axis] = append(shape[axis], axis);
+    }
+    Index distances[kMaxRank] = {};  // the sum of the strides' magnitudes
+    for (int i = 0; i < count_; ++i) enter_strides(call[i], i, places, distances);
+    for (int next = fixed + 1; next < rank; ++next) {
+      for (int a = next; a > fixed && distances[a - 1] > distances[a]; --a) {
         swap_values(distances[a - 1], distances[a]);
         swap(a - 1, a);
       }
     }
     merge(fixed, apart);
-    for (; rank < 3; ++rank) {
-      at[rank].extent = 1;
-      at[rank].source = -1;
-      for (int i = 0; i < count_; ++i) at[rank].stride[i] = 0;
-    }
+    while (rank < 3) append(1, -1);
   }
 
   [[nodiscard]] const LoopAxis& cols() const { return at[0]; }
@@ -53,17 +52,26 @@ class LoopAxes {
   }
 
  private:
-  // Returns the sum of the strides' magnitudes.
-  static Index describe(const Call& call, int source, LoopAxis& axis) {
-    axis.extent = (*call.result)[source];
+  // Returns the place of a new axis, along which no operand has a stride yet.
+  int append(Index extent, int source) {
+    LoopAxis& axis = at[rank];
+    axis.extent = extent;
     axis.source = source;
-    Index distance = 0;
-    for (int i = 0; i < call.count; ++i) {
-      const Index stride = call[i].stride_along(source) * call[i].size;
-      axis.stride[i] = stride;
-      distance += magnitude(stride);
+    constexpr int kUsualCount = 8;
+    std::memset(axis.stride, 0, kUsualCount * sizeof(Index));
+    for (int i = kUsualCount; i < count_; ++i) axis.stride[i] = 0;
+    return rank++;
+  }
+
+  void enter_strides(const Operand& a, int i, const int* places, Index* distances) {
+    if (a.skipped()) return;
+    for (int own = 0, axis = a.first_axis, end = a.shape.rank(); own < end; ++own, ++axis) {
+      if (a.shape[own] == 1) continue;
+      const int place = places[axis < a.missing_axis ? axis : axis + 1];
+      const Index stride = a.strides[own] * a.size;
+      at[place].stride[i] = stride;
+      distances[place] += magnitude(stride);
     }
-    return distance;
   }
 
   // In a call that mixes NCHW and NHWC, the channels sort between H and W, which still merge.

@@ -38,6 +38,13 @@ class RowSum : SumOrder<Backend, T, kKind> {
   using One = RegistersOf<Backend, T, 1>;
 
  public:
+  // It must be called first.
+  ACTMATH_INLINE void clear() {
+    chains_ = 0;
+    totals_.clear();
+    turns_ = 0;
+  }
+
   // Takes the terms of the elements from `first` on. They follow those before them, or the first are at a multiple of
   // the number of chains.
   template <class V>
@@ -73,9 +80,9 @@ class RowSum : SumOrder<Backend, T, kKind> {
     chains_ = 0;
   }
 
-  Chains chains_ = 0;
+  Chains chains_;
   TotalInLanes<T, VecOf<Backend, double, RowSum::kTotalCount>> totals_;
-  unsigned turns_ = 0;
+  unsigned turns_;
 };
 
 // The lanes of a row that are still to be joined. They take the same room on every back end.

@@ -13,7 +13,8 @@ struct Integers {
 };
 
 // The elements from `first` on, in the lanes of a V. With kIsPartial there are only `count`, unless that is more.
-template <class V, bool kIsPartial>
+// With kInAnyOrder, all operands are of bfloat16, and the lanes may hold them in whichever order is fastest.
+template <class V, bool kIsPartial, bool kInAnyOrder = false>
 struct Span {
   using T = typename V::Lane;
 
@@ -23,6 +24,7 @@ struct Span {
   template <class S, class Lanes = V>
   [[nodiscard]] ACTMATH_INLINE Lanes load(const Byte* line) const {
     const S* const p = reinterpret_cast<const S*>(line) + first;
+    if constexpr (kInAnyOrder) return Lanes::load_even_and_odd(p);
     if constexpr (kIsPartial) return Lanes::load_part(p, count);
     return Lanes::load_whole(p);
   }
@@ -30,6 +32,7 @@ struct Span {
   template <class S>
   ACTMATH_INLINE void store(Byte* line, const V& value) const {
     S* const p = reinterpret_cast<S*>(line) + first;
+    if constexpr (kInAnyOrder) return value.store_even_and_odd(p);
     if constexpr (kIsPartial) return value.store_part(p, count);
     value.store_whole(p);
   }

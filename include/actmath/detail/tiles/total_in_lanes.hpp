@@ -10,7 +10,12 @@ template <class T, class D>
 struct TotalInLanes {
   static constexpr bool kHasLow = !Format<T>::kSingle;
   static constexpr Index kDoubles = (kHasLow ? 2 : 1) * D::kLanes;  // that it takes in memory
-  D high = 0, low = 0;
+  D high, low;
+
+  ACTMATH_INLINE void clear() {
+    high = 0;
+    if constexpr (kHasLow) low = 0;
+  }
 
   // Where there are twice as many terms as lanes, each lane takes one from each half.
   template <class V>

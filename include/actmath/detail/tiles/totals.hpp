@@ -42,10 +42,10 @@ class Totals {
     for (Index i = 0; low_parts_ != 0 && i < count; ++i) high_[i + low_parts_] += other.high_[i + other.low_parts_];
   }
 
-  // Adds each lane to a total of its own.
-  template <class V>
+  // Adds each lane to a total of its own, in a sum that computes in T.
+  template <class T, class V>
   ACTMATH_INLINE void add_lanes(const V& terms) const {
-    TotalInLanes<typename V::Lane, Doubles<V>> totals;
+    TotalInLanes<T, Doubles<V>> totals;
     totals.load(high_, low_parts_);
     totals.add(terms);
     totals.store(high_, low_parts_);
@@ -92,7 +92,12 @@ class MovePartialSums {
   // row * row_step + col * col_step.
   static ACTMATH_INLINE void run(const Tile* partial_sums, Totals totals, Index row_step, Index col_step) {
     const Tile tile = *partial_sums;
-    for (Index row = 0; row < tile.rows; ++row) {
+    Index row = 0;
+    if (col_step == 0 && row_step == 1 && tile.cols < Chains::kLanes) {
+      for (; row + One::kLanes <= tile.rows; row += One::kLanes) move_short_rows(tile, row, totals.from(row));
+      std::memset(tile.data, 0, static_cast<std::size_t>(row * tile.row_stride));
+    }
+    for (; row < tile.rows; ++row) {
       T* const terms = reinterpret_cast<T*>(tile.at(row));
       if (col_step == 0) {
         move_to_one(terms, tile.cols, totals.from(row * row_step));
@@ -115,6 +120,7 @@ class MovePartialSums {
     double sum = 0;
     if (count >= Chains::kLanes) {
       TotalInLanes<T, VecOf<Backend, double, smaller(Chains::kLanes, 8)>> lanes;
+      lanes.clear();
       for (; j + Chains::kLanes <= count; j += Chains::kLanes) lanes.add(take<Chains>(terms + j));
       sum = lanes.value().total();
     }
@@ -122,9 +128,21 @@ class MovePartialSums {
     total.add(sum);
   }
 
+  // The same for as many short rows as a register has lanes. It leaves them as they are.
+  static ACTMATH_INLINE void move_short_rows(const Tile& tile, Index first_row, const Totals& totals) {
+    Doubles<One> sums = 0;
+    for (Index col = 0; col < tile.cols; ++col) {
+      T terms[One::kLanes];
+      ACTMATH_UNROLL
+      for (int k = 0; k < One::kLanes; ++k) terms[k] = *reinterpret_cast<const T*>(tile.at(first_row + k, col));
+      sums = sums + to_double(One::load(terms));
+    }
+    totals.add_lanes<T>(sums);
+  }
+
   static ACTMATH_INLINE void move_each(T* terms, Index count, const Totals& totals, Index step) {
     Index j = 0;
-    for (; step == 1 && j + One::kLanes <= count; j += One::kLanes) totals.from(j).add_lanes(take<One>(terms + j));
+    for (; step == 1 && j + One::kLanes <= count; j += One::kLanes) totals.from(j).add_lanes<T>(take<One>(terms + j));
     for (; j < count; ++j) totals.from(j * step).add(double{std::exchange(terms[j], T(0))});
   }
 };
