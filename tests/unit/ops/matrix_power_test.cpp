@@ -466,4 +466,24 @@ TEST(MatrixPowerOfFloats, TakesAPlainNumberForDy) {
   }
 }
 
+TYPED_TEST(MatrixPower, GivesOneSmallMatrixTheBitsThatItHasInABatch) {
+  using T = TypeParam;
+  for (const Index m : {2, 3, 4, 5}) {
+    for (const int n : {2, 7, 13}) {
+      const auto x = this->random.template mixed<T>(9 * m * m, false, 0);
+      for (const bool by_columns : {false, true}) {
+        const Index down = by_columns ? 1 : m;
+        const Index across = by_columns ? m : 1;
+        std::vector<T> batch(x.size()), alone(x.begin(), x.begin() + m * m);
+        const actmath::MatrixPower<T> op{n};
+        op.forward({x.data(), {9, m, m}, {m * m, down, across}}, {batch.data(), {9, m, m}, {m * m, down, across}});
+        const View<T> in_place(alone.data(), {m, m}, {down, across});
+        op.forward(in_place, in_place);
+        batch.resize(m * m);
+        EXPECT_TRUE(same_bits(alone, batch)) << m << " " << n;
+      }
+    }
+  }
+}
+
 }  // namespace test

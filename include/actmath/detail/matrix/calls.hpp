@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "../operands/align.hpp"
+#include "../operands/contiguous.hpp"
+#include "one_small.hpp"
 #include "schedule.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -61,7 +63,9 @@ inline int axis_for_runs(const Operand* operands, int count) {
   Index run = 64;
   for (int i = 0; best > 0 && i < count; ++i) run = smaller(run, Batch(operands[i], false).run_from(0));
   for (int axis = 0; run < 64 && axis < shape.rank() - 3; ++axis) {
-    if (shape[axis] > run) best = axis, run = shape[axis];
+    if (shape[axis] <= run) continue;
+    best = axis;
+    run = shape[axis];
   }
   return best;
 }
@@ -125,7 +129,14 @@ template <class T>
 std::optional<SingularMatrix> matrix_forward(std::int64_t n, const View<const T>& x, const View<T>& y,
                                              const Scratch* workspace, Executor executor) {
   Operand operands[] = {operand("x", x), operand("y", y)};
-  return matrix_power<T>(n, operands, 2, workspace, executor);
+  const Index m = x.shape()[0];
+  const bool is_one_small = n > 1 && x.rank() == 2 && m > 1 && m <= kMaxSmallSide && x.shape()[1] == m;
+  const ContiguousCall call = is_one_small ? contiguous_call<1>(operands) : ContiguousCall{};
+  if (call.count == 0 || !call.modes.not_overwritten.empty())
+    return matrix_power<T>(n, operands, 2, workspace, executor);
+  if (workspace != nullptr) checked_scratch<T>(*workspace, operands, 2, m);
+  raise_one_small_matrix(Exponent::of(n), x.data(), y.data(), m, x.strides()[0] == 1);
+  return {};
 }
 
 template <class T>

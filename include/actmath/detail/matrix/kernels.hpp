@@ -29,6 +29,12 @@ inline constexpr Index kMinSingleTile = 8;
 struct Exponent {
   std::uint64_t bits;
   int top_bit;
+
+  static Exponent of(std::int64_t n) {
+    Exponent e{n < 0 ? 0 - static_cast<std::uint64_t>(n) : static_cast<std::uint64_t>(n), 0};
+    while (e.bits >> e.top_bit > 1) ++e.top_bit;
+    return e;
+  }
 };
 
 // Dense matrices, `stride` elements apart.

@@ -18,11 +18,7 @@ struct PowerCall {
   bool accumulates;
   bool transposed;  // whether a forward pass runs on the transposes
 
-  [[nodiscard]] Exponent exponent() const {
-    Exponent e{n < 0 ? 0 - static_cast<std::uint64_t>(n) : static_cast<std::uint64_t>(n), 0};
-    while (e.bits >> e.top_bit > 1) ++e.top_bit;
-    return e;
-  }
+  [[nodiscard]] Exponent exponent() const { return Exponent::of(n); }
   [[nodiscard]] Index scratch_matrices() const { return dy != nullptr ? kMostScratchMatrices : 3; }
 
   static constexpr Index kMostScratchMatrices = 6;
