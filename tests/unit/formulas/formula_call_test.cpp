@@ -64,4 +64,18 @@ TEST(FormulaCall, KeepsStepsWithOtherInputsOrFunctionsApart) {
   EXPECT_NEAR(dc, 0.1349997, 1e-6);
 }
 
+TEST(FormulaCall, HasTheBitsOfPowForAnExponentWithAShortcut) {
+  const Floats x = Random(4).mixed<float>(300, false, 10);
+  for (const double e : {2.0, 3.0, 0.0, 1.0, -1.0, 0.5, 7.0, -63.0}) {
+    const auto op = actmath::formula<float>([e](auto v) { return pow(v, e); });
+    Floats got(300), want(300);
+    op.forward(x, got);
+    Ops<float>::pow(e).forward(x, 1, want, {});
+    EXPECT_TRUE(same_bits(got, want)) << e;
+    op.backward(x, 1, got);
+    Ops<float>::pow(e).backward(x, 1, 1, want, actmath::skip, {});
+    EXPECT_TRUE(same_bits(got, want)) << e;
+  }
+}
+
 }  // namespace test

@@ -1,5 +1,6 @@
 // The ways to write and to call a formula with reductions, which are the same on every back end.
 #include <actmath/formula.hpp>
+#include <actmath/tanh.hpp>
 #include <unsupported/Eigen/CXX11/Tensor>
 
 #include "support/fixtures.hpp"
@@ -112,6 +113,43 @@ TEST(RowFormula, GivesASumTheSameBitsBesideLogSumExp) {
   alone.forward({x.data(), {50, 200}}, want);
   beside.forward({x.data(), {50, 200}}, got, unused);
   EXPECT_TRUE(same_bits(got, want));
+}
+
+TEST(RowFormula, FusesANormOfANormWithoutSwelling) {
+  const auto norm = [](auto v) {
+    const auto centred = v - mean(v);
+    return centred * rsqrt(mean(centred * centred) + 1e-5);
+  };
+  const auto fused = actmath::formula<float>([=](auto v) { return norm(tanh(norm(v * 0.5 + 1))); });
+  const auto alone = actmath::formula<float>(norm);
+  const Eigen::ArrayXXf x = Eigen::ArrayXXf::Random(3, 50), dy = Eigen::ArrayXXf::Random(3, 50);
+  const Eigen::ArrayXXf first = x * 0.5F + 1, second = alone(first), third = actmath::Tanh<float>{}(second);
+  EXPECT_TRUE((fused(x) == alone(third)).all());
+  Eigen::ArrayXXf got = x, want = x;
+  fused.backward(x, dy, got);
+  alone.backward(third, dy, want);
+  actmath::Tanh<float>{}.backward(second, want, want);
+  alone.backward(first, want, want);
+  EXPECT_LE((got - want / 2).abs().maxCoeff(), 1e-5);
+}
+
+TEST(RowFormula, TellsApartNamedValuesThatDifferInAConstant) {
+  const auto op = actmath::formula<float>([](auto v) {
+    const auto a = exp(v * 2), b = exp(v * 3);
+    return sum(a * a) / sum(b);
+  });
+  const Eigen::ArrayXXf x = Eigen::ArrayXXf::Random(20, 9);
+  EXPECT_TRUE(op(x).isApprox((x * 4).exp().rowwise().sum() / (x * 3).exp().rowwise().sum()));
+}
+
+// Without its guesses it would have over 100 steps.
+TEST(RowFormula, RefusesSuchValuesInAFormulaThatIsTooLargeForThat) {
+  const auto large = [](auto v) {
+    const auto a = exp(v * 2), b = exp(v * 3);
+    const auto c = a * b, d = c * c, e = d * d, f = e * e, g = f * f, h = g * g;
+    return sum(h * h);
+  };
+  EXPECT_TRUE(refuses([&] { static_cast<void>(actmath::formula<float>(large)); }, {"two named values", "as an input"}));
 }
 
 }  // namespace test

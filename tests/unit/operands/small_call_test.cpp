@@ -159,4 +159,37 @@ TEST_F(SmallCall, AndALongOneDoNotComputeAGradientThatIsSkipped) {
   }
 }
 
+// Few rows take a way of their own. A third axis of one element sends the same call the general way.
+TEST_F(SmallCall, OnFewRowsHasTheBitsAndTheRefusalsOfTheGeneralCall) {
+  const Op<float> op = Ops<float>::prelu(true);
+  Random draw(7);
+  const Floats values = draw.mixed<float>(3000, false, 0);
+  int refused = 0;
+  for (int round = 0; round < 3000; ++round) {
+    const Index rows = 1 + draw.below(17), cols = 16 + draw.below(9), stride = cols - 1 + draw.below(40);
+    const bool by_columns = draw.below(4) == 0;
+    const Index dx_at = draw.below(2) == 0 ? 1500 : draw.below(50), dslope_at = draw.below(8) == 0 ? 2900 : 2950;
+    const auto run = [&](bool has_third_axis) {
+      Floats memory = values;
+      const auto matrix = [&](Index first) {
+        const Index down = by_columns ? 1 : stride, across = by_columns ? stride : 1;
+        return has_third_axis ? View<float>(&memory[first], {1, rows, cols}, {0, down, across})
+                              : View<float>(&memory[first], {rows, cols}, {down, across});
+      };
+      const bool ran = !refuses(
+          [&] {
+            op.backward(matrix(0), {&memory[2900], cols}, matrix(0), matrix(dx_at),
+                        View<float>(&memory[dslope_at], cols), {});
+          },
+          {});
+      return ran ? memory : Floats{};
+    };
+    const Floats want = run(true);
+    refused += want.empty() ? 1 : 0;
+    ASSERT_TRUE(same_bits(run(false), want)) << round;
+  }
+  EXPECT_GT(refused, 300);
+  EXPECT_LT(refused, 2000);
+}
+
 }  // namespace test

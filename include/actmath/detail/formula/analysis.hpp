@@ -61,6 +61,9 @@ struct Analysis {
   int reductions = 0;
   int work = 0;          // of all steps
   bool guesses = false;  // whether it shares a step on the strength of its name
+  // Without guesses, a value with parameters has a step for each of its uses.
+  int steps_without_guesses = 0;
+  int work_that_guesses_save = 0;
   // The most that its tape can need.
   int most_entries = 0;
   int most_bytes = 0;
@@ -113,11 +116,14 @@ struct Analysis {
     for (int i = kSize - 1; i >= 0; --i) {
       const int own = kMaxInputs + i;
       guesses = guesses || (paths[own] > 1 && has_parameters[own]);
+      const int copies = has_parameters[own] ? paths[own] : 1;
+      steps_without_guesses += copies;
+      work_that_guesses_save += (copies - 1) * rules[i].work;
       most_entries += paths[own];
       most_bytes += paths[own] * rules[i].parameter_bytes;
       least_bytes += rules[i].parameter_bytes;
       for (const int argument : steps[i].arguments) {
-        if (argument >= 0) paths[argument] = smaller(paths[argument] + paths[own], kMaxSteps);
+        if (argument >= 0) paths[argument] = smaller(paths[argument] + paths[own], kMaxSteps + 1);
       }
     }
     most_entries = smaller(most_entries, kMaxSteps);

@@ -24,6 +24,18 @@ Types<StorageOf<S>...> storage_types(Types<S...>);
 template <class List>
 using StorageTypes = decltype(storage_types(List{}));
 
+template <int kInputs, unsigned kWanted, class In, class Out, class Program, class... Operands>
+ACTMATH_FORCE_INLINE void launch_on_rows(const Program& program, Executor executor, const Operands&... each) {
+  const Alignment alignment = on_rows(&align_broadcast, program.axis);
+  if constexpr (Program::kFallback == trace::Fallback::kUnshared) {
+    using Op = FormulaOnRows<typename Program::Unshared, kInputs, kWanted, In, Out, true>;
+    if (!ACTMATH_LIKELY(program.guessed_right))
+      return launch_planned_rows("formula", Op{{}, program.unshared}, alignment, {}, executor, each...);
+  }
+  launch_rows("formula", FormulaOnRows<Program, kInputs, kWanted, In, Out>{{}, program}, alignment, {}, executor,
+              each...);
+}
+
 // The names of a formula's operands, for messages. Without its first letter, each is that of the value.
 constexpr const char* dx_name(int k) {
   return &"dx0\0\0dx1\0\0dx2\0\0dx3\0\0dx4\0\0dx5\0\0dx6\0\0dx7\0\0dx8\0\0dx9\0\0dx10\0dx11"[5 * k];
@@ -197,8 +209,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
                                 const Operands&... each) const {
     using namespace detail;
     if constexpr (Program::kReduces) {
-      using Op = FormulaOnRows<Program, kInputs, kWanted, StorageTypes<In>, StorageTypes<Out>>;
-      launch_rows("formula", Op{{}, program_}, on_rows(&align_broadcast, program_.axis), {}, executor, each...);
+      launch_on_rows<kInputs, kWanted, StorageTypes<In>, StorageTypes<Out>>(program_, executor, each...);
     } else {
       using Functor =
           TracedFunctor<Program, kInputs, kWanted == 0 ? trace::Goal::kValues : trace::Goal::kGradients, kWanted>;

@@ -14,6 +14,9 @@
 ACTMATH_BEGIN_DETAIL
 namespace trace {
 
+template <class Exponent>
+using PowerRule = std::conditional_t<kIsTraced<Exponent>, Raise, RaiseToNumber>;
+
 // Each defines a function of traced values as one step. The operands are forwarded, since a name is a reason to share.
 #define ACTMATH_UNARY(name, Rule)            \
   template <class A, IfTraced<A> = 0>        \
@@ -32,7 +35,7 @@ ACTMATH_BINARY(operator+, Add, ACTMATH_A, ACTMATH_B)
 ACTMATH_BINARY(operator-, Subtract, ACTMATH_A, ACTMATH_B)
 ACTMATH_BINARY(operator*, Multiply<2>, ACTMATH_A, ACTMATH_B)
 ACTMATH_BINARY(operator/, Divide, ACTMATH_A, ACTMATH_B)
-ACTMATH_BINARY(pow, Raise, ACTMATH_A, ACTMATH_B)
+ACTMATH_BINARY(pow, PowerRule<B>, ACTMATH_A, ACTMATH_B)
 ACTMATH_BINARY(minimum, Extreme<false>, ACTMATH_A, ACTMATH_B)
 ACTMATH_BINARY(maximum, Extreme<true>, ACTMATH_A, ACTMATH_B)
 // The parentheses keep the macros of windows.h away.

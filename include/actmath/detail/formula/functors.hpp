@@ -15,9 +15,10 @@ template <class Program>
 struct TracedDefaults : FunctorDefaults {
   static constexpr Cost kCost = Program::kFacts.cost;
   static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
-  // A long formula spills anyway, and needs wide blocks to fill the CPU.
-  static constexpr bool kFewLiveValues =
-      Program::kFacts.has_few_live_values || Program::kFacts.work > 4 * trace::kWorkOfExp;
+  // A long formula spills anyway, and needs wide blocks to fill the CPU. They also spread the interpreter's cost.
+  static constexpr bool kFewLiveValues = Program::kFacts.has_few_live_values ||
+                                         Program::kFacts.work > 4 * trace::kWorkOfExp ||
+                                         Program::kFallback == trace::Fallback::kInterpreter;
   static constexpr bool kSums = true;
 };
 
@@ -52,8 +53,10 @@ struct TracedFunctor<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k..
   // `operand(Indices<k>{})` reads input k, or a dy from kInputs on.
   template <class V, class Read>
   [[nodiscard]] ACTMATH_INLINE Outputs<V> apply_on_demand(const Read& operand) const {
-    if constexpr (Program::kFacts.guesses) {
-      if (!ACTMATH_LIKELY(program.guessed_right)) return run_apart<V>(operand);
+    if constexpr (Program::kFallback == trace::Fallback::kUnshared) {
+      if (!ACTMATH_LIKELY(program.guessed_right)) return run_apart<V>(program.unshared, operand);
+    } else if constexpr (Program::kFallback == trace::Fallback::kInterpreter) {
+      if (!ACTMATH_LIKELY(program.guessed_right)) return run_apart<V>(program, operand);
     }
     if constexpr (kGoal == trace::Goal::kSecondDerivative) {
       return {{trace::second_derivative_of(program, operand(Indices<0>{}), MakeIndices<Program::Steps::kSize>{})}};
@@ -64,7 +67,7 @@ struct TracedFunctor<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k..
         const bool is_safe = kNumberOf<Nodes::kList.multiplies_only_dy> && has_plain_dy;
         using Gradients = Indices<Nodes::kList.gradients[kInput]...>;
         if (!ACTMATH_LIKELY(is_safe || !frame.may_have_met_zero_times_infinity(Gradients{})))
-          return run_apart<V>(operand);
+          return run_apart<V>(program, operand);
       }
       return {{frame.template value<Nodes::kList.outputs[kValue]>()...,
                frame.template value<Nodes::kList.gradients[kInput]>()...}};
@@ -103,19 +106,20 @@ struct TracedFunctor<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k..
 
   // The operands go through memory to a kernel of their own, which keeps rare code out of the loop. It is compiled once
   // for all back ends that have the same bits.
-  template <class V, class Read>
-  [[nodiscard]] ACTMATH_INLINE Outputs<V> run_apart(const Read& operand) const {
+  template <class V, class Other, class Read>
+  static ACTMATH_INLINE Outputs<V> run_apart(const Other& other, const Read& operand) {
     using Rare = HelperBackend<typename V::Backend>;
     using Vectors = trace::InterpretedVectors<kInputs, Program::kOutputs>;
     constexpr int kValues = Vectors::kValues;
     constexpr int kDerivatives = Vectors::kDerivatives;
     T memory[Vectors::kCount][V::kLanes];
     (operand(Indices<k>{}).store(memory[k]), ...);
-    if constexpr (Program::kFacts.guesses) {
-      Rare::template kernel<trace::Interpreter<Rare, Program, kInputs, kGoal>>(&program, &memory[0][0], +V::kLanes);
+    if constexpr (Other::kFallback == trace::Fallback::kInterpreter) {
+      Rare::template kernel<trace::Interpreter<Rare, Program, kInputs, kGoal>>(&other, &memory[0][0], +V::kLanes);
     } else {
-      FewLoop<Rare, ShortForm, Types<Repeat<T, k>...>, Types<Repeat<T, kValue>..., Repeat<T, kInput>...>>::call(
-          {{}, program}, Few{V::kLanes}, memory[k]..., memory[kValues + kValue]..., memory[kDerivatives + kInput]...);
+      using Absorbing = TracedFunctor<Other, kInputs, kGoal, kWanted, true>;
+      FewLoop<Rare, Absorbing, Types<Repeat<T, k>...>, Types<Repeat<T, kValue>..., Repeat<T, kInput>...>>::call(
+          {{}, other}, Few{V::kLanes}, memory[k]..., memory[kValues + kValue]..., memory[kDerivatives + kInput]...);
     }
     return {{V::load(memory[kValues + kValue])..., V::load(memory[kDerivatives + kInput])...}};
   }

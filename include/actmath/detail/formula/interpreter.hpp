@@ -19,12 +19,13 @@ struct TapeStep {
   const Entry<typename V::Lane>& entry;
   StepValues<V>* result;
   StepValues<V>* arguments[kMaxArguments];  // null for a constant
+  Index place = 0;                          // of the register among those of each value
 
   [[nodiscard]] ACTMATH_INLINE decltype(auto) rule() const { return program.template rule_of<Rule>(entry); }
-  [[nodiscard]] ACTMATH_INLINE StepValues<V>& own() const { return *result; }
+  [[nodiscard]] ACTMATH_INLINE StepValues<V>& own() const { return result[place]; }
   [[nodiscard]] ACTMATH_INLINE bool is_constant(int k) const { return arguments[k] == nullptr; }
   [[nodiscard]] ACTMATH_INLINE V constant(int k) const { return entry.constants[k]; }
-  [[nodiscard]] ACTMATH_INLINE StepValues<V>& of(int k) const { return *arguments[k]; }
+  [[nodiscard]] ACTMATH_INLINE StepValues<V>& of(int k) const { return arguments[k][place]; }
 };
 
 // Adds a step's gradient term to that of argument kTo. It has the bits of the nodes that nodes.hpp makes for this.
@@ -157,12 +158,9 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
     for (int k = 0; k < Rule::kArguments; ++k) {
       bound.arguments[k] = entry.arguments[k] == kConstant ? nullptr : values_ + entry.arguments[k] * width_;
     }
-    for (int r = 0; r < width_; ++r) {
+    do {
       use(bound, MakeIndices<Rule::kArguments>{});
-      ++bound.result;
-      ACTMATH_UNROLL
-      for (int k = 0; k < Rule::kArguments; ++k) bound.arguments[k] += bound.is_constant(k) ? 0 : 1;
-    }
+    } while (++bound.place < width_);
   }
 
   const Program& program_;

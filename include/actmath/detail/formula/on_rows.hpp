@@ -230,12 +230,13 @@ class FormulaOverRows {
 }  // namespace trace
 
 // The operands are the inputs, and then the outputs, or the dys and the wanted gradients.
-template <class Program, int kInputCount, unsigned kWanted, class In, class Out>
+template <class Program, int kInputCount, unsigned kWanted, class In, class Out, bool kIsFallback = false>
 struct FormulaOnRows : RowOp<typename Program::Lane> {
   using Plan = trace::Scheduled<Program, kInputCount, kWanted>;
   static constexpr int kInputs = count_of(typename In::Positions{});
   static constexpr int kOperands = kInputs + Plan::kResults.count;
   static constexpr bool kSums = true;
+  static constexpr bool kIsRare = kIsFallback;
   static constexpr int kSumsPerSweep = Plan::kSchedule.most_sums;
   static constexpr int kScratchRows = Plan::kSchedule.scratch_rows;
   static constexpr int kBlockRegisters = kWanted == 0 && kSumsPerSweep == 1 ? 4 : 2;  // more would spill

@@ -23,20 +23,15 @@ struct InputCount
           Takes<T, F, Types<X...>>::value, std::integral_constant<int, sizeof...(X)>,
           std::conditional_t<sizeof...(X) == kMaxInputs, std::integral_constant<int, 0>, InputCount<T, F, T, X...>>> {};
 
-// Sweeps cannot be interpreted, so a formula with reductions makes no guesses.
-template <class Recipe, bool kIsAsWritten = true, class T, int... k>
-auto program_of(const Tape<T>& tape, const int* results, Indices<k...> outputs) {
+template <class Recipe, class T, int... k>
+auto program_of(const Tape<T>& tape, const int* results, [[maybe_unused]] Indices<k...> outputs) {
   if constexpr (Built<Recipe>::kBuilder.size > kMaxSteps) {
     too_many_steps<T>();
-    return ProgramOf<T, EmptyGraph, 0 * k...>(tape, results);
+    return ProgramOf<T, Definition<EmptyGraph, 0 * k...>>(tape, results);
   } else {
-    using Program = ProgramOf<T, typename Built<Recipe>::Type, Built<Recipe>::kBuilder.results[k]...>;
-    static_assert(!kIsAsWritten || Program::kFacts.reductions <= 8, "actmath: a formula has at most eight reductions");
-    if constexpr (Program::kReduces && Program::kFacts.guesses) {
-      return program_of<Unshared<Program>, false>(tape, results, outputs);
-    } else {
-      return static_cast<void>(outputs), Program(tape, results);
-    }
+    using Written = decltype(definition_of<Recipe>(outputs));
+    static_assert(Written::kFacts.reductions <= 8, "actmath: a formula has at most eight reductions");
+    return ProgramOf<T, Written>(tape, results);
   }
 }
 
@@ -76,9 +71,9 @@ auto record(F& f, Index axis, Indices<kPosition...> /*unused*/) {
 }
 
 // Calls a formula inside another, by copying its steps. `inputs` are traced numbers, and Parts are their parts.
-template <class... Parts, class T, class ItsGraph, int... kOutput, int... k, class... Values>
-auto inline_program(Tape<T>& tape, const ProgramOf<T, ItsGraph, kOutput...>& program, Indices<k...> /*unused*/,
-                    const Values&... inputs) {
+template <class... Parts, class T, class ItsGraph, int... kOutput, class Run, int... k, class... Values>
+auto inline_program(Tape<T>& tape, const ProgramOf<T, Definition<ItsGraph, kOutput...>, Run>& program,
+                    Indices<k...> /*unused*/, const Values&... inputs) {
   if (Bare<decltype(program)>::kReduces && program.axis != tape.axis)
     refuse("formula", "one that reduces along axis ", program.axis, " is called inside one whose axis is ", tape.axis);
   int slot_map[kMaxInputs + kMaxSteps] = {inputs.slot...};

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "../ops/activation.hpp"
-#include "../ops/pow.hpp"
+#include "../ops/pow_scalar.hpp"
 #include "../ops/rsqrt.hpp"
 
 ACTMATH_BEGIN_DETAIL
@@ -241,10 +241,37 @@ struct Raise : Curved<2, Cost::kPow> {
     return select(e1 == 0, by_base, by_base + times(mixed + times(times(at.value, log * log), e1), e1));
   }
 
- private:
+ protected:
   template <int k, class V>
   static ACTMATH_INLINE V partial(const V& x, const V& e) {
     return apply(PowBackward{{}, k == 0, k == 1}, x, e, V(1)).of[k];
+  }
+};
+
+// The same for an exponent that is a plain number, with the shortcuts and the bits of the op Pow for those.
+struct RaiseToNumber : Raise {
+  template <class V>
+  static ACTMATH_INLINE V value(const V& x, const V& e) {
+    const auto exponent = e.first_lane();
+    if (ACTMATH_LIKELY(is_square(exponent))) return x * x;
+    if (exponent == 3) return apply(CubeForward{}, x).of[0];
+    return is_shortcut_exponent(exponent) ? power_law<false>(ShortcutPower::of(1, exponent), x) : Raise::value(x, e);
+  }
+  template <class V>
+  static ACTMATH_INLINE Point<V> point(const V& x, const V& e) {
+    const auto exponent = e.first_lane();
+    if (ACTMATH_LIKELY(is_square(exponent))) return {x * x, x + x};
+    const bool has_shortcut = exponent != 0 && is_shortcut_exponent(exponent) && is_shortcut_exponent(exponent - 1);
+    return {value(x, e),
+            has_shortcut ? power_law<true>(ShortcutPower::of(exponent, exponent - 1), x) : partial<0>(x, e)};
+  }
+
+ private:
+  // The bits are compared, since the vector units are busy.
+  template <class T>
+  static ACTMATH_INLINE bool is_square(T exponent) {
+    using Word = typename Format<T>::Word;
+    return bit_cast<Word>(exponent) == bit_cast<Word>(T(2));
   }
 };
 

@@ -147,6 +147,18 @@ class Schedule {
     Phases users[kCapacity] = {};
     find_users(list, is_saved, users);
 
+    // A node that only one other takes, in the same sweeps, is better saved as part of that one.
+    int takers[kCapacity] = {};
+    int last_taker[kCapacity] = {};
+    for (int k = 0; k < needed.count; ++k) {
+      for (const int taken : list.nodes[needed.nodes[k]].takes) {
+        if (taken == kNoNode) continue;
+        ++takers[taken];
+        last_taker[taken] = needed.nodes[k];
+      }
+    }
+
+    constexpr int kWorthSaving = 8;
     int work[kCapacity] = {};  // to compute a node again from operands and saved nodes
     for (int k = 0, chosen = 0; k < needed.count; ++k) {
       const int node = needed.nodes[k];
@@ -154,10 +166,13 @@ class Schedule {
       work[node] = list.nodes[node].work;
       for (const int taken : list.nodes[node].takes)
         work[node] += taken == kNoNode || is_saved[taken] ? 0 : work[taken];
-      work[node] = smaller(work[node], kWorkOfExp);
-      const Phases with_step = users[node] | (list.nodes[node].kind == NodeKind::kSlope ? users[node - 1] : 0);
-      is_saved[node] = work[node] == kWorkOfExp && with_step != first_of(with_step) && !list.nodes[node].has_lanes &&
-                       chosen < kMaxScratchRows;
+      work[node] = smaller(work[node], kWorthSaving);
+      const bool is_slope = list.nodes[node].kind == NodeKind::kSlope;
+      const Phases with_step = users[node] | (is_slope ? users[node - 1] : 0);
+      const bool can_wait = !is_slope && takers[node] == 1 && users[last_taker[node]] == users[node] &&
+                            !list.nodes[last_taker[node]].has_lanes;
+      is_saved[node] = work[node] == kWorthSaving && with_step != first_of(with_step) && !list.nodes[node].has_lanes &&
+                       !can_wait && chosen < kMaxScratchRows;
       chosen += is_saved[node] ? 1 : 0;
     }
 

@@ -7,6 +7,11 @@
 
 ACTMATH_BEGIN_DETAIL
 
+// Integers up to 64 and halves up to 1/2, in magnitude.
+ACTMATH_FORCE_INLINE bool is_shortcut_exponent(double e) {
+  return !is_nan(e) && (std::fabs(e) == 0.5 || (std::fabs(e) <= 64 && e == static_cast<int>(e)));
+}
+
 struct PowerLaw {
   double factor;
   double high, low;  // the exponent is their sum
@@ -40,12 +45,10 @@ struct PowerLaw {
     return {is_nan(e) ? law.high : e, law.high, law.low, parity == 1 ? 0 : law.low == 0 ? value(law.high).parity : 0.5};
   }
 
-  // Integers up to 64 and halves up to 1/2, in magnitude, with a factor that a float holds.
+  // A float must hold the factor.
   [[nodiscard]] bool has_shortcut() const {
-    if (is_nan(high) || low != 0 || !(std::fabs(factor) <= 128) || double{static_cast<float>(factor)} != factor) {
-      return false;
-    }
-    return std::fabs(high) == 0.5 || (std::fabs(high) <= 64 && high == static_cast<int>(high));
+    return is_shortcut_exponent(high) && low == 0 && std::fabs(factor) <= 128 &&
+           double{static_cast<float>(factor)} == factor;
   }
 };
 
@@ -84,8 +87,8 @@ struct ShortcutPower : FunctorDefaults {
   int twice_exponent, top_bit;
   double factor;
 
-  static ShortcutPower of(const PowerLaw& law) {
-    return {{}, static_cast<int>(2 * law.high), detail::top_bit(static_cast<int>(std::fabs(law.high))), law.factor};
+  static ACTMATH_FORCE_INLINE ShortcutPower of(double factor, double exponent) {
+    return {{}, static_cast<int>(2 * exponent), detail::top_bit(static_cast<int>(std::fabs(exponent))), factor};
   }
 };
 
@@ -175,13 +178,13 @@ ACTMATH_FORCE_INLINE void with_power_functor(double e, const Use& use) {
   if (!is_nan(e) && e == 2) return use(SquareForward{});
   if (!is_nan(e) && e == 3) return use(CubeForward{});
   const PowerLaw law = PowerLaw::value(e);
-  if (law.has_shortcut()) return use(ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
+  if (law.has_shortcut()) return use(ScalarPowForward<ShortcutPower>{{{}, ShortcutPower::of(law.factor, law.high)}});
   use(ScalarPowForward<GeneralPower<T>>{{{}, GeneralPower<T>(law)}});
 }
 
 template <class T, class Use>
 ACTMATH_FORCE_INLINE void with_gradient_functor(const PowerLaw& law, const Use& use) {
-  if (law.has_shortcut()) return use(ScalarPowBackward<ShortcutPower>{{{}, ShortcutPower::of(law)}});
+  if (law.has_shortcut()) return use(ScalarPowBackward<ShortcutPower>{{{}, ShortcutPower::of(law.factor, law.high)}});
   use(ScalarPowBackward<GeneralPower<T>>{{{}, GeneralPower<T>(law)}});
 }
 

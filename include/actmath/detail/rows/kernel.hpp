@@ -34,7 +34,7 @@ inline constexpr RowKernel::Function kRowFunction =
 // for masks serves all back ends with the same bits.
 template <class Backend, class Op>
 constexpr RowKernel::Function function_across() {
-  if constexpr (!Backend::kFuses && !kInlines) {
+  if constexpr (Op::kIsRare || (!Backend::kFuses && !kInlines)) {
     return nullptr;
   } else {
     using Its = std::conditional_t<(Op::kBools >= 0), HelperBackend<Backend>, Backend>;

@@ -53,18 +53,24 @@ ACTMATH_CALL_INLINE bool ran_contiguous_rows(Op& op, Index axis, const CausalMas
   return true;
 }
 
-// The operands are the inputs, then the outputs.
 template <class Op, class... Operands>
-ACTMATH_FORCE_INLINE void launch_rows(const char* name, Op op, const Alignment& alignment, const CausalMask& causal,
-                                      Executor executor, const Operands&... each) {
-  static_assert(sizeof...(each) == Op::kOperands);
-  if (ran_contiguous_rows(op, alignment.row_axis, causal, executor, each...)) return;
+ACTMATH_FORCE_INLINE void launch_planned_rows(const char* name, Op op, const Alignment& alignment,
+                                              const CausalMask& causal, Executor executor, const Operands&... each) {
   Operand operands[] = {each...};
   Call call{name, operands, Op::kOperands};
   Shape storage{0};
   prepare_rows(call, alignment, storage);
   op.prepare(call.row_axis, each...);
   run_planned_rows<std::conditional_t<Op::kSums, typename Op::Lane, void>>(call, row_kernel_of(op), causal, executor);
+}
+
+// The operands are the inputs, then the outputs.
+template <class Op, class... Operands>
+ACTMATH_FORCE_INLINE void launch_rows(const char* name, Op op, const Alignment& alignment, const CausalMask& causal,
+                                      Executor executor, const Operands&... each) {
+  static_assert(sizeof...(each) == Op::kOperands);
+  if (ran_contiguous_rows(op, alignment.row_axis, causal, executor, each...)) return;
+  launch_planned_rows(name, op, alignment, causal, executor, each...);
 }
 
 ACTMATH_END_DETAIL
