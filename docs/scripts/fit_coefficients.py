@@ -284,9 +284,8 @@ def main() -> None:
     print(
         "// Written by docs/scripts/fit_coefficients.py. Lowest degree first; the identities stand where they are used."
     )
-    print(
-        '#pragma once\n\n#include "../base/config.hpp"\n\nACTMATH_BEGIN_DETAIL\n\ntemplate <class T>\nstruct Coefficients;'
-    )
+    print('#pragma once\n\n#include "../base/config.hpp"\n\nACTMATH_BEGIN_DETAIL\n')
+    print("template <class T>\nstruct Coefficients;")
     for lane in DIGITS:
         print(f"\ntemplate <>\nstruct ACTMATH_HIDDEN Coefficients<{lane}> {{")
         for fit in (fit for fit in FITS if fit.lane == lane):
