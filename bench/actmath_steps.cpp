@@ -73,20 +73,13 @@ Call step_with_actmath(const Workload& job) {
         job, [=] { adamw.forward(x[0], x[1], x[2], x[3], out[0], out[1], out[2]); }, nullptr);
   }
   if (job.op == "step_layer_norm") {
-    const auto norm = am::formula<float>([](auto v, auto gain, auto bias) {
-      const auto centred = v - mean(v);
-      return centred * rsqrt(mean(centred * centred) + kNormEpsilon) * gain + bias;
-    });
+    const am::LayerNorm<float> norm{am::Axis{-1}, kNormEpsilon};
     return either(
         job, [=] { norm.forward(x[0], w.vector(0, cols), w.vector(1, cols), out[0]); },
-        [=] {
-          norm.backward(x[0], w.vector(0, cols), w.vector(1, cols), dy[0], out[0], dw.vector(0, cols),
-                        dw.vector(1, cols));
-        });
+        [=] { norm.backward(x[0], w.vector(0, cols), dy[0], out[0], dw.vector(0, cols), dw.vector(1, cols)); });
   }
   if (job.op == "step_rms_norm") {
-    const auto norm =
-        am::formula<float>([](auto v, auto gain) { return v * rsqrt(mean(v * v) + kNormEpsilon) * gain; });
+    const am::RmsNorm<float> norm{am::Axis{-1}, kNormEpsilon};
     return either(
         job, [=] { norm.forward(x[0], w.vector(0, cols), out[0]); },
         [=] { norm.backward(x[0], w.vector(0, cols), dy[0], out[0], dw.vector(0, cols)); });
@@ -111,6 +104,7 @@ Call step_with_actmath(const Workload& job) {
     return either(
         job, [=] { op.forward(x[0], out.vector(0, rows)); }, [=] { op.backward(x[0], dy.vector(0, rows), out[0]); });
   }
+  if (job.op != "step_cross_entropy") return {};
   const am::CrossEntropy<float> entropy;
   const Eigen::VectorXi target = Eigen::VectorXi::NullaryExpr(rows, [&](Index i) { return class_of(i, cols); });
   return either(

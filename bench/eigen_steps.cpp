@@ -152,7 +152,8 @@ Call step_with_eigen(const Workload& job) {
   if (job.op == "step_layer_norm") return call(&Step::norm<true>);
   if (job.op == "step_rms_norm") return call(&Step::norm<false>);
   if (job.op == "step_log_sum_exp") return call(&Step::log_sum_exps);
-  return call(job.op == "step_cross_entropy" ? &Step::cross_entropy : &Step::masked_softmax);
+  if (job.op == "step_cross_entropy") return call(&Step::cross_entropy);
+  return job.along_axis() ? call(&Step::masked_softmax) : Call{};
 }
 
 }  // namespace bench

@@ -1,9 +1,10 @@
 // Every op and pass, beside its peers, in elements per second. A name reads op/type/shape/pass/contender.
-// The program fails if a peer's answer differs from actmath's.
+// The program fails if a peer's answer differs from actmath's, or if a workload lacks actmath or a peer.
 #include <benchmark/benchmark.h>
 
 #include <actmath/relu.hpp>
 #include <array>
+#include <iostream>
 #include <map>
 #include <random>
 #include <sstream>
@@ -85,7 +86,9 @@ std::vector<Workload> workloads() {
                          {"step_padded_softmax", Type::kFloat, {128, 128}},
                          {"step_layer_norm", Type::kFloat, {64, 768}, {768}},
                          {"step_layer_norm", Type::kFloat, {512, 64}, {64}},
+                         {"step_layer_norm", Type::kFloat, {1, 288}, {288}},
                          {"step_rms_norm", Type::kFloat, {64, 768}, {768}},
+                         {"step_rms_norm", Type::kFloat, {1, 288}, {288}},
                          {"step_log_sum_exp", Type::kFloat, {16, 1024}},
                          {"step_cross_entropy", Type::kFloat, {16, 1024}, {16}},
                          {"step_cross_entropy", Type::kFloat, {1600, 10}, {1600}}});
@@ -231,14 +234,23 @@ int main(int argc, char** argv) {
 #endif
   };
   for (bench::Workload job : bench::workloads()) {
+    bool has_actmath = false;
+    bool has_peer = false;
     for (const bool backward : {false, true}) {
       job.backward = backward;
       bench::Workload filled = job;
       const bench::Operands operands(filled);
+      if (!bench::prepare(bench::with_actmath, filled)) continue;
+      has_actmath = true;
       for (const auto& [name, contender] : contenders) {
-        if (bench::prepare(bench::with_actmath, filled) && bench::prepare(contender, filled))
-          benchmark::RegisterBenchmark((bench::name_of(job) + "/" + name).c_str(), bench::measure, job, contender);
+        if (!bench::prepare(contender, filled)) continue;
+        has_peer = has_peer || (contender != bench::with_actmath && contender != bench::with_copy);
+        benchmark::RegisterBenchmark((bench::name_of(job) + "/" + name).c_str(), bench::measure, job, contender);
       }
+    }
+    if (!has_peer) {
+      std::cerr << bench::name_of(job) << (has_actmath ? " has no peer\n" : " has no call of actmath\n");
+      return 1;
     }
   }
   benchmark::Initialize(&argc, argv);

@@ -107,23 +107,23 @@ bool classify_spirals() {
   }
   Parameter w0{uniform(2, kWidth, -2, 2)}, bias{uniform(1, kWidth, -1, 1)}, gain{Matrix::Ones(1, kWidth)};
   Parameter w1{uniform(kWidth, 3, -0.1F, 0.1F)};
-  const auto hidden = actmath::formula<float>([](auto v, auto b, auto g) {
-    const auto biased = v + b;
-    return actmath::Gelu<float>{}(biased * rsqrt(mean(biased * biased) + 1e-6) * g);
-  });
+  const actmath::RmsNorm<float> norm;
+  const auto biased_gelu = actmath::formula<float>([](auto v, auto b) { return actmath::Gelu<float>{}(v + b); });
   const actmath::CrossEntropy<float> entropy{actmath::Reduction::kMean};
 
-  std::printf("A classifier with a bias, RMSNorm and Gelu in one formula, trained through CrossEntropy\n");
+  std::printf("A classifier with a bias and Gelu in one formula and then RmsNorm, trained through CrossEntropy\n");
   const bool fell = train(500, 0.05, [&] {
     const Matrix z = x * w0.value;
-    const Matrix h = hidden(z, bias.value, gain.value);
+    const Matrix activated = biased_gelu(z, bias.value);
+    const Matrix h = norm(activated, gain.value);
 
     Matrix d = h * w1.value;  // the logits, and then their gradient
     float loss = 0;
     entropy.forward_and_backward(d, labels, 1, loss, d);
     w1.gradient = h.transpose() * d;
     d = d * w1.value.transpose();
-    hidden.backward(z, bias.value, gain.value, d, d, bias.gradient, gain.gradient);
+    norm.backward(activated, gain.value, d, d, gain.gradient);
+    biased_gelu.backward(z, bias.value, d, d, bias.gradient);
     w0.gradient = x.transpose() * d;
 
     for (Parameter* parameter : {&w0, &bias, &gain, &w1}) parameter->step(0.02F);

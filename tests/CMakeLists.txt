@@ -77,8 +77,8 @@ unit_program(with_own_kernels BACK_ENDS ${back_ends} FILES
   formulas/formula formulas/look_alike internals/plan internals/staging internals/vec operands/mixed_types
   operands/small_call ops/matrix_power)
 unit_program(through_the_list BACK_ENDS ${back_ends} FILES
-  formulas/reduction operands/broadcast ops/activation ops/elu ops/flags ops/gradient ops/huge ops/losses ops/pow
-  ops/prelu ops/properties ops/softmax ops/swish)
+  formulas/reduction operands/broadcast ops/activation ops/elu ops/flags ops/gradient ops/huge ops/losses ops/norm
+  ops/pow ops/prelu ops/properties ops/softmax ops/swish)
 unit_program(optimised BACK_ENDS ${back_ends} FILES internals/optimiser)
 if(NOT ACTMATH_TEST_BACK_END_ONLY)
   unit_program(on_one_back_end BACK_ENDS any FILES

@@ -12,6 +12,7 @@
 #include "log_sum_exp.hpp"
 #include "matrix_power.hpp"
 #include "mish.hpp"
+#include "norm.hpp"
 #include "pow.hpp"
 #include "prelu.hpp"
 #include "relu.hpp"

@@ -103,6 +103,19 @@ std::uint64_t digest(const test::CrossEntropyOp<T>& op) {
   });
 }
 
+template <class T>
+std::uint64_t digest(const test::NormOp<T>& op) {
+  return digest_of_rows<T>([&](auto& /*logits*/, auto dx, auto& shape, auto& random, auto& hash) {
+    const auto x = test::random_norm_rows<T>(random, shape[0], shape[1]);
+    const auto gain = random.template mixed<test::ComputeOf<T>>(shape[1], false, 0);
+    auto y = x;
+    auto dgain = gain, dbias = gain;
+    op.forward({x.data(), shape}, gain, 0.3, {y.data(), shape});
+    op.backward({x.data(), shape}, gain, {dx.data(), shape}, {dx.data(), shape}, dgain, dbias);
+    mix(hash, y), mix(hash, dx), mix(hash, dgain), mix(hash, dbias);
+  });
+}
+
 // Every input but the first is the same in all rows.
 template <class T>
 std::uint64_t digest(const test::RowFormula<T>& formula) {
@@ -138,6 +151,7 @@ void add_lines(std::vector<std::string>& lines) {
   if constexpr (test::kHasAxisOps<T>) {
     for (const test::AxisOp<T>& op : {test::AxisOp<T>{false}, {true, -1, 0.3}}) add(op.name(), digest(op));
     add("Softmax causal", digest(test::AxisOp<T>{false, -1, 1, actmath::Causal{3}}));
+    for (const test::NormOp<T>& op : {test::NormOp<T>{true}, {false}}) add(op.name(), digest(op));
     add("LogSumExp", digest(test::LogSumExpOp<T>{}));
     add("CrossEntropy", digest(test::CrossEntropyOp<T>{}));
     add("CrossEntropy smoothed", digest(test::CrossEntropyOp<T>{-1, 0.1}));
@@ -145,7 +159,7 @@ void add_lines(std::vector<std::string>& lines) {
   }
   if constexpr (!std::is_same_v<T, Eigen::half>) add("summary", digest(test::RowFormula<T>::summary()));
   if constexpr (std::is_same_v<T, float> || std::is_same_v<T, Eigen::bfloat16>)
-    add("LayerNorm", digest(test::RowFormula<T>::layer_norm()));
+    add("LayerNorm as a formula", digest(test::RowFormula<T>::layer_norm()));
 }
 
 std::vector<std::string> lines_of(test::Target target) {

@@ -21,6 +21,7 @@ int main(int argc, char** argv) {
     if (op.second != test::Op<float>::Second::kUp) expect(op.name, op.bounds, op.is_activation);
   }
   for (const char* name : {"Softmax", "LogSoftmax"}) expect(name, test::AxisOp<float>::bounds(), false);
+  for (const char* name : {"LayerNorm", "RmsNorm"}) expect(name, test::NormOp<float>::bounds(), false);
   expect("LogSumExp", test::LogSumExpOp<float>::bounds(), false);
   expect("CrossEntropy", test::CrossEntropyOp<float>::bounds(), false);
   return missing == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -183,6 +183,8 @@ void report(const Options& options, Tally& tally) {
     report_rows(AxisOp<T>{true}, options, tally);
     report_rows(LogSumExpOp<T>{}, options, tally);
     report_rows(CrossEntropyOp<T>{}, options, tally);
+    report_rows(NormOp<T>{true}, options, tally);
+    report_rows(NormOp<T>{false}, options, tally);
   }
   for (const Op<T>& op : ops_and_functions<T>()) {
     const std::string label = op.name + " " + type_name<T>();

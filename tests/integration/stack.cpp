@@ -78,7 +78,8 @@ int main() {
              gated.backward(wide, shift, turned.transpose(), wide, turned.transpose(), actmath::add_to(dv), dshift,
                             actmath::add_to(du.transpose()), dr);
            }),
-      fits("LayerNorm backward", [&] { norm.backward(x, bias, 1, x, y, dbias, loss[0]); }),
+      fits("LayerNorm backward", [&] { actmath::LayerNorm<float>{}.backward(x, bias, x, y, dbias, loss[0]); }),
+      fits("a norm as a formula", [&] { norm.backward(x, bias, 1, x, y, dbias, loss[0]); }),
       fits("twelve inputs",
            [&] {
              widest.backward(x, bias, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, x, 1, 1, 1, y, dbias, loss[0], loss[1], loss[2],

@@ -134,17 +134,14 @@ void check_norms(std::int64_t n) {
   const at::Tensor x = (3 * at::randn({3, 7, n}) + 1).requires_grad_(), gain = at::randn({n}).requires_grad_(),
                    bias = at::randn({n}).requires_grad_();
   const at::Tensor dgain = at::empty({n}), dbias = at::empty({n});
-  const auto layer_norm = actmath::formula<float>([](auto v, auto g, auto shift) {
-    const auto centred = v - mean(v);
-    return centred * rsqrt(mean(centred * centred) + 1e-5) * g + shift;
-  });
-  const auto rms_norm = actmath::formula<float>([](auto v, auto g) { return v * rsqrt(mean(v * v) + 1e-6) * g; });
+  const actmath::LayerNorm<float> layer_norm;
+  const actmath::RmsNorm<float> rms_norm{Axis{-1}, 1e-6};
   const auto has_gradient = [](const at::Tensor& y, const at::Tensor& dy, const at::Tensor& of, const at::Tensor& got) {
     return at::allclose(got, torch::autograd::grad({y}, {of}, {dy}, true)[0], 1e-4, 1e-5);
   };
   const at::Tensor normed = at::layer_norm(x, {n}, gain, bias, 1e-5), scaled = at::rms_norm(x, {n}, gain, 1e-6);
   compare("LayerNorm", x, normed, [&](auto& y, auto& dy, auto& dx) {
-    layer_norm.forward(x, gain, bias, y), layer_norm.backward(x, gain, bias, dy, dx, dgain, dbias);
+    layer_norm.forward(x, gain, bias, y), layer_norm.backward(x, gain, dy, dx, dgain, dbias);
     expect(has_gradient(normed, dy, gain, dgain) && has_gradient(normed, dy, bias, dbias), "LayerNorm's parameters");
   });
   compare("RMSNorm", x, scaled, [&](auto& y, auto& dy, auto& dx) {

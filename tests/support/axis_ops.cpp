@@ -3,6 +3,7 @@
 
 #include <actmath/cross_entropy.hpp>
 #include <actmath/log_sum_exp.hpp>
+#include <actmath/norm.hpp>
 #include <actmath/softmax.hpp>
 
 namespace test {
@@ -84,6 +85,24 @@ Bounds CrossEntropyOp<T>::bounds() {
   return {kBounds.value, sizeof(T) == 2 ? 1 : kBounds.derivative};
 }
 
+template <class T>
+void NormOp<T>::forward(In x, Parameter gain, Parameter bias, const View<T>& y, Executor executor) const {
+  if (centres) return actmath::LayerNorm<T, ComputeOf<T>>{Axis{axis}, epsilon}.forward(x, gain, bias, y, executor);
+  actmath::RmsNorm<T, ComputeOf<T>>{Axis{axis}, epsilon}.forward(x, gain, y, executor);
+}
+template <class T>
+void NormOp<T>::backward(In x, Parameter gain, In dy, const Grad<T>& dx, ParameterGrad dgain, ParameterGrad dbias,
+                         Executor executor) const {
+  if (centres)
+    return actmath::LayerNorm<T, ComputeOf<T>>{Axis{axis}, epsilon}.backward(x, gain, dy, dx, dgain, dbias, executor);
+  actmath::RmsNorm<T, ComputeOf<T>>{Axis{axis}, epsilon}.backward(x, gain, dy, dx, dgain, executor);
+}
+template <class T>
+Bounds NormOp<T>::bounds() {
+  return sizeof(T) == 2 ? Bounds{1, 1} : actmath::LayerNorm<T>::kBounds;
+}
+
+template struct NormOp<ACTMATH_TEST_TYPE>;
 template struct AxisOp<ACTMATH_TEST_TYPE>;
 template struct LogSumExpOp<ACTMATH_TEST_TYPE>;
 template struct CrossEntropyOp<ACTMATH_TEST_TYPE>;

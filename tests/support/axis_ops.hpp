@@ -67,4 +67,22 @@ struct CrossEntropyOp {
   static Bounds bounds();
 };
 
+// LayerNorm, or RmsNorm, which ignores the bias. The parameters have the computing type.
+template <class T>
+struct NormOp {
+  using In = const View<const T>&;
+  using Parameter = const View<const ComputeOf<T>>&;
+  using ParameterGrad = const Grad<ComputeOf<T>>&;
+  bool centres;
+  Index axis = -1;
+  double epsilon = 1e-5;
+
+  void forward(In x, Parameter gain, Parameter bias, const View<T>& y, Executor executor = {}) const;
+  void backward(In x, Parameter gain, In dy, const Grad<T>& dx, ParameterGrad dgain, ParameterGrad dbias,
+                Executor executor = {}) const;
+
+  [[nodiscard]] const char* name() const { return centres ? "LayerNorm" : "RmsNorm"; }
+  static Bounds bounds();
+};
+
 }  // namespace test

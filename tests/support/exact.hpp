@@ -262,4 +262,34 @@ double ulp_error(T got, const Truth<R>& truth) {
   return static_cast<double>(std::ldexp(distance, Limits::digits - 1 - exponent));
 }
 
+// A norm of one row. `dw` is the row's term of dgain. The scales are those of docs/accuracy.md.
+template <class R>
+std::vector<Exact<R>> exact_norm(std::vector<R> x, const std::vector<R>& gain, const std::vector<R>& bias,
+                                 const std::vector<R>& dy, R epsilon, bool centres) {
+  const auto mean_of = [&](const auto& term) {
+    R total = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) total += term(i);
+    return total / static_cast<R>(x.size());
+  };
+  // The second pass takes off what rounding has left of the mean.
+  for (int pass = 0; centres && pass < 2; ++pass) {
+    const R mean = mean_of([&](std::size_t i) { return x[i]; });
+    for (R& value : x) value -= mean;
+  }
+  const R r = 1 / std::sqrt(mean_of([&](std::size_t i) { return x[i] * x[i]; }) + epsilon);
+  const auto g = [&](std::size_t i) { return dy[i] * gain[i]; };
+  const R mean_g = centres ? mean_of(g) : 0;
+  const R mean_gu = mean_of([&](std::size_t i) { return g(i) * x[i] * r; });
+  const R rms_g = std::sqrt(mean_of([&](std::size_t i) { return g(i) * g(i); }));
+  std::vector<Exact<R>> all;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const R u = x[i] * r;
+    const R size = std::max<R>(std::abs(u), centres ? 1 : 0);
+    all.push_back({{u * gain[i] + (centres ? bias[i] : 0), size * std::abs(gain[i])},
+                   {r * (g(i) - mean_g - u * mean_gu), r * std::max(std::abs(g(i)), size * rms_g)},
+                   {dy[i] * u, std::abs(dy[i]) * size}});
+  }
+  return all;
+}
+
 }  // namespace test

@@ -122,4 +122,45 @@ RowErrors row_errors(const CrossEntropyOp<T>& op, Random& random, Index rows, In
   return worst;
 }
 
+// Rows of any size, whose mean may be far above their spread. Some are constant, and some have one large element.
+template <class T>
+std::vector<T> random_norm_rows(Random& random, Index rows, Index length) {
+  const int reach = std::numeric_limits<T>::max_exponent - 8;
+  std::vector<T> values;
+  for (Index row = 0; row < rows; ++row) {
+    const double size = random.below(2) == 0 ? 1 : std::ldexp(1, random.below(reach + reach / 2) - reach / 2);
+    const double centre = random.below(3) == 0 ? 0 : random.within(size);
+    const int kind = random.below(8);
+    const double spread =
+        kind == 0 ? 0 : std::ldexp(size, kind < 5 ? 0 : -random.below(std::numeric_limits<T>::digits));
+    const Index peak = kind == 1 ? random.below(static_cast<int>(length)) : -1;
+    for (Index i = 0; i < length; ++i) values.push_back(to<T>(centre + random.within(spread) * (i == peak ? 64 : 1)));
+  }
+  return values;
+}
+
+template <class T>
+RowErrors row_errors(const NormOp<T>& op, Random& random, Index rows, Index length) {
+  using R = Wider<T>;
+  const Shape shape{rows, length};
+  const auto x = random_norm_rows<T>(random, rows, length);
+  const auto dy = random.mixed<T>(rows * length, false, 0);
+  const auto gain = random.mixed<ComputeOf<T>>(length, false, 0);
+  const auto bias = random.mixed<ComputeOf<T>>(length, false, 0);
+  std::vector<T> y(x.size()), dx(x.size());
+  op.forward({x.data(), shape}, gain, bias, {y.data(), shape});
+  op.backward({x.data(), shape}, gain, {dy.data(), shape}, {dx.data(), shape}, actmath::skip, actmath::skip);
+  RowErrors worst;
+  std::size_t at = 0;
+  for (Index row = 0; row < rows; ++row) {
+    for (const auto& want :
+         exact_norm<R>(wide_row<R>(x, row, length), wide_row<R>(gain, 0, length), wide_row<R>(bias, 0, length),
+                       wide_row<R>(dy, row, length), static_cast<ComputeOf<T>>(op.epsilon), op.centres)) {
+      worst.value = std::max(worst.value, ulp_error(y[at], want.y));
+      worst.gradient = std::max(worst.gradient, ulp_error(dx[at++], want.dx));
+    }
+  }
+  return worst;
+}
+
 }  // namespace test

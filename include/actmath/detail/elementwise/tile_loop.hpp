@@ -160,7 +160,10 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
   ACTMATH_INLINE void deliver(const Span<V, kKind...>& span, const V& result, [[maybe_unused]] Sum* sums) const {
     const bool is_irregular = irregular_.contains(kInputs + k);
     if constexpr (Functor::kSums) {
-      if (!ACTMATH_LIKELY(!is_irregular) && is_row_sum(k)) return sums[k].add(span.first, span.without_repeats(result));
+      if (!ACTMATH_LIKELY(!is_irregular) && is_row_sum(k)) {
+        sums[k].reach(span.first);
+        return sums[k].add(span.without_repeats(result));
+      }
     }
     span.template write<S, Functor::kSums>(rows_[kInputs + k], is_irregular, modes_, kInputs + k, result);
   }

@@ -12,8 +12,9 @@ class RowMax {
 
  public:
   ACTMATH_INLINE void clear() { largest_ = -inf<T>(); }
+  ACTMATH_INLINE void reach(Index /*first*/) {}
   template <class V>
-  ACTMATH_INLINE void add(Index /*first*/, const V& terms) {
+  ACTMATH_INLINE void add(const V& terms) {
     largest_ = at_least(largest_, terms.template joined_registers<true>());
   }
   [[nodiscard]] ACTMATH_INLINE const One& lanes() const { return largest_; }
@@ -26,17 +27,23 @@ class RowMax {
 template <class Backend, class Op, class T = typename Op::Lane, class One = RegistersOf<Backend, T, 1>>
 class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
   using Base = RowsBase<Op, One, 2 * kMaxRowsAlong>;
-  // It takes four narrow registers to fill the chains of a sum.
-  static constexpr int kRegisters = Backend::kFuses && sizeof(One) == 16 ? 4 : Op::kBlockRegisters;
   // From so many rows on, their lanes are joined all at once.
   static constexpr Index kManyRows = 6;
-  using Row = Line<Op, RegistersOf<Backend, T, registers_on_rows<Backend, Op>(kRegisters, 128)>, One, false>;
+
+  // It takes four narrow registers to fill the chains of a sum. The terms of several sums leave room for two wide ones.
+  static constexpr int registers_beside(int sums) {
+    const int wanted = sums > 1 ? smaller(Op::kBlockRegisters, 2) : Op::kBlockRegisters;
+    return registers_on_rows<Backend, Op>(Backend::kFuses && sizeof(One) == 16 ? 4 : wanted, 128);
+  }
+  template <int kSums>
+  using RowBeside = Line<Op, RegistersOf<Backend, T, registers_beside(kSums)>, One, false>;
+  static constexpr bool kHasMasks = Op::kBools >= 0;
 
  public:
   using Values = typename Base::Values;
 
   ACTMATH_CALL_INLINE explicit Along(const RowGroup& group) : Base(group) {
-    if constexpr (Row::kHasMasks) {
+    if constexpr (kHasMasks) {
       const RowMask& mask = group.mask;
       for (Index row = 0; row < group.rows; ++row) kept_[row] = mask.moving.shifted(row * mask.step).within(mask.fixed);
     }
@@ -45,7 +52,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
   template <class F, class Masked = NoVisit>
   ACTMATH_INLINE void each(const F& f, const Masked& masked = {}) const {
     const auto visit = [&](Index /*first_col*/, const auto& at) ACTMATH_INLINE_LAMBDA { f(at); };
-    Row row(this->group_, this->group_.modes.constant);
+    RowBeside<0> row(this->group_, this->group_.modes.constant);
     do {
       sweep<true>(row, visit, masked);
     } while (has_next(row));
@@ -62,14 +69,14 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     constexpr bool kMax = kKind == Reduce::kMax;
     using Accumulator = std::conditional_t<kMax, RowMax<Backend, T>, RowSum<Backend, T, kKind>>;
     alignas(kCacheLineBytes) RowLanes<T> lanes[sizeof...(k)][kMaxRowsAlong];
-    Row row(this->group_, this->group_.modes.constant);
+    RowBeside<sizeof...(k)> row(this->group_, this->group_.modes.constant);
     do {
       Accumulator accumulators[sizeof...(k)];
       (accumulators[k].clear(), ...);
       const auto add = [&](Index first_col, const auto& at) ACTMATH_INLINE_LAMBDA {
+        (accumulators[k].reach(first_col + at.span().first), ...);
         auto terms = f(at);
-        (accumulators[k].add(first_col + at.span().first, kMax ? terms.of[k] : at.span().without_repeats(terms.of[k])),
-         ...);
+        (accumulators[k].add(kMax ? terms.of[k] : at.span().without_repeats(terms.of[k])), ...);
       };
       sweep<false>(row, add, NoVisit{});
       if constexpr (!kMax) {
@@ -97,6 +104,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     this->each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA { at.store(found, at(joined)); });
   }
 
+  template <class Row>
   [[nodiscard]] ACTMATH_INLINE bool has_next(Row& row) const {
     if (row.number + 1 == this->count()) return false;
     row.advance();
@@ -104,13 +112,13 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
   }
 
   // Calls visit(first_col, at) along a row, where `at` counts from that column.
-  template <bool kWrites, class Visit, class Masked>
+  template <bool kWrites, class Row, class Visit, class Masked>
   ACTMATH_INLINE void sweep(Row& row, const Visit& visit, [[maybe_unused]] const Masked& masked) const {
     const RowGroup& group = this->group_;
     Index first_col = 0;
     const auto visit_at = [&](const auto& at) ACTMATH_INLINE_LAMBDA { visit(first_col, at); };
     do {
-      if constexpr (Row::kHasMasks) {
+      if constexpr (kHasMasks) {
         Interval kept = kept_[row.number];
         if (!ACTMATH_LIKELY(group.next_tile == nullptr)) kept = kept.shifted(-first_col).within({0, row.size});
         row.walk(kept, visit_at, masked);
@@ -123,7 +131,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     } while (first_col > 0);
   }
 
-  Interval kept_[Row::kHasMasks ? kMaxRowsAlong : 1];  // of each row
+  Interval kept_[kHasMasks ? kMaxRowsAlong : 1];  // of each row
 };
 
 ACTMATH_END_DETAIL

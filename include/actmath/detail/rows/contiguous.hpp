@@ -20,10 +20,11 @@ struct Coverage {
 };
 
 ACTMATH_CALL_INLINE bool is_vector_along(const Operand& a, int rank, const ContiguousRows& rows) {
-  const bool broadcasts = a.role == Role::kBroadcast || a.role == Role::kParameter;
+  const bool is_sum_of_one_row = a.role == Role::kSummable && a.marks.is_sum && a.marks.has_axis && rows.count == 1;
+  const bool broadcasts = (a.role == Role::kBroadcast || a.role == Role::kParameter) && !a.marks.is_sum;
   // The general call finds out whether these could be meant in another way.
-  const bool is_in_doubt = a.marks.is_sum || (a.marks.has_axis ? rank < 2 : a.marks.origin == Origin::kEigenColumn);
-  if (a.role != Role::kPlaced && (!broadcasts || is_in_doubt)) return false;
+  const bool is_in_doubt = a.marks.has_axis ? rank < 2 : a.marks.origin == Origin::kEigenColumn;
+  if (a.role != Role::kPlaced && (!(broadcasts || is_sum_of_one_row) || is_in_doubt)) return false;
   const int along = a.marks.axis + (a.marks.axis < 0 ? rank : 0);
   const int first = a.role == Role::kPlaced ? a.first_axis : a.marks.has_axis ? along : rank - a.shape.rank();
   const int own = rows.axis - first;
@@ -65,8 +66,13 @@ ACTMATH_CALL_INLINE ContiguousRows contiguous_rows(const Operand (&operands)[kCo
   ACTMATH_UNROLL
   for (int i = 0; i < kCount; ++i) {
     const Operand& a = operands[i];
-    const Coverage covers = coverage_of(a, first, rows);
-    if (!covers.fits || (a.role == Role::kGradient && a.written() && counts[a.input] != elements)) return {};
+    // A gradient that is no sum covers what its input does.
+    const bool is_gradient = a.role == Role::kGradient && a.written();
+    const Operand& model = is_gradient ? operands[a.input] : a;
+    if (is_gradient && (counts[a.input] != elements || a.is_marked())) return {};
+    if (is_gradient && !lie_alike(a.shape, a.strides, model.shape, model.strides)) return {};
+    const Coverage covers = coverage_of(model, first, rows);
+    if (!covers.fits) return {};
     const Index cols = covers.cols ? rows.length : 1;
     counts[i] = (covers.rows ? rows.count : 1) * cols;
     tiles[i] = {a.data, rows.count, rows.length, covers.rows ? cols * a.size : 0, covers.cols ? a.size : 0};

@@ -45,11 +45,14 @@ class RowSum : SumOrder<Backend, T, kKind> {
     turns_ = 0;
   }
 
-  // Takes the terms of the elements from `first` on. They follow those before them, or the first are at a multiple of
-  // the number of chains.
-  template <class V>
-  ACTMATH_INLINE void add(Index first, const V& terms) {
+  // Prepares for the elements from `first` on. They follow those before them, or the first are at a multiple of the
+  // number of chains. This comes before their terms are computed, which would else take registers from the chains.
+  ACTMATH_INLINE void reach(Index first) {
     if (!ACTMATH_LIKELY((first & (this->kRun - 1)) != 0) && first > 0) flush();
+  }
+
+  template <class V>
+  ACTMATH_INLINE void add(const V& terms) {
     add_registers(terms, typename V::Registers{});
   }
 
