@@ -82,8 +82,8 @@ unit_program(through_the_list BACK_ENDS ${back_ends} FILES
 unit_program(optimised BACK_ENDS ${back_ends} FILES internals/optimiser)
 if(NOT ACTMATH_TEST_BACK_END_ONLY)
   unit_program(on_one_back_end BACK_ENDS any FILES
-    formulas/derived_gradient formulas/formula_call formulas/row_formula operands/container operands/expression
-    operands/plain_number operands/result_shape operands/view)
+    formulas/derived_gradient formulas/formula_call formulas/ops_inside formulas/per_row formulas/row_formula
+    operands/container operands/expression operands/plain_number operands/result_shape operands/view)
   target_compile_definitions(actmath_on_one_back_end PRIVATE ACTMATH_NO_DISPATCH)
 endif()
 

@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 template <class Op>
-using ReducesTest = std::enable_if_t<Op::kReduces>;
+using HasRowsTest = std::enable_if_t<Op::kHasRows>;
 
 ACTMATH_END_DETAIL
 
@@ -18,7 +18,7 @@ ACTMATH_BEGIN
 /// of a matrix's rows, and so may their gradients.
 template <class Op>
 class Gated {
-  static_assert(!detail::kDetected<detail::ReducesTest, Op>,
+  static_assert(!detail::kDetected<detail::HasRowsTest, Op>,
                 "actmath: a formula with reductions is no activation, since it needs whole rows");
   using T = typename Op::Scalar;
 
@@ -45,7 +45,7 @@ class Gated {
   }
 
   /// y for two numbers, or for any Eigen expressions, as a plain object of gate's kind.
-  template <class Expression, class Up = View<const T>>
+  template <class Expression, class Up = View<const T>, detail::UnlessTraced<Expression, Up> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& gate, const Up& up,
                                                      Executor executor = {}) const {
     if constexpr (detail::are_small<Expression, Up>() && detail::kIsNumber<Expression> == detail::kIsNumber<Up>) {
@@ -53,6 +53,12 @@ class Gated {
     } else {
       return detail::forward_to_plain<T>(*this, gate, executor, up);
     }
+  }
+
+  /// For values inside a formula.
+  template <class Gate, class Up, detail::IfTraced<Gate, Up> = 0>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(Gate&& gate, Up&& up) const {
+    return op_(std::forward<Gate>(gate)) * std::forward<Up>(up);
   }
 
   /// For Eigen's binaryExpr.

@@ -5,6 +5,16 @@
 
 ACTMATH_BEGIN
 
+namespace detail {
+
+// It stands for an operand in braces, in the overloads that only say what is wrong.
+struct Braced {
+  Braced(const void* data, const Shape& shape);
+  Braced(const void* data, const Shape& shape, const Strides& strides);
+};
+
+}  // namespace detail
+
 struct Skip {
   explicit Skip() = default;
 };
@@ -62,7 +72,8 @@ template <class Source>
 [[nodiscard]] ACTMATH_FORCE_INLINE auto along(Axis axis, Source&& v) {
   if (axis.value < -kMaxRank || axis.value >= kMaxRank) detail::refuse("along", "no result has the axis ", axis.value);
   detail::Marks marks;
-  marks.has_axis = true, marks.axis = static_cast<int>(axis.value);
+  marks.has_axis = true;
+  marks.axis = static_cast<int>(axis.value);
   if constexpr (detail::kIsEigenMatrix<Source> && !detail::kHasDirectAccess<Source>) {
     return detail::Marked<typename detail::Bare<Source>::PlainObject>{v, marks};
   } else {
@@ -87,5 +98,12 @@ template <class T>
 [[nodiscard]] ACTMATH_FORCE_INLINE auto sum_to(std::common_type_t<View<T>> operand) {
   return sum_to(operand).operator View<T>();
 }
+
+// The compiler quotes the line that it refuses, so each of these carries its reason.
+// clang-format off
+void add_to(detail::Braced) = delete;  // actmath: a braced operand needs its type, as in add_to<float>({p, shape})
+void sum_to(detail::Braced) = delete;  // actmath: a braced operand needs its type, as in sum_to<float>({p, shape})
+void along(Axis, detail::Braced) = delete;  // actmath: a braced operand needs its type, as in along<const float>(axis, {p, n})
+// clang-format on
 
 ACTMATH_END

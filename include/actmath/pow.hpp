@@ -92,7 +92,7 @@ class Pow {
 
   /// y for a number or any Eigen expression x, as a plain object of its kind and shape. e is a number, or broadcasts to
   /// x. Two numbers of the op's types have the bits of a tensor's elements.
-  template <class Expression, class Exponent = View<const E>>
+  template <class Expression, class Exponent = View<const E>, detail::UnlessTraced<Expression, Exponent> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, const Exponent& e,
                                                      Executor executor = {}) const {
     using namespace detail;
@@ -109,6 +109,13 @@ class Pow {
     } else {
       return forward_to_plain<T>(*this, x, executor, e);
     }
+  }
+
+  /// For values inside a formula.
+  template <class X, class Exponent, detail::IfTraced<X, Exponent> = 0>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(X&& x, Exponent&& e) const {
+    if (axis_ != -1) detail::refuse("Pow", "inside a formula it takes no Axis; pass the exponent through along");
+    return pow_steps(detail::Types<detail::ComputeOf<T>>{}, std::forward<X>(x), std::forward<Exponent>(e));
   }
 
   /// For Eigen's binaryExpr.

@@ -49,7 +49,7 @@ class PRelu {
   }
 
   /// y for two numbers, or for any Eigen expressions, as a plain object of x's kind.
-  template <class Expression, class Slope = View<const W>>
+  template <class Expression, class Slope = View<const W>, detail::UnlessTraced<Expression, Slope> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const Expression& x, const Slope& slope,
                                                      Executor executor = {}) const {
     if constexpr (detail::are_small<Expression, Slope>()) {
@@ -57,6 +57,12 @@ class PRelu {
     } else {
       return detail::forward_to_plain<T>(*this, x, executor, slope);
     }
+  }
+
+  /// For values inside a formula. The slope broadcasts as any input of a formula does, whatever the Layout.
+  template <class X, class Slope, detail::IfTraced<X, Slope> = 0>
+  [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(const X& x, Slope&& slope) const {
+    return prelu_steps(detail::Types<detail::ComputeOf<T>>{}, x, std::forward<Slope>(slope));
   }
 
   /// For Eigen's binaryExpr.

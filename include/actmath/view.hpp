@@ -43,7 +43,8 @@ class View {
       return;
     }
     if (shape.rank() == 2) {
-      add_axis(shape[0], shape[1]), add_axis(shape[1], 1);
+      add_axis(shape[0], shape[1]);
+      add_axis(shape[1], 1);
       return;
     }
     for (const Index extent : shape) shape_.push_back(extent);
@@ -63,9 +64,9 @@ class View {
     marks_.mode = GradMode::kOverwrite;
   }
 
-  /// From an Eigen object with direct access, an Eigen tensor, a range of neighbours such as std::vector, a type with
-  /// ViewTraits, or a number. Index (i, j) of the view is index (i, j) of the object. Eigen vectors have rank 1, a
-  /// fixed 1x1 matrix has rank 2, and a number has rank 0.
+  /// From an Eigen object with direct access, an Eigen tensor, a range of neighbours such as std::vector, a C array, a
+  /// type with ViewTraits, or a number. Index (i, j) of the view is index (i, j) of the object. Eigen vectors have rank
+  /// 1, a fixed 1x1 matrix has rank 2, and a number has rank 0.
   template <class Source, detail::When<Verdict::kFits, T, Source> = 0>
   ACTMATH_FORCE_INLINE View(Source&& source) {
     using S = detail::Bare<Source>;
@@ -96,6 +97,9 @@ class View {
         detail::refuse("View", "the elements of this range do not follow each other from data() on; ",
                        "pass {pointer, shape, strides}, or specialise ViewTraits");
       }
+    } else if constexpr (kKind == Kind::kArray) {
+      data_ = reinterpret_cast<detail::ElementOf<Source>*>(&source);
+      add_axes_of_array<S>();
     } else if constexpr (kKind == Kind::kUntyped) {
       *this = ViewTraits<S>::template view<T>(source);
     } else if constexpr (kKind == Kind::kTraits) {
@@ -155,11 +159,24 @@ class View {
     strides_.push_back(stride);
   }
 
+  template <class Array>
+  ACTMATH_FORCE_INLINE void add_axes_of_array() {
+    using Part = std::remove_extent_t<Array>;
+    constexpr Index kPartBytes = sizeof(Part);
+    add_axis(std::extent_v<Array>, kPartBytes / Index{sizeof(T)});
+    if constexpr (std::is_array_v<Part>) add_axes_of_array<Part>();
+  }
+
   // A copy of whole shapes would wait for the stores that have just made them.
   ACTMATH_FORCE_INLINE void add_axes(const Shape& shape, const Strides& strides) {
     shape_.rank_ = strides_.rank_ = shape.rank();
-    shape_[0] = shape[0], shape_[1] = shape[1], strides_[0] = strides[0], strides_[1] = strides[1];
-    for (int axis = 2; axis < shape.rank(); ++axis) shape_[axis] = shape[axis], strides_[axis] = strides[axis];
+    const auto copy = [&](int axis) ACTMATH_ALWAYS_INLINE {
+      shape_[axis] = shape[axis];
+      strides_[axis] = strides[axis];
+    };
+    copy(0);
+    copy(1);
+    for (int axis = 2; axis < shape.rank(); ++axis) copy(axis);
   }
 
   ACTMATH_FORCE_INLINE void pack_strides(bool row_major) {
@@ -202,7 +219,8 @@ struct Marked {
     View<T> view = static_cast<Source&&>(const_cast<Marked*>(this)->source);
     Marks& marks = ViewAccess::marks(view);
     if (added.mode == GradMode::kAdd) marks.mode = added.mode;
-    if (added.has_axis) marks.has_axis = true, marks.axis = added.axis;
+    if (added.has_axis) marks.axis = added.axis;
+    if (added.has_axis) marks.has_axis = true;
     if (added.is_sum) marks.is_sum = true;
     return view;
   }

@@ -3,6 +3,7 @@
 #include <actmath/formula.hpp>
 #include <actmath/pow.hpp>
 #include <actmath/relu.hpp>
+#include <actmath/softmax.hpp>
 
 // It has a stride, and nothing says in which unit or along which axis.
 struct Strided {
@@ -72,6 +73,18 @@ void misuse(Eigen::MatrixXf& f, [[maybe_unused]] Eigen::MatrixXd& d, [[maybe_unu
   f(0, 0) = f.unaryExpr(actmath::formula<float>([](auto x) { return x - mean(x); }))(0, 0);
 #elif CASE == 23  // is no activation
   static_cast<void>(actmath::Gated{actmath::formula<float>([](auto x) { return x - mean(x); })});
+#elif CASE == 24  // cannot stand inside a formula
+  actmath::formula<float>([](auto x) { return actmath::Softmax<float>{}(x * 2); }).forward(f, f);
+#elif CASE == 25  // not as a std::pair
+  actmath::formula<float>([](auto x) { return std::pair{x, x * x}; }).forward(f, f, f);
+#elif CASE == 26  // a braced operand needs its type
+  op.backward(f, f, actmath::add_to({f.data(), f.size()}));
+#elif CASE == 27  // wrong number of operands
+  actmath::formula<float>([](auto a, auto b) { return a + b; }).forward({f.data(), 4}, {f.data(), 4});
+#elif CASE == 28  // wrong number of operands
+  actmath::formula<float>([](auto a, auto b) { return a + b; }).backward(f, f, f, f, {f.data(), 4}, actmath::skip);
+#elif CASE == 29  // a formula may use
+  f = actmath::formula<float>([](auto x) { return actmath::Pow<double>{}(x, 3); })(f);
 #else
   op.forward(f, f);
 #endif

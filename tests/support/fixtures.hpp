@@ -94,7 +94,8 @@ class Tensor {
     std::iota(order.rbegin(), order.rend(), 0);
     const int style = random != nullptr ? random->below(4) : 0;
     if (style == 1) std::reverse(order.begin(), order.end());
-    for (int i = 1; style == 3 && i < shape.rank(); ++i) std::swap(order[i], order[random->below(i + 1)]);
+    for (int i = 1; style == 3 && i < shape.rank(); ++i)
+      std::iter_swap(order.begin() + i, order.begin() + random->below(i + 1));
     Index size = style == 3 ? 1 + random->below(2) : 1;
     for (const int axis : order) {
       const bool reversed = style == 3 && random->below(4) == 0 && shape[axis] > 0;

@@ -1,5 +1,5 @@
 // Which types are operands, and which way a vector lies. tests/libraries has the arrays of real libraries.
-#include <actmath/operands.hpp>
+#include <actmath/relu.hpp>
 #include <list>
 
 #include "support/fixtures.hpp"
@@ -218,6 +218,18 @@ TEST_F(SquareMatrix, AlongSaysWhichWayAndTheGradientFollows) {
   EXPECT_TRUE(refuses([&] { prelu.backward(x, along(Axis{0}, column), x, y, along(Axis{1}, dslope), {}); },
                       {"dslope", "without along"}));
   EXPECT_TRUE(refuses([&] { prelu.forward(x, 1, actmath::sum_to(y), {}); }, {"sum_to", "formula"}));
+}
+
+TEST(CArray, IsAnOperandOfItsOwnShape) {
+  const float x[2][3] = {{-1, 2, -3}, {4, -5, 6}};
+  float y[2][3] = {}, row[3] = {1, 1, 1};
+  const actmath::Relu<float> relu;
+  relu.forward(x, y);
+  relu.backward(x[1], 2, actmath::add_to(row));
+  EXPECT_EQ(Floats(y[1], y[1] + 3), (Floats{4, 0, 6}));
+  EXPECT_EQ(Floats(row, row + 3), (Floats{3, 1, 3}));
+  EXPECT_TRUE(refuses([&] { relu.forward(x, row); }, {"[3]", "[2, 3]"}));
+  static_assert(!std::is_constructible_v<View<float>, const float(&)[3]>);
 }
 
 }  // namespace test

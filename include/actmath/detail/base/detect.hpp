@@ -42,4 +42,15 @@ inline constexpr bool kHasDirectAccess = kDetected<DirectAccessTest, Bare<Source
 template <class Source>
 inline constexpr bool kIsTensor = kDetected<TensorTest, Bare<Source>>;
 
+template <class S>
+using TracedTest = typename S::TracedScalar;
+
+// Whether any of these is a value inside a user's formula (see formula/value.hpp).
+template <class... Any>
+inline constexpr bool kIsTraced = (kDetected<TracedTest, Bare<Any>> || ...);
+template <class... Any>
+using IfTraced = std::enable_if_t<kIsTraced<Any...>, int>;
+template <class... Any>
+using UnlessTraced = std::enable_if_t<!kIsTraced<Any...>, int>;
+
 ACTMATH_END_DETAIL

@@ -18,13 +18,8 @@ ACTMATH_FORCE_INLINE ComputeOf<T> finite_parameter(const char* op, const char* n
   return static_cast<ComputeOf<T>>(value);
 }
 
-// A value inside a user's formula (see formula/value.hpp).
-template <class S>
-using TracedTest = typename Bare<S>::TracedScalar;
-
 template <class T, class S>
-using IfExpression =
-    std::enable_if_t<!std::is_arithmetic_v<S> && !std::is_same_v<S, T> && !kDetected<TracedTest, S>, int>;
+using IfExpression = std::enable_if_t<!std::is_arithmetic_v<S> && !std::is_same_v<S, T> && !kIsTraced<S>, int>;
 
 // A functor of one input, as forward_to_plain wants it.
 template <class T, class Functor>
@@ -81,11 +76,11 @@ class Activation {
   }
 
   /// The same for a value inside a formula.
-  template <class Value, class = TracedTest<Value>>
+  template <class Value, IfTraced<Value> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto operator()(Value&& v) const {
     return Bare<Value>::template through<ComputeOf<T>>(kept_functor<Forward>(), std::forward<Value>(v));
   }
-  template <class Value, class = TracedTest<Value>>
+  template <class Value, IfTraced<Value> = 0>
   [[nodiscard]] ACTMATH_FORCE_INLINE auto derivative(Value&& v) const {
     return Bare<Value>::template through<ComputeOf<T>>(kept_functor<Derivative>(), std::forward<Value>(v));
   }

@@ -1,6 +1,7 @@
 // What the compiler can tell of a formula's graph.
 #pragma once
 
+#include "../base/operand_set.hpp"
 #include "graph.hpp"
 #include "rules.hpp"
 
@@ -17,6 +18,7 @@ inline constexpr int kWorkOfSweep = 6;
 // What is known of a rule, without its type.
 struct RuleFacts {
   RowReduction reduction;
+  InputUse use;
   bool is_flat, is_condition, blocks, has_slope;
   int products, parameter_bytes, work;
   unsigned copies_gradient;
@@ -29,6 +31,7 @@ struct RuleFacts {
                           : Rule::kHasSlope           ? kWorkOfExp
                                                       : 4;
     return {Rule::kReduction,
+            Rule::kUse,
             Rule::kIsFlat,
             Rule::kIsCondition,
             Rule::kBlocks,
@@ -58,6 +61,9 @@ struct Analysis {
   unsigned inputs_beneath[kValues] = {};
   unsigned inputs_by_element[kValues] = {};
 
+  OperandSet row_inputs;    // those beneath a per_row
+  OperandSet slope_inputs;  // those beneath the slope of a PRelu
+
   int reductions = 0;
   int work = 0;          // of all steps
   bool guesses = false;  // whether it shares a step on the strength of its name
@@ -78,18 +84,19 @@ struct Analysis {
     ((cost = larger(cost, Rules::kCost)), ...);
     has_few_live_values = (Rules::kFewLiveValues && ...);
     ((max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
-    for (int input = 0; input < kMaxInputs; ++input) {
-      level[input] = Level::kElement;
-      inputs_beneath[input] = inputs_by_element[input] = 1U << input;
-    }
+    for (int input = 0; input < kMaxInputs; ++input) inputs_beneath[input] = inputs_by_element[input] = 1U << input;
     for (int i = 0; i < kSize; ++i) {
       rules[i] = kRules[steps[i].rule];
       describe_step(i);
     }
+    find_levels();
     int paths[kValues] = {};
     (++paths[kOutput], ...);
     follow_paths(paths);
   }
+
+  // Whether it runs as an op on rows.
+  [[nodiscard]] constexpr bool has_rows() const { return reductions > 0 || !row_inputs.empty(); }
 
  private:
   constexpr void describe_step(int i) {
@@ -100,14 +107,26 @@ struct Analysis {
       if (argument == kConstant) has_parameters[own] = true;
       if (argument < 0) continue;
       has_parameters[own] = has_parameters[own] || has_parameters[argument];
-      level[own] = larger(level[own], level[argument]);
       inputs_beneath[own] |= inputs_beneath[argument];
       inputs_by_element[own] |= inputs_by_element[argument];
     }
+    if (rules[i].use == InputUse::kPerRow) row_inputs.bits |= inputs_by_element[own];
+    if (rules[i].use == InputUse::kSlope) slope_inputs.bits |= inputs_by_element[own];
     if (!rules[i].reduces()) return;
     ++reductions;
-    level[own] = Level::kRow;
     inputs_by_element[own] = 0;
+  }
+
+  constexpr void find_levels() {
+    for (int input = 0; input < kMaxInputs; ++input)
+      level[input] = row_inputs.contains(input) ? Level::kRow : Level::kElement;
+    for (int i = 0; i < kSize; ++i) {
+      Level& own = level[kMaxInputs + i];
+      for (const int argument : steps[i].arguments) {
+        if (argument >= 0) own = larger(own, level[argument]);
+      }
+      if (rules[i].reduces()) own = Level::kRow;
+    }
   }
 
   // Each path from an output to a step may end in an entry of its own on the tape.

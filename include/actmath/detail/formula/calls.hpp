@@ -56,9 +56,20 @@ struct NoGradient : Grad<T> {
   NoGradient(Other&&) = delete;  // actmath: a mask has no gradient; pass actmath::skip
 };
 
-// Gives a call with a wrong number of operands one short error.
-template <int kInputs, int kOutputs>
-struct WrongCalls {
+struct AnyOperand : Braced {
+  using Braced::Braced;
+  template <class Source, std::enable_if_t<!std::is_convertible_v<Source, Executor>, int> = 0>
+  AnyOperand(Source&& source);  // NOLINT(bugprone-forwarding-reference-overload)
+};
+
+// Gives a call with a wrong number of operands one short error. No type is deduced from braces, so calls with those are
+// caught where they have one operand too few or too many.
+template <int kInputs, int kOutputs, class Forward = MakeIndices<kInputs + kOutputs - 1>,
+          class Backward = MakeIndices<2 * kInputs + kOutputs - 1>>
+struct WrongCalls;
+
+template <int kInputs, int kOutputs, int... kForward, int... kBackward>
+struct WrongCalls<kInputs, kOutputs, Indices<kForward...>, Indices<kBackward...>> {
   template <class... Arguments, UnlessOperands<kInputs + kOutputs, Arguments...> = 0>
   void forward(Arguments&&... /*unused*/) const {
     static_assert(kNever<Arguments...>,
@@ -69,6 +80,13 @@ struct WrongCalls {
     static_assert(kNever<Arguments...>,
                   "actmath: wrong number of operands; backward takes each input, each dy, then each gradient");
   }
+
+  // clang-format off
+  void forward(Repeat<AnyOperand, kForward>...) const = delete;  // actmath: wrong number of operands; one is missing
+  void backward(Repeat<AnyOperand, kBackward>...) const = delete;  // actmath: wrong number of operands; one is missing
+  void forward(Repeat<AnyOperand, kForward>..., AnyOperand, AnyOperand) const = delete;  // actmath: wrong number of operands; one too many
+  void backward(Repeat<AnyOperand, kBackward>..., AnyOperand, AnyOperand) const = delete;  // actmath: wrong number of operands; one too many
+  // clang-format on
 };
 
 }  // namespace detail
@@ -120,7 +138,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
  public:
   using Scalar = Y;
-  static constexpr bool kReduces = Program::kReduces;
+  static constexpr bool kHasRows = Program::kHasRows;
 
   ACTMATH_FORCE_INLINE explicit Formula(const Program& program) : program_(program) {}
 
@@ -130,7 +148,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
                                     Executor executor = {}) const {
     using namespace detail;
     run<0>(Types<X...>{}, Types<Repeat<Y, kOut>...>{}, false, executor,
-           operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+           with_level<kIn>(operand(dx_name(kIn) + 1, x, Role::kBroadcast))...,
            formula_output(dy_name(kOut, kOutputs) + 1, y, is_row_value<kOut>() ? Role::kPerRow : Role::kSummable,
                           sources_of<kOut>())...);
   }
@@ -161,15 +179,15 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     static_assert(kFits, "actmath: wrong number of operands; operator() takes each input");
     if constexpr (!kFits) {
       return 0;
-    } else if constexpr ((detail::trace::kIsTraced<Arguments> || ...)) {
+    } else if constexpr (detail::kIsTraced<Arguments...>) {
       return detail::trace::call(program_, std::forward<Arguments>(arguments)...);
     } else {
       const std::tuple<Arguments&..., Executor> all(arguments..., Executor{});
-      if constexpr (Program::kReduces && detail::kIsNumber<detail::Bare<std::tuple_element_t<0, decltype(all)>>>) {
+      if constexpr (Program::kHasRows && detail::kIsNumber<detail::Bare<std::tuple_element_t<0, decltype(all)>>>) {
         static_assert(detail::kNever<Arguments...>,
                       "actmath: a formula with reductions needs whole rows, so it takes no number first");
         return Y{};
-      } else if constexpr (!Program::kReduces &&
+      } else if constexpr (!Program::kHasRows &&
                            detail::are_small<detail::Bare<std::tuple_element_t<kIn, decltype(all)>>...>()) {
         return detail::evaluate_small<Y, kOutputs, X...>(forward_functor(), std::get<kIn>(all)...);
       } else {
@@ -194,6 +212,13 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     return Program::kFacts.level[Program::slot_of_output(kNumber)] == detail::trace::Level::kRow;
   }
 
+  // For an input, or its gradient.
+  template <int kInput>
+  static ACTMATH_CALL_INLINE detail::Operand with_level(detail::Operand a) {
+    a.has_row_values = detail::kNumberOf<Program::kFacts.row_inputs.contains(kInput)> != 0;
+    return a;
+  }
+
   template <int kNumber>
   static ACTMATH_FORCE_INLINE detail::Sources sources_of() {
     constexpr int kSlot = Program::slot_of_output(kNumber);
@@ -208,7 +233,9 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
   ACTMATH_FORCE_INLINE void run(In /*inputs*/, Out /*outputs*/, [[maybe_unused]] bool has_plain_dy, Executor executor,
                                 const Operands&... each) const {
     using namespace detail;
-    if constexpr (Program::kReduces) {
+    constexpr OperandSet kSlopes = Program::kFacts.slope_inputs;
+    if constexpr (!kSlopes.empty()) refuse_slopes_that_fit_two_axes(kSlopes, {&each...});
+    if constexpr (Program::kHasRows) {
       launch_on_rows<kInputs, kWanted, StorageTypes<In>, StorageTypes<Out>>(program_, executor, each...);
     } else {
       using Functor =
@@ -225,10 +252,10 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
     const auto gradients = std::tie(dx...);
     run<((1U << kWanted) | ...)>(
         Types<X..., Repeat<Y, kOut>...>{}, Types<DataOf<TypeAt<kWanted, Types<GradientOf<X>...>>>...>{},
-        (is_plain_dy(dy) && ...), executor, operand(dx_name(kIn) + 1, x, Role::kBroadcast)...,
+        (is_plain_dy(dy) && ...), executor, with_level<kIn>(operand(dx_name(kIn) + 1, x, Role::kBroadcast))...,
         formula_output(dy_name(kOut, kOutputs), dy, is_row_value<kOut>() ? Role::kPerRow : Role::kSeed,
                        sources_of<kOut>())...,
-        gradient(dx_name(kWanted), std::get<kWanted>(gradients), kWanted)...);
+        with_level<kWanted>(gradient(dx_name(kWanted), std::get<kWanted>(gradients), kWanted))...);
   }
 
   template <int kNumber, class First>
@@ -262,7 +289,7 @@ template <class T, class Y, class... X, class F>
 auto make_formula(F& f, Axis axis) {
   const auto program = trace::record<T, X...>(f, axis.value, MakeIndices<sizeof...(X)>{});
   using Program = Bare<decltype(program)>;
-  if constexpr (sizeof...(X) == 1 && Program::kOutputs == 1 && !Program::kReduces && (std::is_same_v<X, Y> && ...)) {
+  if constexpr (sizeof...(X) == 1 && Program::kOutputs == 1 && !Program::kHasRows && (std::is_same_v<X, Y> && ...)) {
     return ActivationOf<Program, Y>(program);
   } else {
     return Formula<Program, Y, Types<X...>>(program);
@@ -290,5 +317,5 @@ struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::ActivationOf<Program, 
 
 template <class Program, class Y, class... X>
 struct Eigen::internal::functor_traits<ACTMATH_NAMESPACE::Formula<Program, Y, ACTMATH_NAMESPACE::detail::Types<X...>>>
-    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<Program::kOutputs == 1 && !Program::kReduces &&
+    : ACTMATH_NAMESPACE::detail::EigenFunctorTraits<Program::kOutputs == 1 && !Program::kHasRows &&
                                                     (std::is_same_v<X, Y> && ...)> {};

@@ -75,6 +75,7 @@ ACTMATH_UNARY(sum, Sum)
 ACTMATH_UNARY(mean, Mean)
 ACTMATH_UNARY(amax, Maximum)
 ACTMATH_UNARY(log_sum_exp, LogOfSum)
+ACTMATH_UNARY(per_row, UsedAs<InputUse::kPerRow>)
 
 template <class A, IfTraced<A> = 0>
 A operator+(A&& a) {
@@ -95,6 +96,22 @@ auto select(C&& condition, A&& a, B&& b) {
 template <class A, class B, IfTraced<A, B> = 0>
 auto straight_through(A&& a, B&& b) {
   return step(StraightThrough{}, step_on(tape_of(a, b), Copy{}, Indices<0>{}, ACTMATH_A), ACTMATH_B);
+}
+
+// The ops of two inputs call these. T is the op's computing type.
+template <class T, class A, class B>
+auto prelu_steps(Types<T> type, const A& x, B&& slope) {
+  check_computing_type(type, tape_of(x, slope));
+  if constexpr (kIsTraced<B>) {
+    return x * select(x > 0, 1, step(UsedAs<InputUse::kSlope>{}, std::forward<B>(slope)));
+  } else {
+    return x * select(x > 0, 1, slope);
+  }
+}
+template <class T, class A, class B>
+auto pow_steps(Types<T> type, A&& a, B&& b) {
+  check_computing_type(type, tape_of(a, b));
+  return pow(ACTMATH_A, ACTMATH_B);
 }
 
 #undef ACTMATH_A

@@ -47,12 +47,12 @@ struct Node {
   int work = 1;
 };
 
-template <int kSteps, bool kReduces>
+template <int kSteps, bool kHasRows>
 class NodeList {
   static constexpr int kValues = kMaxInputs + kSteps;
 
  public:
-  static constexpr int kCapacity = kMaxOperands + 6 * kMaxInputs + (kReduces ? 24 : 8) * kSteps;
+  static constexpr int kCapacity = kMaxOperands + 6 * kMaxInputs + (kHasRows ? 24 : 8) * kSteps;
 
   Node nodes[kCapacity] = {};
   int size = 0;
@@ -259,7 +259,7 @@ class NodeList {
 template <class ItsProgram, int kInputs, unsigned kWanted>
 struct Lowered {
   using Program = ItsProgram;
-  using List = NodeList<Program::Steps::kSize, Program::kReduces>;
+  using List = NodeList<Program::Steps::kSize, Program::kHasRows>;
   static constexpr List kList{Program::kFacts, typename Program::Outputs{}, kInputs, kWanted};
 };
 

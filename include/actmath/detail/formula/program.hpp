@@ -15,7 +15,7 @@ template <int kSize>
 constexpr Fallback fallback_for(const Analysis<kSize>& facts) {
   if (!facts.guesses) return Fallback::kNone;
   const bool fits = facts.steps_without_guesses <= kMaxSteps;
-  if (facts.reductions > 0) return fits ? Fallback::kUnshared : Fallback::kRefusal;
+  if (facts.has_rows()) return fits ? Fallback::kUnshared : Fallback::kRefusal;
   return fits && facts.work_that_guesses_save <= 4 * kWorkOfExp ? Fallback::kUnshared : Fallback::kInterpreter;
 }
 
@@ -34,7 +34,7 @@ struct Definition {
   using Outputs = Indices<kOutput...>;
   static constexpr int kOutputs = sizeof...(kOutput);
   static constexpr Analysis<ItsGraph::kSize> kFacts{ItsGraph{}, Outputs{}};
-  static constexpr bool kReduces = kFacts.reductions > 0;
+  static constexpr bool kHasRows = kFacts.has_rows();
 
   static constexpr int slot_of_output(int k) {
     constexpr int kSlots[] = {kOutput...};

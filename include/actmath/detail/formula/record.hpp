@@ -59,6 +59,12 @@ auto finish(Tape<T>& tape, const std::tuple<Results...>& results) {
   }
 }
 
+template <class T, class First, class Second>
+auto finish(Tape<T>& tape, const std::pair<First, Second>& results) {
+  static_assert(kNever<First>, "actmath: a formula returns several values as a std::tuple, not as a std::pair");
+  return finish(tape, std::tuple{results.first, results.second});
+}
+
 template <class T, class... X, class F, int... kPosition>
 auto record(F& f, Index axis, Indices<kPosition...> /*unused*/) {
   using Program = decltype(finish(std::declval<Tape<T>&>(), f(Placeholder<T, X, kPosition>{}...)));
@@ -74,7 +80,7 @@ auto record(F& f, Index axis, Indices<kPosition...> /*unused*/) {
 template <class... Parts, class T, class ItsGraph, int... kOutput, class Run, int... k, class... Values>
 auto inline_program(Tape<T>& tape, const ProgramOf<T, Definition<ItsGraph, kOutput...>, Run>& program,
                     Indices<k...> /*unused*/, const Values&... inputs) {
-  if (Bare<decltype(program)>::kReduces && program.axis != tape.axis)
+  if (Bare<decltype(program)>::kHasRows && program.axis != tape.axis)
     refuse("formula", "one that reduces along axis ", program.axis, " is called inside one whose axis is ", tape.axis);
   int slot_map[kMaxInputs + kMaxSteps] = {inputs.slot...};
   const RuleIds<typename ItsGraph::Rules> ids;

@@ -38,6 +38,9 @@ using AbsorbingProduct = ChainProduct<true>;
 // reductions.hpp has the rules that reduce a row.
 enum class RowReduction : unsigned char { kNone, kSum, kMean, kMax, kLogSumExp };
 
+// What a step says of the inputs beneath its argument: that they have one value for each row, or are PRelu's slopes.
+enum class InputUse : unsigned char { kAny, kPerRow, kSlope };
+
 // What a gradient term may read, as bits, after one for each argument.
 inline constexpr unsigned kReadsValue = 1U << 3;
 inline constexpr unsigned kReadsSlope = 1U << 4;
@@ -57,6 +60,7 @@ struct Rule {
   static constexpr bool kFewLiveValues = true;
   static constexpr int kMaxBlockBytes = FunctorDefaults::kMaxBlockBytes;
   static constexpr RowReduction kReduction = RowReduction::kNone;
+  static constexpr InputUse kUse = InputUse::kAny;
   static constexpr unsigned kCopiesGradient = 0;  // a bit for each argument whose gradient term is d itself
 
   // What the gradient term of argument k reads.
@@ -335,6 +339,17 @@ struct Extreme : Rule<2> {
 
 // stop_gradient, and a plain number where a step is needed.
 struct Copy : Flat<1> {
+  template <class V>
+  static ACTMATH_INLINE V value(const V& a) {
+    return a;
+  }
+};
+
+// Passes its argument on, and the gradient back.
+template <InputUse kItsUse>
+struct UsedAs : Rule<1> {
+  static constexpr InputUse kUse = kItsUse;
+  static constexpr unsigned kCopiesGradient = 1;
   template <class V>
   static ACTMATH_INLINE V value(const V& a) {
     return a;

@@ -16,8 +16,8 @@ namespace trace {
 // The compiler quotes the line of an assertion, so the long texts stand apart.
 #define ACTMATH_ALLOWED                                                                                                \
   "actmath: a formula may use + - * /, comparisons, select, min, max, abs, sqrt, rsqrt, exp, expm1, log, log1p, pow, " \
-  "sin, cos, erf, tanh, sigmoid, fma, floor, ceil, rint, stop_gradient, straight_through, sum, mean, amax and "        \
-  "log_sum_exp, all without std::, plain numbers, and ops and formulas of its computing type"
+  "sin, cos, erf, tanh, sigmoid, fma, floor, ceil, rint, stop_gradient, straight_through, sum, mean, amax, "           \
+  "log_sum_exp and per_row, all without std::, plain numbers, and ops and formulas of its computing type"
 #define ACTMATH_NO_ASSIGNMENT \
   "actmath: a value in a formula cannot be assigned to, as by = or +=; give the result a new name"
 
@@ -82,13 +82,6 @@ struct Traced {
   };
 };
 
-template <class S>
-using TracedTest = typename S::TracedScalar;
-template <class A>
-inline constexpr bool kIsTraced = kDetected<TracedTest, Bare<A>>;
-template <class... Any>
-using IfTraced = std::enable_if_t<(kIsTraced<Any> || ...), int>;
-
 // The tape of the first operand that is traced.
 template <class First, class... Rest>
 auto& tape_of(const First& first, const Rest&... rest) {
@@ -97,6 +90,11 @@ auto& tape_of(const First& first, const Rest&... rest) {
   } else {
     return tape_of(rest...);
   }
+}
+
+template <class Compute, class T>
+void check_computing_type(Types<Compute> /*of_op*/, const Tape<T>& /*tape*/) {
+  static_assert(std::is_same_v<Compute, T>, ACTMATH_ALLOWED);
 }
 
 // An operand that is an lvalue has a name.

@@ -77,6 +77,19 @@ ACTMATH_FORCE_INLINE bool broadcasts_to(const Operand& a, const Shape& shape, bo
   return true;
 }
 
+// The two shapes of a value for each row: the result's without the op's axis, and with 1 there.
+struct RowShapes {
+  Shape without;
+  Shape with_one;
+
+  explicit RowShapes(const Call& call) : with_one(*call.result) {
+    with_one[call.row_axis] = 1;
+    for (int axis = 0; axis < with_one.rank(); ++axis) {
+      if (axis != call.row_axis) without.push_back(with_one[axis]);
+    }
+  }
+};
+
 // Places an operand with a value for each row of `model`. One that may be a sum broadcasts, if sum_to marks it.
 inline void match_rows(const Call& call, Operand& a, const char* model, bool may_sum) {
   const Shape& result = *call.result;
@@ -86,14 +99,9 @@ inline void match_rows(const Call& call, Operand& a, const char* model, bool may
   if (a.shape.rank() == 0 && (!a.written() || count_of_rows(result, axis) == 1)) return;
 
   const bool is_placed = is_sum && a.marks.has_axis;
-  Shape with_one = result;
-  with_one[axis] = 1;
+  const auto [without, with_one] = RowShapes(call);
   if (!is_placed && fit_alike(a.shape, with_one)) return;
 
-  Shape without;
-  for (int other = 0; other < result.rank(); ++other) {
-    if (other != axis) without.push_back(result[other]);
-  }
   const bool lacks_axis = !is_placed && (a.shape.rank() < result.rank() || fit_alike(a.shape, without));
   if (lacks_axis) a.missing_axis = axis;
   if (lacks_axis && fit_alike(a.shape, without)) return;

@@ -7,7 +7,7 @@ ACTMATH_BEGIN_DETAIL
 
 // Whether an input has its last axis along that of the result, for want of an `along` or an Axis.
 inline bool is_bare(const Call& call, const Alignment& alignment, const Operand& a) {
-  return a.role == Role::kBroadcast && !a.marks.has_axis && (alignment.start < 0 || &a != &call[1]);
+  return a.may_widen() && !a.marks.has_axis && (alignment.start < 0 || &a != &call[1]);
 }
 
 ACTMATH_FORCE_INLINE bool is_vector(const Operand& a) { return a.shape.rank() == 1 && a.shape[0] != 1; }
@@ -37,8 +37,8 @@ ACTMATH_FORCE_INLINE bool is_unplaced_column(const Call& call, const Alignment& 
 ACTMATH_NOINLINE inline void refuse_column_beside_square(const Call& call, const Operand& column) {
   const Shape& result = *call.result;
   const int rank = result.rank();
-  const bool broadcasts = column.role == Role::kBroadcast || column.role == Role::kParameter ||
-                          (column.role == Role::kSummable && column.marks.is_sum);
+  const bool broadcasts =
+      column.may_widen() || column.role == Role::kParameter || (column.role == Role::kSummable && column.marks.is_sum);
   if (!broadcasts || rank < 2 || result[rank - 1] != column.shape[0] || result[rank - 2] != column.shape[0]) return;
   for (const Operand& other : call) {
     if (other.marks.origin == Origin::kEigenMatrix)
@@ -57,6 +57,21 @@ ACTMATH_NOINLINE inline void refuse_vector_that_fits_row_axis(const Call& call, 
   }
 }
 
+// PRelu lays a vector of slopes along axis 1 unless it is told otherwise, and a formula lays it along the last axis.
+// `slopes` are positions among the operands, which need not have been aligned.
+inline void refuse_slopes_that_fit_two_axes(OperandSet slopes, std::initializer_list<const Operand*> operands) {
+  int position = 0;
+  for (const Operand* a : operands) {
+    if (!slopes.contains(position++) || !is_vector(*a) || a->marks.has_axis || a->has_row_values) continue;
+    for (const Operand* other : operands) {
+      const int last = other->shape.rank() - 1;
+      if (last < 2 || other->shape[1] != a->shape[0]) continue;
+      refuse("formula", a->name, " of shape ", a->shape, " holds slopes of PRelu, and fits axis 1 of shape ",
+             other->shape, "; pass along(Axis{1}, v) for NCHW, or along(Axis{", Index{last}, "}, v) for NHWC");
+    }
+  }
+}
+
 [[noreturn]] ACTMATH_COLD void refuse_two_axes(const Call& call, const Operand& a, Index axis, Index other) {
   refuse(call.op, a.name, " of shape ", a.shape, " could lie along axis ", axis, " or ", other,
          ", and no output or dy shows the result's shape; pass along(Axis{", axis, "}, v) or along(Axis{", other,
@@ -71,9 +86,9 @@ ACTMATH_NOINLINE inline void refuse_vector_in_unshown_shape(const Call& call, co
   int given_axis = -1;         // one that an `along` counts from the first
   bool has_last_axis = false;  // whether an input other than a bare vector extends along it
   for (const Operand& a : call) {
-    const bool shows_rank = a.role != Role::kGradient && a.role != Role::kPerRow && !a.marks.has_axis;
+    const bool shows_rank = a.role != Role::kGradient && !a.has_row_values && !a.marks.has_axis;
     if (shows_rank) shown_rank = larger(shown_rank, a.shape.rank());
-    if (a.role != Role::kBroadcast || count_of(a.shape) == 1) continue;
+    if (!a.may_widen() || count_of(a.shape) == 1) continue;
     if (a.marks.has_axis && a.marks.axis >= 0) given_axis = a.marks.axis;
     const bool is_placed = a.shape.rank() > 1 || !is_bare(call, alignment, a);
     has_last_axis = has_last_axis || (is_placed && a.extent_along(last) != 1);
@@ -81,7 +96,7 @@ ACTMATH_NOINLINE inline void refuse_vector_in_unshown_shape(const Call& call, co
   const bool rank_is_open = given_axis >= 0 && shown_rank < larger(2, last + 1);
   if (has_last_axis && !rank_is_open) return;
   for (const Operand& a : call) {
-    if (a.role != Role::kBroadcast || !is_vector(a)) continue;
+    if (!a.may_widen() || !is_vector(a)) continue;
     const bool bare = is_bare(call, alignment, a);
     if (rank_is_open && (bare || a.marks.axis < 0)) refuse_two_axes(call, a, given_axis, given_axis + 1);
     for (int axis = 0; bare && axis < last; ++axis) {
@@ -120,7 +135,7 @@ ACTMATH_NOINLINE inline void refuse_unseen_repeats(const Call& call, const Opera
     refuse(call.op, a.written() ? "sum_to as " : "a plain number as ", a.name, " would count that output ",
            result[axis], " times, since none of its inputs extends along axis ", Index{axis},
            " of the result, of shape ", result,
-           is_row_axis ? ". Move them into the reduction, as in sum(w * v * v)"
+           is_row_axis ? ". Mark them with per_row, as in per_row(w) * sum(v * v)"
                        : ". Give that output a formula of its own",
            ", or, to count every repeat, pass an operand of the output's shape");
   }

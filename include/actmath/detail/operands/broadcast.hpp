@@ -59,7 +59,7 @@ inline int rank_of_result(const Call& call) {
   int of_axes = 0;
   bool has_matrix = false;
   for (const Operand& a : call) {
-    if (a.role == Role::kGradient || a.role == Role::kPerRow) continue;
+    if (a.role == Role::kGradient || a.has_row_values) continue;
     const int rank = a.shape.rank();
     of_all = larger(of_all, rank);
     if (a.role != Role::kBroadcast) continue;
@@ -73,11 +73,11 @@ inline int rank_of_result(const Call& call) {
 
 // Whether the first input, taken as the result, has room for all the others.
 ACTMATH_FORCE_INLINE bool first_input_has_room(const Call& call, const Alignment& alignment) {
-  if (call[0].is_marked()) return false;
+  if (call[0].is_marked() || call[0].has_row_values) return false;
   for (int i = 1; i < call.count; ++i) {
     Operand& a = call[i];
-    if (a.role != Role::kPerRow && a.shape.rank() > call.result->rank()) return false;
-    if (a.role == Role::kBroadcast && !place(call, alignment, a, false)) return false;
+    if (!a.has_row_values && a.shape.rank() > call.result->rank()) return false;
+    if (a.may_widen() && !place(call, alignment, a, false)) return false;
   }
   return true;
 }
@@ -88,6 +88,7 @@ ACTMATH_NOINLINE inline void widen(Call& call, const Alignment& alignment, Shape
   result = {};
   for (int rank = rank_of_result(call); rank > 0; --rank) result.push_back(1);
   for (Operand* a = call.begin(); a->role == Role::kBroadcast; ++a) {
+    if (!a->may_widen()) continue;
     if (a->is_marked()) check_marks(call.op, *a, result.rank(), true, false);
     if (!place(call, alignment, *a, true)) refuse_misfit(call, alignment, *a, true);
     for (int own = 0; own < a->shape.rank(); ++own) {
@@ -110,12 +111,28 @@ ACTMATH_FORCE_INLINE void match_input(const Call& call, const Alignment& alignme
   const Operand& input = call[gradient.input];
   const int rank = call.result->rank();
   gradient.first_axis = input.first_axis;
+  gradient.missing_axis = input.missing_axis;
   if (gradient.is_marked()) check_marks(call.op, gradient, rank, true, true);
   if (gradient.marks.has_axis && (first_axis_of(call, alignment, gradient, rank) != input.first_axis ||
                                   input.shape.rank() != gradient.shape.rank())) {
     refuse(call.op, gradient.name, " lies as ", input.name, " does, so pass it without along");
   }
   if (!fit_alike(gradient.shape, input.shape)) refuse_shape(call.op, gradient, input.name, input.shape);
+}
+
+// An input that per_row marks broadcasts to the result with 1 along the axis, or has the result's shape without it.
+ACTMATH_NOINLINE inline void place_row_input(const Call& call, const Alignment& alignment, Operand& a) {
+  const RowShapes rows(call);
+  if (a.is_marked()) check_marks(call.op, a, call.result->rank(), true, false);
+  a.first_axis = first_axis_of(call, alignment, a, call.result->rank());
+  if (broadcasts_to(a, rows.with_one, false)) return;
+  if (a.marks.has_axis || !fit_alike(a.shape, rows.without)) {
+    refuse(call.op, a.name, " is marked by per_row, so it must not vary along axis ", Index{call.row_axis},
+           " of shape ", *call.result, ". It has shape ", a.shape, ", but needs ", rows.without,
+           ", or one that broadcasts to ", rows.with_one);
+  }
+  a.first_axis = 0;
+  a.missing_axis = call.row_axis;
 }
 
 // The second phase.
@@ -126,7 +143,9 @@ ACTMATH_FORCE_INLINE void place_operands(const Call& call, const Alignment& alig
     if (a.skipped()) continue;
     const bool is_sum =
         a.role == Role::kSummable && a.marks.is_sum && (a.marks.has_axis || !fit_alike(a.shape, *call.result));
-    if (a.role == Role::kBroadcast || a.role == Role::kParameter || is_sum) {
+    if (a.role == Role::kBroadcast && a.has_row_values) {
+      place_row_input(call, alignment, a);
+    } else if (a.role == Role::kBroadcast || a.role == Role::kParameter || is_sum) {
       if (a.is_marked()) check_marks(call.op, a, rank, true, is_sum);
       if (a.role != Role::kBroadcast && !place(call, alignment, a, false)) refuse_misfit(call, alignment, a, false);
     } else if (a.role == Role::kGradient) {

@@ -74,7 +74,7 @@ ACTMATH_FORCE_INLINE auto plain_for_rows([[maybe_unused]] const Source& x, [[may
 }
 
 // Returns y, a plain object of x's kind and shape, from `op.forward(x, between..., y, executor)`.
-template <class T, class Op, class Expression, class... Between>
+template <class T, class Op, class Expression, class... Between, UnlessTraced<Expression, Between...> = 0>
 auto forward_to_plain(const Op& op, const Expression& x, Executor executor, const Between&... between) {
   using Plain = decltype(evaluated(x));
   static_assert(std::is_same_v<typename Plain::Scalar, T>, "actmath: the operand's scalar type is not the op's");
@@ -90,6 +90,16 @@ auto forward_to_plain(const Op& op, const Expression& x, Executor executor, cons
     op.forward(y, stored(between)..., y, executor);
     return y;
   }
+}
+
+// The ops that can stand inside a formula never come here.
+template <class T, class Op, class Expression, class... Between, IfTraced<Expression, Between...> = 0>
+Expression forward_to_plain(const Op& /*op*/, const Expression& x, Executor /*executor*/,
+                            const Between&... /*between*/) {
+  static_assert(kNever<Op>,
+                "actmath: Softmax, the norms and MatrixPower cannot stand inside a formula; call the op after the "
+                "formula, or write it with reductions, as Softmax is exp(v - log_sum_exp(v))");
+  return x;
 }
 
 ACTMATH_END_DETAIL

@@ -47,6 +47,7 @@ struct Operand {
   [[nodiscard]] ACTMATH_FORCE_INLINE bool skipped() const { return access == Access::kSkip; }
   [[nodiscard]] ACTMATH_FORCE_INLINE bool written() const { return access > Access::kRead; }
   [[nodiscard]] ACTMATH_FORCE_INLINE bool is_rounded_number() const { return marks.origin == Origin::kRoundedNumber; }
+  [[nodiscard]] ACTMATH_FORCE_INLINE bool may_widen() const { return role == Role::kBroadcast && !has_row_values; }
   [[nodiscard]] ACTMATH_FORCE_INLINE bool is_marked() const { return marks.has_axis || marks.is_sum; }
 
   // Its own axis that lies along an axis of the result, or one that is out of range.

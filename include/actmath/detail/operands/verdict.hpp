@@ -20,13 +20,15 @@ template <class S>
 using ViewTest = decltype(detail::is_view(std::declval<S*>()));
 
 // kUntyped has ViewTraits that check the element type at run time.
-enum class SourceKind { kUnknown, kNumber, kTraits, kUntyped, kDense, kTensor, kRange };
+enum class SourceKind { kUnknown, kNumber, kTraits, kUntyped, kDense, kTensor, kRange, kArray };
 
 template <class Source>
 constexpr SourceKind kind_of() {
   using S = Bare<Source>;
   if constexpr (std::is_arithmetic_v<S> || kIsReal<S>) {
     return SourceKind::kNumber;
+  } else if constexpr (std::extent_v<S> > 0) {
+    return SourceKind::kArray;
   } else if constexpr (kDetected<TraitsView, S>) {
     return SourceKind::kTraits;
   } else if constexpr (kDetected<UntypedTraitsView, S, float>) {
@@ -45,8 +47,8 @@ template <class Source>
 auto element_pointer() {
   using S = std::remove_reference_t<Source>;
   constexpr SourceKind kKind = kind_of<S>();
-  if constexpr (kKind == SourceKind::kNumber) {
-    return static_cast<S*>(nullptr);
+  if constexpr (kKind == SourceKind::kNumber || kKind == SourceKind::kArray) {
+    return static_cast<std::remove_all_extents_t<S>*>(nullptr);
   } else if constexpr (kKind == SourceKind::kTraits) {
     return static_cast<DataOf<TraitsView<S>>*>(nullptr);
   } else if constexpr (kKind == SourceKind::kDense) {

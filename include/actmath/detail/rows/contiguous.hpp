@@ -41,7 +41,7 @@ ACTMATH_CALL_INLINE Coverage coverage_of(const Operand& a, const Operand& first,
     return {false, false, fits && !a.is_marked()};
   }
   if (a.has_row_values) {
-    const bool is_column = a.role == Role::kPerRow && !a.is_marked() && first.shape.rank() <= 2 && a.shape.rank() == 1;
+    const bool is_column = a.role != Role::kPlaced && !a.is_marked() && first.shape.rank() <= 2 && a.shape.rank() == 1;
     return is_column && dense_count(a.shape, a.strides) == rows.count ? Coverage{true, false} : kNone;
   }
   if (&a == &first || lie_alike(a.shape, a.strides, first.shape, first.strides)) return {true, true, !a.is_marked()};
@@ -55,7 +55,7 @@ ACTMATH_CALL_INLINE ContiguousRows contiguous_rows(const Operand (&operands)[kCo
   const Operand& first = operands[0];
   const Index elements = dense_count(first.shape, first.strides);
   const int rank = first.shape.rank();
-  if (elements == 0 || axis < -rank || axis >= rank) return {};
+  if (elements == 0 || first.has_row_values || axis < -rank || axis >= rank) return {};
   ContiguousRows rows;
   rows.axis = static_cast<int>(axis < 0 ? axis + rank : axis);
   rows.length = first.shape[rows.axis];
