@@ -84,7 +84,7 @@ void pair_up(Compiled compiled, Ran ran) {
   unsigned char parameters[8];
   trace::Tape<float> tape{entries, 8, parameters, 8, rules};
   const int result =
-      ran(trace::Placeholder<float, float, 0>{&tape, 0}, trace::Placeholder<float, float, 1>{&tape, 1}).slot;
+      ran(trace::Placeholder<float, float, 0>{&tape, 0}, trace::Placeholder<float, float, 1>{&tape, 1}).id;
   static_cast<void>(Program(tape, &result));
 }
 

@@ -135,7 +135,8 @@ TEST(RowFormula, FusesANormOfANormWithoutSwelling) {
 
 TEST(RowFormula, TellsApartNamedValuesThatDifferInAConstant) {
   const auto op = actmath::formula<float>([](auto v) {
-    const auto a = exp(v * 2), b = exp(v * 3);
+    const auto a = exp(v * 2);
+    const auto b = exp(v * 3);
     return sum(a * a) / sum(b);
   });
   const Eigen::ArrayXXf x = Eigen::ArrayXXf::Random(20, 9);
@@ -145,8 +146,14 @@ TEST(RowFormula, TellsApartNamedValuesThatDifferInAConstant) {
 // Without its guesses it would have over 100 steps.
 TEST(RowFormula, RefusesSuchValuesInAFormulaThatIsTooLargeForThat) {
   const auto large = [](auto v) {
-    const auto a = exp(v * 2), b = exp(v * 3);
-    const auto c = a * b, d = c * c, e = d * d, f = e * e, g = f * f, h = g * g;
+    const auto a = exp(v * 2);
+    const auto b = exp(v * 3);
+    const auto c = a * b;
+    const auto d = c * c;
+    const auto e = d * d;
+    const auto f = e * e;
+    const auto g = f * f;
+    const auto h = g * g;
     return sum(h * h);
   };
   EXPECT_TRUE(refuses([&] { static_cast<void>(actmath::formula<float>(large)); }, {"two named values", "as an input"}));

@@ -209,7 +209,7 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
   template <int kNumber>
   static constexpr bool is_row_value() {
-    return Program::kFacts.level[Program::slot_of_output(kNumber)] == detail::trace::Level::kRow;
+    return Program::kFacts.level[Program::id_of_output(kNumber)] == detail::trace::Level::kRow;
   }
 
   // For an input, or its gradient.
@@ -221,9 +221,9 @@ class Formula<Program, Y, detail::Types<X...>, detail::Indices<kIn...>, detail::
 
   template <int kNumber>
   static ACTMATH_FORCE_INLINE detail::Sources sources_of() {
-    constexpr int kSlot = Program::slot_of_output(kNumber);
-    constexpr std::uint16_t kByElement = Program::kFacts.inputs_by_element[kSlot];
-    constexpr std::uint16_t kInAnyWay = Program::kFacts.inputs_beneath[kSlot];
+    constexpr int kId = Program::id_of_output(kNumber);
+    constexpr std::uint16_t kByElement = Program::kFacts.inputs_by_element[kId];
+    constexpr std::uint16_t kInAnyWay = Program::kFacts.inputs_beneath[kId];
     if constexpr (kByElement == (1U << kInputs) - 1) return {};
     return {kByElement, kInAnyWay};
   }

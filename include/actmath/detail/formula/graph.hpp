@@ -15,7 +15,7 @@ namespace trace {
 inline constexpr int kMaxSteps = 100;
 inline constexpr int kMaxArguments = 3;
 
-// Values lie in slots: first the inputs, then one for each step. These two stand in the place of a slot.
+// Each value has an id: the inputs have the first, and each step the next. These two stand in the place of an id.
 inline constexpr int kConstant = -1;
 inline constexpr int kNoArgument = -2;
 
@@ -34,7 +34,8 @@ struct Step {
     Step step;
     for (int k = kMaxArguments - 1; k >= 0; --k, code >>= 10)
       step.arguments[k] = static_cast<int>(code & 1023) + kNoArgument;
-    step.named = (code & 1) != 0, step.rule = static_cast<int>(code >> 1);
+    step.named = (code & 1) != 0;
+    step.rule = static_cast<int>(code >> 1);
     return step;
   }
 };
@@ -64,8 +65,8 @@ auto operator|(Types<Have...> /*unused*/, Types<More...> /*unused*/) {
   }
 }
 
-// The value in a slot of a graph, as the operand of a further step.
-template <class ItsGraph, int kSlot, bool kNamed>
+// A value of a graph, as the operand of a further step.
+template <class ItsGraph, int kId, bool kNamed>
 struct Part {
   using Rules = typename ItsGraph::Rules;
   static constexpr int kSize = ItsGraph::kSize;
@@ -74,7 +75,7 @@ using ConstantPart = Part<EmptyGraph, kConstant, false>;
 
 // What tells whether two steps are one value. Steps look alike if they apply one rule to arguments that look alike.
 struct Identity {
-  int first_alike = 0;          // the first slot of the graph that looks like it, or kUnlike
+  int first_alike = 0;          // the first value of the graph that looks like it, or kUnlike
   bool has_parameters = false;  // whether a constant, or a parameter of an op, lies beneath it
   int weight = 0;               // the work that is done again if it is not shared
   bool shared = true;
@@ -89,107 +90,107 @@ struct GraphBuilder<Types<Rules...>, kCapacity> {
   Step steps[kCapacity + 1] = {};
   Identity identities[kMaxInputs + kCapacity] = {};
   int size = 0;
-  int results[kMaxOutputs] = {};  // slots
+  int results[kMaxOutputs] = {};  // ids
 
   constexpr GraphBuilder() {
     for (int input = 0; input < kMaxInputs; ++input) identities[input].first_alike = input;
   }
 
   constexpr int append(const Step& step) {
-    const int slot = kMaxInputs + size;
-    identities[slot] = identity_of(step, identities);
-    if (identities[slot].first_alike == kUnlike) identities[slot].first_alike = slot;
+    const int id = kMaxInputs + size;
+    identities[id] = identity_of(step, identities);
+    if (identities[id].first_alike == kUnlike) identities[id].first_alike = id;
     steps[size++] = step;
-    return slot;
+    return id;
   }
 
-  // Adds the steps beneath a value that the graph lacks, and returns its slot. `inputs` has the slots that stand for
+  // Adds the steps beneath a value that the graph lacks, and returns its id. `inputs` has the ids that stand for
   // the inputs of the value's own graph, if they are not this one's.
   template <class... Own, std::uint64_t... kCodes, int kRoot, bool kNamed>
   constexpr int insert(Part<Graph<Types<Own...>, kCodes...>, kRoot, kNamed> /*unused*/, const int* inputs = nullptr) {
     if (kRoot == kConstant) return kConstant;
-    constexpr int kSlots = kMaxInputs + sizeof...(kCodes);
+    constexpr int kValues = kMaxInputs + sizeof...(kCodes);
     const int rules[] = {index_of<Own>(Types<Rules...>{})..., 0};
     Step source[] = {Step::of(kCodes)..., {}};
-    Identity found[kSlots] = {};
-    int slot_map[kSlots] = {};
-    for (int slot = 0; slot < kSlots; ++slot) {
-      if (slot < kMaxInputs) {
-        slot_map[slot] = inputs != nullptr ? inputs[slot] : slot;
-        found[slot] = identities[slot_map[slot]];
+    Identity found[kValues] = {};
+    int id_map[kValues] = {};
+    for (int id = 0; id < kValues; ++id) {
+      if (id < kMaxInputs) {
+        id_map[id] = inputs != nullptr ? inputs[id] : id;
+        found[id] = identities[id_map[id]];
         continue;
       }
-      Step& step = source[slot - kMaxInputs];
-      step.rule = rules[step.rule], step.named = step.named || (kNamed && slot == kRoot);
-      found[slot] = identity_of(step, found);
+      Step& step = source[id - kMaxInputs];
+      step.rule = rules[step.rule];
+      step.named = step.named || (kNamed && id == kRoot);
+      found[id] = identity_of(step, found);
     }
-    bool needed[kSlots] = {};
+    bool needed[kValues] = {};
     needed[larger(kRoot, 0)] = true;
-    for (int slot = kRoot; slot >= kMaxInputs; --slot) {
-      if (!needed[slot]) continue;
-      slot_map[slot] = find(found[slot]);
-      if (slot_map[slot] >= 0) {
-        needed[slot] = false;
-        if (source[slot - kMaxInputs].named) steps[slot_map[slot] - kMaxInputs].named = true;
+    for (int id = kRoot; id >= kMaxInputs; --id) {
+      if (!needed[id]) continue;
+      id_map[id] = find(found[id]);
+      if (id_map[id] >= 0) {
+        needed[id] = false;
+        if (source[id - kMaxInputs].named) steps[id_map[id] - kMaxInputs].named = true;
       }
-      for (const int argument : source[slot - kMaxInputs].arguments) {
-        if (needed[slot] && argument >= 0) needed[argument] = true;
+      for (const int argument : source[id - kMaxInputs].arguments) {
+        if (needed[id] && argument >= 0) needed[argument] = true;
       }
     }
-    for (int slot = kMaxInputs; slot <= kRoot; ++slot) {
-      if (!needed[slot]) continue;
-      for (int& argument : source[slot - kMaxInputs].arguments)
-        argument = argument >= 0 ? slot_map[argument] : argument;
-      slot_map[slot] = append(source[slot - kMaxInputs]);
+    for (int id = kMaxInputs; id <= kRoot; ++id) {
+      if (!needed[id]) continue;
+      for (int& argument : source[id - kMaxInputs].arguments) argument = argument >= 0 ? id_map[argument] : argument;
+      id_map[id] = append(source[id - kMaxInputs]);
     }
-    return slot_map[larger(kRoot, 0)];
+    return id_map[larger(kRoot, 0)];
   }
 
  private:
-  static constexpr int first_alike(int argument, const Identity* of_slot) {
-    return argument >= 0 ? of_slot[argument].first_alike : argument;
+  static constexpr int first_alike(int argument, const Identity* by_id) {
+    return argument >= 0 ? by_id[argument].first_alike : argument;
   }
 
-  // `of_slot` describes the step's arguments, which may lie in another graph.
-  [[nodiscard]] constexpr int find_alike(const Step& step, const Identity* of_slot) const {
+  // `by_id` describes the step's arguments, which may lie in another graph.
+  [[nodiscard]] constexpr int find_alike(const Step& step, const Identity* by_id) const {
     int wanted[kMaxArguments] = {};
-    int slot = kMaxInputs;
+    int id = kMaxInputs;
     for (int k = 0; k < kMaxArguments; ++k) {
-      wanted[k] = first_alike(step.arguments[k], of_slot);
+      wanted[k] = first_alike(step.arguments[k], by_id);
       if (wanted[k] == kUnlike) return kUnlike;
-      slot = larger(slot, wanted[k] + 1);
+      id = larger(id, wanted[k] + 1);
     }
-    for (; slot < kMaxInputs + size; ++slot) {
-      const Step& other = steps[slot - kMaxInputs];
+    for (; id < kMaxInputs + size; ++id) {
+      const Step& other = steps[id - kMaxInputs];
       bool alike = other.rule == step.rule;
       for (int k = 0; alike && k < kMaxArguments; ++k) alike = first_alike(other.arguments[k], identities) == wanted[k];
-      if (alike) return slot;
+      if (alike) return id;
     }
     return kUnlike;
   }
 
   // Two cheap operations are not worth a guess that may fail, as in `a = v + 1` beside `b = v + 2`.
-  [[nodiscard]] constexpr Identity identity_of(const Step& step, const Identity* of_slot) const {
+  [[nodiscard]] constexpr Identity identity_of(const Step& step, const Identity* by_id) const {
     constexpr bool kHasParameters[] = {Rules::kHasParameters..., false};
     constexpr Cost kCosts[] = {Rules::kCost..., Cost::kCopy};
     constexpr int kWorthAGuess = 3;
-    Identity identity{find_alike(step, of_slot), kHasParameters[step.rule],
+    Identity identity{find_alike(step, by_id), kHasParameters[step.rule],
                       kCosts[step.rule] == Cost::kCopy ? 1 : kWorthAGuess};
     for (const int argument : step.arguments) {
       identity.has_parameters =
-          identity.has_parameters || argument == kConstant || (argument >= 0 && of_slot[argument].has_parameters);
-      if (argument >= 0 && !of_slot[argument].shared) identity.weight += of_slot[argument].weight;
+          identity.has_parameters || argument == kConstant || (argument >= 0 && by_id[argument].has_parameters);
+      if (argument >= 0 && !by_id[argument].shared) identity.weight += by_id[argument].weight;
     }
     identity.weight = smaller(identity.weight, kWorthAGuess);
     identity.shared = !identity.has_parameters || (step.named && identity.weight == kWorthAGuess);
     return identity;
   }
 
-  // The slot that a value can share, or -1.
+  // The id of a step that can stand for the value, or -1.
   [[nodiscard]] constexpr int find(const Identity& wanted) const {
     if (!wanted.shared || wanted.first_alike == kUnlike) return -1;
-    for (int slot = wanted.first_alike; slot < kMaxInputs + size; ++slot) {
-      if (identities[slot].first_alike == wanted.first_alike && identities[slot].shared) return slot;
+    for (int id = wanted.first_alike; id < kMaxInputs + size; ++id) {
+      if (identities[id].first_alike == wanted.first_alike && identities[id].shared) return id;
     }
     return -1;
   }
@@ -204,8 +205,8 @@ struct Applied {
 
   static constexpr auto build() {
     GraphBuilder<Rules, (Parts::kSize + ... + 1)> builder;
-    const int slot_map[] = {builder.insert(Parts{})..., kNoArgument, kNoArgument};
-    builder.results[0] = builder.append({index_of<Rule>(Rules{}), {slot_map[0], slot_map[1], slot_map[2]}});
+    const int id_map[] = {builder.insert(Parts{})..., kNoArgument, kNoArgument};
+    builder.results[0] = builder.append({index_of<Rule>(Rules{}), {id_map[0], id_map[1], id_map[2]}});
     return builder;
   }
 };

@@ -16,17 +16,18 @@ class Matcher {
   Matcher(const Step* steps, const RuleId* rules, const Tape<T>& traced, Tape<T>& kept)
       : steps_(steps), rules_(rules), traced_(traced), kept_(kept) {}
 
-  // Takes a value's slots in the graph and on the traced tape, and returns its slot on the kept tape.
-  int match(int step_slot, int entry_slot) {
-    if (step_slot < kMaxInputs || entry_slot < kMaxInputs) {
-      if (step_slot != entry_slot) refuse_graph();
-      return entry_slot;
+  // Takes a value's ids in the graph and on the traced tape, and returns its id on the kept tape.
+  int match(int step_id, int entry_id) {
+    if (step_id < kMaxInputs || entry_id < kMaxInputs) {
+      if (step_id != entry_id) refuse_graph();
+      return entry_id;
     }
-    const Step& step = steps_[step_slot - kMaxInputs];
-    if (rules_[step.rule] != traced_.rules[entry_slot - kMaxInputs]) refuse_graph();
-    int &of_step = of_step_[step_slot - kMaxInputs], &of_entry = of_entry_[entry_slot - kMaxInputs];
+    const Step& step = steps_[step_id - kMaxInputs];
+    if (rules_[step.rule] != traced_.rules[entry_id - kMaxInputs]) refuse_graph();
+    int& of_step = of_step_[step_id - kMaxInputs];
+    int& of_entry = of_entry_[entry_id - kMaxInputs];
     if (of_step == 0 || of_entry == 0) {
-      Entry<T> entry = traced_.entries[entry_slot - kMaxInputs];
+      Entry<T> entry = traced_.entries[entry_id - kMaxInputs];
       entry.rule = static_cast<short>(step.rule);
       for (int k = 0; k < kMaxArguments; ++k)
         entry.arguments[k] = static_cast<short>(match(step.arguments[k], entry.arguments[k]));
@@ -65,7 +66,7 @@ class Matcher {
   const RuleId* rules_;
   const Tape<T>& traced_;
   Tape<T>& kept_;
-  int of_step_[kMaxSteps] = {}, of_entry_[kTracedSteps] = {};  // slots on the kept tape, or 0
+  int of_step_[kMaxSteps] = {}, of_entry_[kTracedSteps] = {};  // ids on the kept tape, or 0
   bool guessed_right_ = true;
 };
 

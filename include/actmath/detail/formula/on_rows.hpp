@@ -27,7 +27,7 @@ struct Scheduled {
   static constexpr ResultNodes kResults = [] {
     ResultNodes results;
     for (int k = 0; kWanted == 0 && k < Program::kOutputs; ++k) {
-      results.add(Nodes::kList.outputs[k], Program::kFacts.level[Program::slot_of_output(k)]);
+      results.add(Nodes::kList.outputs[k], Program::kFacts.level[Program::id_of_output(k)]);
     }
     for (int k = 0; k < kInputs; ++k) {
       if (OperandSet{kWanted}.contains(k)) results.add(Nodes::kList.gradients[k], Program::kFacts.level[k]);

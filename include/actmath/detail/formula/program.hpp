@@ -36,9 +36,9 @@ struct Definition {
   static constexpr Analysis<ItsGraph::kSize> kFacts{ItsGraph{}, Outputs{}};
   static constexpr bool kHasRows = kFacts.has_rows();
 
-  static constexpr int slot_of_output(int k) {
-    constexpr int kSlots[] = {kOutput...};
-    return kSlots[k];
+  static constexpr int id_of_output(int k) {
+    constexpr int kIds[] = {kOutput...};
+    return kIds[k];
   }
 };
 
@@ -56,14 +56,14 @@ struct Unshared {
     return builder;
   }
 
-  static constexpr int copy(Builder& builder, int slot, int* copies) {
+  static constexpr int copy(Builder& builder, int id, int* copies) {
     const auto& facts = Definition<ItsGraph, kOutput...>::kFacts;
-    if (slot < kMaxInputs || builder.size > kMaxSteps) return smaller(slot, kMaxInputs - 1);
-    if (copies[slot] != 0 && !facts.has_parameters[slot]) return copies[slot];
-    Step step = facts.steps[slot - kMaxInputs];
+    if (id < kMaxInputs || builder.size > kMaxSteps) return smaller(id, kMaxInputs - 1);
+    if (copies[id] != 0 && !facts.has_parameters[id]) return copies[id];
+    Step step = facts.steps[id - kMaxInputs];
     for (int& argument : step.arguments) argument = copy(builder, argument, copies);
     step.named = false;
-    return copies[slot] = builder.size > kMaxSteps ? 0 : builder.append(step);
+    return copies[id] = builder.size > kMaxSteps ? 0 : builder.append(step);
   }
 };
 
@@ -108,13 +108,13 @@ struct ProgramOf : Run, UnsharedFallback<T, Run> {
   static constexpr int kSize = Run::Steps::kSize;
   static constexpr Fallback kFallback = fallback_for(kFacts);
 
-  // Takes the entries that the outputs need. `results` has the slot of each on the tape.
+  // Takes the entries that the outputs need. `results` has the id of each on the tape.
   ProgramOf(const Tape<T>& traced, const int* results) : UnsharedFallback<T, Run>(traced, results), axis(traced.axis) {
     constexpr auto kOwnFacts = kFacts;  // kFacts itself must need no address (see ACTMATH_HIDDEN)
     const RuleIds<typename Run::Steps::Rules> ids;
     Tape<T> kept{entries, kOwnFacts.most_entries, parameters, kOwnFacts.most_bytes};
     Matcher<T> matcher(kOwnFacts.steps, ids.of, traced, kept);
-    for (int k = 0; k < kOutputs; ++k) outputs[k] = matcher.match(Run::slot_of_output(k), results[k]);
+    for (int k = 0; k < kOutputs; ++k) outputs[k] = matcher.match(Run::id_of_output(k), results[k]);
     size = kept.size;
     guessed_right = matcher.guessed_right();
     if (!guessed_right && kFallback == Fallback::kNone) matcher.refuse_graph();
@@ -138,7 +138,7 @@ struct ProgramOf : Run, UnsharedFallback<T, Run> {
   Entry<T> entries[kFacts.most_entries + 1] = {};
   alignas(8) unsigned char parameters[kFacts.most_bytes + 1] = {};
   Entry<T> entry_of[kSize + 1] = {};  // for each step of the graph
-  int outputs[kOutputs] = {};         // their slots on the tape
+  int outputs[kOutputs] = {};         // their ids on the tape
   Index axis;
   int size;
   bool guessed_right;  // whether the graph computes what the tape does

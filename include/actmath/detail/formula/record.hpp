@@ -38,7 +38,7 @@ auto program_of(const Tape<T>& tape, const int* results, [[maybe_unused]] Indice
 // One of several outputs may also be used by another, as a named value is.
 template <class T, class... Values>
 auto program_from(const Tape<T>& tape, const Values&... outputs) {
-  const int results[] = {outputs.slot...};
+  const int results[] = {outputs.id...};
   return program_of<Gathered<decltype(part_of<Values, (sizeof...(Values) > 1)>())...>>(
       tape, results, MakeIndices<sizeof...(Values)>{});
 }
@@ -82,16 +82,15 @@ auto inline_program(Tape<T>& tape, const ProgramOf<T, Definition<ItsGraph, kOutp
                     Indices<k...> /*unused*/, const Values&... inputs) {
   if (Bare<decltype(program)>::kHasRows && program.axis != tape.axis)
     refuse("formula", "one that reduces along axis ", program.axis, " is called inside one whose axis is ", tape.axis);
-  int slot_map[kMaxInputs + kMaxSteps] = {inputs.slot...};
-  const RuleIds<typename ItsGraph::Rules> ids;
+  int id_map[kMaxInputs + kMaxSteps] = {inputs.id...};
+  const RuleIds<typename ItsGraph::Rules> rules;
   for (int i = 0; i < program.size; ++i) {
     Entry<T> entry = program.entries[i];
-    for (short& argument : entry.arguments)
-      argument = argument >= 0 ? static_cast<short>(slot_map[argument]) : argument;
-    slot_map[kMaxInputs + i] = tape.append(entry, program.parameters + entry.first_byte, ids.of[entry.rule]);
+    for (short& argument : entry.arguments) argument = argument >= 0 ? static_cast<short>(id_map[argument]) : argument;
+    id_map[kMaxInputs + i] = tape.append(entry, program.parameters + entry.first_byte, rules.of[entry.rule]);
   }
   const auto outputs = std::make_tuple(
-      value_of<Inlined<Part<ItsGraph, kOutput, (sizeof...(k) > 1)>, Parts...>>(tape, slot_map[program.outputs[k]])...);
+      value_of<Inlined<Part<ItsGraph, kOutput, (sizeof...(k) > 1)>, Parts...>>(tape, id_map[program.outputs[k]])...);
   if constexpr (sizeof...(k) == 1) {
     return std::get<0>(outputs);
   } else {

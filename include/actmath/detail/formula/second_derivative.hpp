@@ -41,7 +41,7 @@ ACTMATH_INLINE V second_derivative_of([[maybe_unused]] const Program& program, c
   StepValues<V> values[kMaxInputs + sizeof...(kStep)];
   values[0] = twice_derived_input(x);
   (GraphStep<Program, kStep, V>{program, values}.run(), ...);
-  return values[kNumberOf<Program::slot_of_output(0)>].derivative;
+  return values[kNumberOf<Program::id_of_output(0)>].derivative;
 }
 
 }  // namespace trace

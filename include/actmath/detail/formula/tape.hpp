@@ -27,7 +27,7 @@ struct RuleIds<Types<Rules...>> {
 // One step that ran.
 template <class T>
 struct Entry {
-  short arguments[kMaxArguments];  // slots, as in Step
+  short arguments[kMaxArguments];  // ids, as in Step
   short rule;                      // a program sets this
   int first_byte, bytes;           // of the rule's parameters
   T constants[kMaxArguments];
@@ -44,7 +44,7 @@ struct Tape {
   Index axis = -1;          // that its reductions work along
   int size = 0, bytes = 0;
 
-  // Returns the new entry's slot.
+  // Returns the new entry's id.
   int append(Entry<T> entry, const void* its_parameters, RuleId rule) {
     if (size == capacity || bytes + entry.bytes > parameter_capacity) refuse("formula", ACTMATH_TOO_MANY_STEPS);
     if (entry.bytes > 0) std::memcpy(parameters + bytes, its_parameters, static_cast<std::size_t>(entry.bytes));

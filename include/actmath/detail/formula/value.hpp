@@ -25,16 +25,16 @@ namespace trace {
 enum class Kind { kNumber, kCondition, kMask };
 
 // Value is nested so that argument-dependent lookup finds this namespace alone, and no helper of the library's.
-template <class T, class ItsGraph, int kItsSlot, Kind kItsKind = Kind::kNumber>
+template <class T, class ItsGraph, int kItsId, Kind kItsKind = Kind::kNumber>
 struct Traced {
   struct Value {
     using TracedScalar = T;
     template <bool kNamed>
-    using AsPart = Part<ItsGraph, kItsSlot, kNamed>;
+    using AsPart = Part<ItsGraph, kItsId, kNamed>;
     static constexpr Kind kKind = kItsKind;
 
     Tape<T>* tape;
-    int slot;  // on the tape
+    int id;  // on the tape
 
     // Called by an activation, with this value as `self`.
     template <class Compute, class Functor, class Self>
@@ -116,7 +116,7 @@ void set_argument(Entry<T>& entry, int k, const A& a) {
                   "actmath: a comparison is no number; use select(condition, a, b)");
     static_assert(!kAsCondition || A::kKind == Kind::kCondition,
                   "actmath: a condition in a formula is a comparison, such as x > 0, or a mask");
-    entry.arguments[k] = static_cast<short>(a.slot);
+    entry.arguments[k] = static_cast<short>(a.id);
   } else if constexpr (kIs16Bit<A> && !kAsCondition) {
     entry.constants[k] = static_cast<T>(load_scalar<StorageOf<A>>(&a));
   } else {
@@ -133,15 +133,15 @@ void too_many_steps() {
   static_assert(kNever<T>, "actmath: " ACTMATH_TOO_MANY_STEPS);
 }
 
-// The value of a recipe's first result, which has this slot on the tape.
+// The value of a recipe's first result, which has this id on the tape.
 template <class Recipe, Kind kKind = Kind::kNumber, class T>
-auto value_of(Tape<T>& tape, int slot) {
+auto value_of(Tape<T>& tape, int id) {
   if constexpr (Built<Recipe>::kBuilder.size > kMaxSteps) {
     too_many_steps<T>();
     return typename Traced<T, EmptyGraph, 0, kKind>::Value{&tape, 0};
   } else {
     return
-        typename Traced<T, typename Built<Recipe>::Type, Built<Recipe>::kBuilder.results[0], kKind>::Value{&tape, slot};
+        typename Traced<T, typename Built<Recipe>::Type, Built<Recipe>::kBuilder.results[0], kKind>::Value{&tape, id};
   }
 }
 

@@ -42,8 +42,14 @@ struct Rate {
 
     double unit = 1;
     if (larger(p, -p) > 0x1p40 || larger(p, -p) < 0x1p-40) {
-      for (int step = 0; step < 1100 && larger(p, -p) >= 2; ++step) p /= 2, unit *= 2;
-      for (int step = 0; step < 1100 && larger(p, -p) < 1; ++step) p *= 2, unit /= 2;
+      for (int step = 0; step < 1100 && larger(p, -p) >= 2; ++step) {
+        p /= 2;
+        unit *= 2;
+      }
+      for (int step = 0; step < 1100 && larger(p, -p) < 1; ++step) {
+        p *= 2;
+        unit /= 2;
+      }
     }
     const Halves k = halves(p);
     if (inverse) {

@@ -27,7 +27,8 @@ inline double reduce_large_angle(double a, unsigned& quadrant) {
       const std::uint32_t* const pair = Table::kTwoOverPiBits + first_bit / 32 + (kWords - 1 - i);
       const auto factor = static_cast<std::uint32_t>((std::uint64_t{pair[0]} << 32 | pair[1]) >> (32 - first_bit % 32));
       carry += (integer >> 32 * half & 0xffffffff) * factor + product[i + half];
-      product[i + half] = static_cast<std::uint32_t>(carry), carry >>= 32;
+      product[i + half] = static_cast<std::uint32_t>(carry);
+      carry >>= 32;
     }
   }
 
@@ -73,9 +74,12 @@ ACTMATH_INLINE SineAndCosine<V> sine_and_cosine(const V& x) {
   V r = fma(n, -Table::kHalfPi[2], exact_fma(n, -Table::kHalfPi[1], exact_fma(n, -Table::kHalfPi[0], a)));
   if (!moderate) {
     T lanes[3][V::kLanes];
-    abs(x).store(lanes[0]), r.store(lanes[1]), shifted.store(lanes[2]);
+    abs(x).store(lanes[0]);
+    r.store(lanes[1]);
+    shifted.store(lanes[2]);
     reduce_large_angles(lanes[0], lanes[1], lanes[2], V::kLanes);
-    r = V::load(lanes[1]), shifted = V::load(lanes[2]);
+    r = V::load(lanes[1]);
+    shifted = V::load(lanes[2]);
   }
   const V square = floored_square(r);
   const V sine = fma(r, square * polynomial(square, Table::kSine), r);

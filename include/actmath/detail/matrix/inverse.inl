@@ -17,7 +17,10 @@ ACTMATH_NATIVE Index find_pivot(const T* column, Index from, Index m) {
   Word largest = 0;
   for (Index i = from; i < m; ++i) {
     const Word size = bit_cast<Word>(column[i]) << 1;  // without the sign, the bits are ordered as the numbers
-    if (size > largest) largest = size, pivot = i;
+    if (size > largest) {
+      largest = size;
+      pivot = i;
+    }
   }
   return pivot;
 }

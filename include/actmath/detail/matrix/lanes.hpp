@@ -123,7 +123,8 @@ class InLanes {
       }
       if (batch.matrix_stride() == 1 && lane == 0 && available >= lanes && lanes * Index{sizeof(T)} % 16 == 0) {
         move_group<kIn>(packed, batch, first + done);
-        done += lanes, packed += group_size_;
+        done += lanes;
+        packed += group_size_;
         continue;
       }
       const Index run = smaller(lanes - lane, available);
@@ -135,7 +136,10 @@ class InLanes {
       }
       done += run;
       lane += run;
-      if (lane == lanes) lane = 0, packed += group_size_;
+      if (lane == lanes) {
+        lane = 0;
+        packed += group_size_;
+      }
     }
   }
 

@@ -51,10 +51,15 @@ struct TwoByTwo<T, Indices<K...>> {
       Matrix base[] = {load(x, first), load(x, first + kLanes)};
       Matrix power[] = {base[0], base[1]};
       for (int bit = n.top_bit - 1; bit >= 0; --bit) {
-        power[0] = times(power[0], power[0]), power[1] = times(power[1], power[1]);
-        if ((n.bits >> bit & 1U) != 0) power[0] = times(power[0], base[0]), power[1] = times(power[1], base[1]);
+        power[0] = times(power[0], power[0]);
+        power[1] = times(power[1], power[1]);
+        if ((n.bits >> bit & 1U) != 0) {
+          power[0] = times(power[0], base[0]);
+          power[1] = times(power[1], base[1]);
+        }
       }
-      store(y, first, power[0]), store(y, first + kLanes, power[1]);
+      store(y, first, power[0]);
+      store(y, first + kLanes, power[1]);
     }
   }
 };

@@ -38,8 +38,8 @@ struct RowOp {
   static constexpr int kMaxRowsAcross = 512 / sizeof(T);
   static constexpr int kMaxBlockBytes = 256;  // as in FunctorDefaults
   static constexpr int kBlockRegisters = 2;   // along the rows; more pay where each operand is tested
-  static constexpr bool kIsRare =
-      false;  // whether one kernel, which goes along, may serve all back ends with the same bits
+  // Whether one kernel, which goes along, may serve all back ends with the same bits.
+  static constexpr bool kIsRare = false;
   // These inputs are seldom constant along a line, so blocks do not test for that. If one is, all positions are edges.
   static constexpr OperandSet kVaryingInputs{};
   // An op that takes masks gives the position of the bools. It reads a masked element of its first input as
