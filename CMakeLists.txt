@@ -29,6 +29,8 @@ target_include_directories(actmath INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(actmath INTERFACE cxx_std_17)
 target_link_libraries(actmath INTERFACE Eigen3::Eigen)
+# Microsoft's compiler has lower limits for a constant expression and an object file than a large formula may need.
+target_compile_options(actmath INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/constexpr:steps10000000;/bigobj>")
 
 if(ACTMATH_INSTALL)
   include(cmake/install.cmake)

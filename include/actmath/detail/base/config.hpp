@@ -3,7 +3,11 @@
 
 #if __cplusplus < 201703L && !(defined(_MSVC_LANG) && _MSVC_LANG >= 201703L)
 #error "actmath needs C++17 or later: compile with -std=c++17"
+#include "a missing file, which stops the compiler before thousands of further errors"
 #endif
+
+static_assert(sizeof(0.1) == sizeof(double),
+              "actmath: -fsingle-precision-constant would round the library's constants; compile without it");
 
 #include <cfloat>
 #include <cstdint>
@@ -18,11 +22,17 @@
 #define ACTMATH_EXCEPTIONS 1
 #endif
 
-// ACTMATH_PORTABLE leaves only standard C++, which is what compilers other than GCC and Clang get.
-// Clang for the MSVC ABI has the extensions of GCC, but does not define __GNUC__.
-#if (defined(__GNUC__) || defined(__clang__)) && !defined(ACTMATH_PORTABLE)
+// Microsoft's compiler has no macro for optimisation, so its debug runtime stands for the lack of it.
+#if defined(__OPTIMIZE__) || (defined(_MSC_VER) && !defined(__clang__) && !defined(_DEBUG))
+#define ACTMATH_OPTIMISED 1
+#endif
+
+// ACTMATH_PORTABLE leaves only standard C++. ACTMATH_NO_EXTENSIONS gives GCC and Clang the code that Microsoft's
+// compiler gets. Clang for the MSVC ABI has the extensions of GCC, but does not define __GNUC__.
+#if (defined(__GNUC__) || defined(__clang__)) && !defined(ACTMATH_PORTABLE) && !defined(ACTMATH_NO_EXTENSIONS)
 #define ACTMATH_GNU 1
 #define ACTMATH_ALWAYS_INLINE __attribute__((always_inline))
+#define ACTMATH_FORCE_INLINE ACTMATH_ALWAYS_INLINE inline
 #define ACTMATH_COLD __attribute__((cold, noinline)) inline
 #define ACTMATH_NOINLINE __attribute__((noinline))
 #define ACTMATH_LIKELY(condition) __builtin_expect(static_cast<long>(condition), 1)
@@ -65,16 +75,43 @@
 #define ACTMATH_FMA_BY_FLAGS 1
 #endif
 #else
+#if defined(_MSC_VER) && !defined(__clang__) && !defined(ACTMATH_PORTABLE)
+#define ACTMATH_FORCE_INLINE __forceinline
+#define ACTMATH_NOINLINE __declspec(noinline)
+#if __has_cpp_attribute(msvc::forceinline)
+#define ACTMATH_ALWAYS_INLINE [[msvc::forceinline]]
+#else
 #define ACTMATH_ALWAYS_INLINE
-#define ACTMATH_COLD inline
+#endif
+// Nothing keeps this compiler from fusing or regrouping intrinsics where it may: under /fp:fast or /fp:contract, and
+// before Visual Studio 2022.
+#if defined(_M_X64) && !defined(_M_ARM64EC) && _MSC_VER >= 1930 && !defined(_M_FP_FAST) && !defined(_M_FP_CONTRACT)
+#define ACTMATH_PLAIN_INTRINSICS 1
+#endif
+#elif defined(ACTMATH_NO_EXTENSIONS) && !defined(ACTMATH_PORTABLE)
+#define ACTMATH_ALWAYS_INLINE __attribute__((always_inline))
+#define ACTMATH_FORCE_INLINE ACTMATH_ALWAYS_INLINE inline
+#define ACTMATH_NOINLINE __attribute__((noinline))
+#define ACTMATH_PLAIN_INTRINSICS 1
+#else
+#define ACTMATH_ALWAYS_INLINE
+#define ACTMATH_FORCE_INLINE inline
 #define ACTMATH_NOINLINE
+#endif
+#if defined(ACTMATH_PLAIN_INTRINSICS) && (!defined(ACTMATH_NO_DISPATCH) || defined(__AVX2__))
+#define ACTMATH_HAS_AVX2 1
+// GCC and Clang need the flag for the intrinsics alone, so they choose at run time even with it.
+#if defined(__AVX2__) && (defined(ACTMATH_NO_DISPATCH) || !defined(ACTMATH_NO_EXTENSIONS))
+#define ACTMATH_AVX2_BY_FLAGS 1
+#define ACTMATH_FMA_BY_FLAGS 1
+#endif
+#endif
+#define ACTMATH_COLD ACTMATH_NOINLINE inline
 #define ACTMATH_LIKELY(condition) (condition)
 #define ACTMATH_UNROLL
 #define ACTMATH_RESTRICT
-#define ACTMATH_FLATTEN
+#define ACTMATH_FLATTEN ACTMATH_NOINLINE
 #endif
-
-#define ACTMATH_FORCE_INLINE ACTMATH_ALWAYS_INLINE inline
 
 // GCC gives shared static data a GNU_UNIQUE symbol, which keeps a plug-in loaded after dlclose. So all data that has
 // an address carries this attribute, on itself or on the class or function that holds it.
@@ -93,7 +130,8 @@
 // Code on vectors is inlined into its kernel. Without optimisation that would take megabytes of stack. GCC flattens a
 // kernel by itself, and does so faster than it inlines level by level, so it is forced only where such code may also
 // stand in the caller's.
-#if defined(__OPTIMIZE__) && (defined(__clang__) || defined(ACTMATH_FMA_BY_FLAGS) || !defined(ACTMATH_HAS_AVX2))
+#if defined(ACTMATH_OPTIMISED) && \
+    (defined(__clang__) || !defined(ACTMATH_GNU) || defined(ACTMATH_FMA_BY_FLAGS) || !defined(ACTMATH_HAS_AVX2))
 #define ACTMATH_INLINE ACTMATH_FORCE_INLINE
 #define ACTMATH_INLINE_LAMBDA ACTMATH_ALWAYS_INLINE
 #else
@@ -103,7 +141,7 @@
 
 // For the front end of a call. Without optimisation, all its locals would add to the caller's frame. It is also for
 // constructors in code on vectors, whose calls GCC does not always flatten.
-#ifdef __OPTIMIZE__
+#ifdef ACTMATH_OPTIMISED
 #define ACTMATH_CALL_INLINE ACTMATH_FORCE_INLINE
 #else
 #define ACTMATH_CALL_INLINE inline
@@ -126,7 +164,7 @@
 // can cross such files, and their methods are ACTMATH_FORCE_INLINE, so they have no copy to keep.
 #define ACTMATH_VERSION_TAG ACTMATH_JOIN(v, ACTMATH_VERSION_MAJOR, _, ACTMATH_VERSION_MINOR, _, ACTMATH_VERSION_PATCH)
 #define ACTMATH_FLAGS_TAG \
-  ACTMATH_JOIN(ACTMATH_TARGET_BITS, _, ACTMATH_BIT(__OPTIMIZE__), _, ACTMATH_BIT(__EVEX512__), _)
+  ACTMATH_JOIN(ACTMATH_TARGET_BITS, _, ACTMATH_BIT(ACTMATH_OPTIMISED), _, ACTMATH_BIT(__EVEX512__), _)
 #define ACTMATH_TARGET_BITS                                                                                         \
   ACTMATH_JOIN(f, ACTMATH_BITS(__SSE3__, __SSSE3__, __SSE4_1__, __SSE4_2__, __POPCNT__, __LZCNT__),                 \
                ACTMATH_BITS(__AVX__, __AVX2__, __FMA__, __F16C__, __BMI__, __BMI2__),                               \

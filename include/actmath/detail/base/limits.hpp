@@ -6,7 +6,7 @@
 ACTMATH_BEGIN_DETAIL
 
 // Without optimisation, every frame is larger, so blocks and buffers are smaller, to stay within 64 KB of stack.
-inline constexpr bool kOptimised = ACTMATH_BIT(__OPTIMIZE__) == 1;
+inline constexpr bool kOptimised = ACTMATH_BIT(ACTMATH_OPTIMISED) == 1;
 
 // The bytes of a block, for math that allows so many where the compiler optimises.
 constexpr int block_bytes(int allowed) { return kOptimised ? allowed : allowed / 4; }

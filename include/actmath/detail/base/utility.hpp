@@ -9,13 +9,13 @@
 ACTMATH_BEGIN_DETAIL
 
 #ifdef ACTMATH_GNU
-// The compiler's vector of 16 bytes. GCC drops the attribute from an alias of a template's parameter.
-template <class T>
-struct Vector16Of {
-  typedef T Type __attribute__((vector_size(16)));  // NOLINT(modernize-use-using)
+// The compiler's vector of so many bytes. GCC drops the attribute from an alias of a template's parameter.
+template <class T, int kBytes>
+struct VectorOf {
+  typedef T Type __attribute__((vector_size(kBytes)));  // NOLINT(modernize-use-using)
 };
 template <class T>
-using Vector16 = typename Vector16Of<T>::Type;
+using Vector16 = typename VectorOf<T, 16>::Type;
 #endif
 
 template <class To, class From>

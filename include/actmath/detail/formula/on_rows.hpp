@@ -88,7 +88,7 @@ class FormulaOverRows {
   template <int kPhase, int... k, int... kResult>
   ACTMATH_INLINE void run_phase(Indices<k...> /*unused*/, Indices<kResult...> /*unused*/) {
     constexpr PhaseKind kKind = Plan::kSchedule.phases[kPhase].kind;
-    constexpr bool kMultiplies = Plan::template Work<kPhase, false>::kAll.multiplies;
+    static constexpr bool kMultiplies = Plan::template Work<kPhase, false>::kAll.multiplies;
     if constexpr (kKind == PhaseKind::kRowValues) {
       rows_.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
         FrameAt<decltype(at)> frame(program_, length_);

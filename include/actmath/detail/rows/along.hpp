@@ -66,7 +66,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
  private:
   template <Reduce kKind, int... k, class F>
   ACTMATH_INLINE void reduce(Indices<k...> /*unused*/, const F& f, Repeat<Values, k>&... found) const {
-    constexpr bool kMax = kKind == Reduce::kMax;
+    static constexpr bool kMax = kKind == Reduce::kMax;
     using Accumulator = std::conditional_t<kMax, RowMax<Backend, T>, RowSum<Backend, T, kKind>>;
     alignas(kCacheLineBytes) RowLanes<T> lanes[sizeof...(k)][kMaxRowsAlong];
     RowBeside<sizeof...(k)> row(this->group_, this->group_.modes.constant);

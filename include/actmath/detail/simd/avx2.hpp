@@ -3,12 +3,18 @@
 
 #include "x86_intrinsics.hpp"
 
+#ifdef ACTMATH_GNU
 #define ACTMATH_AVX2_FEATURES __attribute__((target("avx2,fma,f16c")))
+#else
+#define ACTMATH_AVX2_FEATURES
+#endif
 #ifdef ACTMATH_AVX2_BY_FLAGS
 #define ACTMATH_TARGET
 #else
 #define ACTMATH_TARGET ACTMATH_AVX2_FEATURES
 #endif
+
+#include "avx2_registers.hpp"
 
 ACTMATH_BEGIN_DETAIL
 namespace avx2 {
@@ -17,12 +23,6 @@ inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = true;
 inline constexpr bool kHasLdexp = false;
 inline constexpr bool kHasPartialMoves = true;
-
-template <class Reg>
-ACTMATH_NATIVE Reg opaque(Reg a) {
-  asm("" : "+x"(a));
-  return a;
-}
 
 ACTMATH_NATIVE __m128i load_128(const void* p) { return _mm_loadu_si128(static_cast<const __m128i*>(p)); }
 ACTMATH_NATIVE void store_128(void* p, __m128i a) { _mm_storeu_si128(static_cast<__m128i*>(p), a); }
@@ -36,7 +36,7 @@ ACTMATH_HIDDEN ACTMATH_NATIVE __m256i first_words(Index count) {
 // GCC would negate a mask that serves twice, and then need one instruction more.
 template <class Bits>
 ACTMATH_NATIVE Bits and_not(Bits m, Bits a) {
-  return Bits(_mm256_andnot_ps(__m256(m), __m256(a)));
+  return Bits(_mm256_andnot_ps(as_floats(m), as_floats(a)));
 }
 
 template <class T>
@@ -44,8 +44,8 @@ struct Simd;
 
 template <>
 struct Simd<float> {
-  using Reg = float __attribute__((vector_size(32)));
-  using Bits = std::uint32_t __attribute__((vector_size(32)));
+  using Reg = Ymm<float>;
+  using Bits = Ymm<std::uint32_t>;
   using Mask = Bits;
   static constexpr int kLanes = 8;
   static constexpr int kGroupLanes = 4;
@@ -68,7 +68,7 @@ struct Simd<float> {
   }
   static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::bfloat16*) {
     const Bits rounded = ACTMATH_ROUND_AT_BIT(Bits(a), 16) | Bits(_mm256_cmp_ps(a, a, _CMP_UNORD_Q));
-    const __m256i upper = _mm256_shuffle_epi8(__m256i(rounded), _mm256_set1_epi64x(0x0f0e0b0a07060302));
+    const __m256i upper = _mm256_shuffle_epi8(as_integers(rounded), _mm256_set1_epi64x(0x0f0e0b0a07060302));
     store_128(p, _mm256_castsi256_si128(_mm256_permute4x64_epi64(upper, 8)));
   }
 
@@ -102,18 +102,22 @@ struct Simd<float> {
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_LE_OQ)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_EQ_OQ)); }
   static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return Mask(_mm256_cmp_ps(a, b, _CMP_ORD_Q)); }
-  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(_mm256_cmpeq_epi32(as_integers(a), as_integers(b))); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_ps(b, a, Reg(m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_ps(b, a, s); }
-  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
-  static ACTMATH_NATIVE Reg min_as_integers(Reg a, Reg b) { return Reg(_mm256_min_epi32(__m256i(a), __m256i(b))); }
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) {
+    return Bits(_mm256_max_epu32(as_integers(a), as_integers(b)));
+  }
+  static ACTMATH_NATIVE Reg min_as_integers(Reg a, Reg b) {
+    return Reg(_mm256_min_epi32(as_integers(a), as_integers(b)));
+  }
   static ACTMATH_NATIVE Mask below_as_integers(Reg a, Reg b) {
-    return Mask(_mm256_cmpgt_epi32(__m256i(b), __m256i(a)));
+    return Mask(_mm256_cmpgt_epi32(as_integers(b), as_integers(a)));
   }
   static ACTMATH_NATIVE bool all(Mask m) { return _mm256_movemask_ps(Reg(m)) == 0xff; }
 
   static ACTMATH_NATIVE Reg lookup(const float (&table)[8], Bits index) {
-    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), __m256i(index));
+    return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), as_integers(index));
   }
 
   static ACTMATH_NATIVE Reg load_groups(const float* p, Index stride) { return _mm256_loadu2_m128(p + stride, p); }
@@ -124,8 +128,8 @@ struct Simd<float> {
 
 template <>
 struct Simd<double> {
-  using Reg = double __attribute__((vector_size(32)));
-  using Bits = std::uint64_t __attribute__((vector_size(32)));
+  using Reg = Ymm<double>;
+  using Bits = Ymm<std::uint64_t>;
   using Mask = Bits;
   static constexpr int kLanes = 4;
   static constexpr int kGroupLanes = 2;
@@ -160,17 +164,19 @@ struct Simd<double> {
   static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_LE_OQ)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_EQ_OQ)); }
   static ACTMATH_NATIVE Mask ordered(Reg a, Reg b) { return Mask(_mm256_cmp_pd(a, b, _CMP_ORD_Q)); }
-  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(a == b); }
+  static ACTMATH_NATIVE Mask same(Bits a, Bits b) { return Mask(_mm256_cmpeq_epi64(as_integers(a), as_integers(b))); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return _mm256_blendv_pd(b, a, Reg(m)); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) { return _mm256_blendv_pd(b, a, s); }
-  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) { return Bits(_mm256_max_epu32(__m256i(a), __m256i(b))); }
+  static ACTMATH_NATIVE Bits max_words(Bits a, Bits b) {
+    return Bits(_mm256_max_epu32(as_integers(a), as_integers(b)));
+  }
   static ACTMATH_NATIVE bool all(Mask m) { return _mm256_movemask_pd(Reg(m)) == 0xf; }
 
   // The low and the high words of the entries each fill a register.
   static ACTMATH_NATIVE Reg lookup(const double (&table)[8], Bits index) {
-    const auto twice = __m256i(_mm256_moveldup_ps(__m256(index)));
-    const __m256 front = __m256(Reg{table[0], table[1], table[4], table[5]});
-    const __m256 back = __m256(Reg{table[2], table[3], table[6], table[7]});
+    const auto twice = _mm256_castps_si256(_mm256_moveldup_ps(as_floats(index)));
+    const __m256 front = _mm256_castpd_ps(_mm256_setr_pd(table[0], table[1], table[4], table[5]));
+    const __m256 back = _mm256_castpd_ps(_mm256_setr_pd(table[2], table[3], table[6], table[7]));
     return Reg(_mm256_blend_ps(_mm256_permutevar8x32_ps(_mm256_shuffle_ps(front, back, 0x88), twice),
                                _mm256_permutevar8x32_ps(_mm256_shuffle_ps(front, back, 0xdd), twice), 0xaa));
   }
@@ -182,8 +188,8 @@ struct Simd<double> {
     return _mm256_set_m128(_mm256_cvtpd_ps(parts[1]), _mm256_cvtpd_ps(parts[0]));
   }
   static ACTMATH_NATIVE double sum(Reg a) {
-    const __m128d pair = _mm256_castpd256_pd128(a) + _mm256_extractf128_pd(a, 1);
-    return (pair + _mm_unpackhi_pd(pair, pair))[0];
+    const __m128d pair = _mm_add_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
+    return _mm_cvtsd_f64(_mm_add_sd(pair, _mm_unpackhi_pd(pair, pair)));
   }
 
   static ACTMATH_NATIVE Reg load_groups(const double* p, Index stride) { return _mm256_loadu2_m128d(p + stride, p); }

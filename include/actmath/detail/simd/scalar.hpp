@@ -11,7 +11,9 @@ namespace scalar {
 // always might, so it gets the constraint under ACTMATH_PORTABLE too.
 template <class Reg>
 ACTMATH_NATIVE Reg opaque(Reg a) {
-#if (defined(ACTMATH_GNU) || defined(__clang__)) && defined(__x86_64__)
+#ifdef ACTMATH_PLAIN_INTRINSICS
+  return a;  // such a compiler neither fuses nor regroups
+#elif (defined(ACTMATH_GNU) || defined(__clang__)) && defined(__x86_64__)
   asm("" : "+x"(a));
   return a;
 #elif (defined(ACTMATH_GNU) || defined(__clang__)) && defined(__aarch64__)

@@ -28,6 +28,11 @@
 #endif
 #if defined(ACTMATH_HAS_AVX2) && !defined(ACTMATH_NO_DISPATCH)
 #define ACTMATH_ASKS_CPU 1
+#if !defined(ACTMATH_GNU) && defined(_MSC_VER)
+#include <intrin.h>
+#elif !defined(ACTMATH_GNU)
+#include <cpuid.h>
+#endif
 #endif
 
 ACTMATH_BEGIN_DETAIL
@@ -44,12 +49,29 @@ struct CpuId {
   unsigned eax, ebx, ecx, edx;
 };
 
+#ifdef ACTMATH_GNU
 // <cpuid.h> would not do: its macros clash with MinGW's <intrin.h>, and Clang 14 cannot read it under -masm=intel.
 ACTMATH_COLD CpuId cpuid(unsigned leaf) {
   CpuId id{};
   asm volatile("cpuid" : "=a"(id.eax), "=b"(id.ebx), "=c"(id.ecx), "=d"(id.edx) : "a"(leaf), "c"(0));
   return id;
 }
+
+// A bit for each set of registers that the operating system saves.
+ACTMATH_COLD unsigned saved_registers() {
+  unsigned saved = 0;
+  asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+  return saved;
+}
+#else
+ACTMATH_COLD CpuId cpuid(unsigned leaf) {
+  int words[4] = {};
+  __cpuidex(words, static_cast<int>(leaf), 0);
+  return bit_cast<CpuId>(words);
+}
+
+ACTMATH_COLD unsigned saved_registers() { return static_cast<unsigned>(_xgetbv(0)); }
+#endif
 
 // By the feature bits, since __builtin_cpu_supports of GCC 12 knows only Intel and AMD. The operating system must save
 // the registers too.
@@ -59,8 +81,7 @@ inline Target widest_of_cpu() {
   constexpr unsigned kAvx512FDqBwVl = 1U << 16 | 1U << 17 | 1U << 30 | 1U << 31;
   const auto has = [](unsigned word, unsigned wanted) { return (word & wanted) == wanted; };
   if (cpuid(0).eax < 7 || !has(cpuid(1).ecx, kFmaXsaveAvxF16c)) return Target::kPortable;
-  unsigned saved = 0;
-  asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+  const unsigned saved = saved_registers();
   const unsigned features = cpuid(7).ebx;
   if (!has(features, kAvx2) || !has(saved, 0x6)) return Target::kPortable;
   return has(features, kAvx512FDqBwVl) && has(saved, 0xe0) ? Target::kAvx512 : Target::kAvx2;
