@@ -38,6 +38,16 @@ ACTMATH_NATIVE Reg opaque(Reg a) {
 ACTMATH_NATIVE Floats opaque(Floats a) { return opaque(a.lanes); }  // Clang gives no register to a struct
 #endif
 
+// The outcome of a comparison. Clang 14 would turn a choice by it into fmax, which gives +0 for x < 0 ? 0 : x at -0.
+template <class Mask>
+ACTMATH_NATIVE Mask as_written(Mask m) {
+#ifdef __clang__
+  return opaque(m);
+#else
+  return m;
+#endif
+}
+
 using scalar::and_not;
 
 // Bytes may alias a host's own 16-bit type.
@@ -72,8 +82,8 @@ struct Simd<float> {
     store_64(p, vreinterpret_u8_u16(vshrn_n_u32(ACTMATH_ROUND_AT_BIT(word, 16) | ~equal(a, a), 16)));
   }
 
-  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return vcltq_f32(a, b); }
-  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return vcleq_f32(a, b); }
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return as_written(vcltq_f32(a, b)); }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return as_written(vcleq_f32(a, b)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return vceqq_f32(a, b); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return vbslq_f32(m, a, b); }
 
@@ -138,8 +148,8 @@ struct Simd<double> {
   static ACTMATH_NATIVE Reg sqrt(Reg a) { return vsqrtq_f64(a); }
   static ACTMATH_NATIVE Reg round(Reg a) { return vrndnq_f64(a); }
 
-  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return vcltq_f64(a, b); }
-  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return vcleq_f64(a, b); }
+  static ACTMATH_NATIVE Mask less(Reg a, Reg b) { return as_written(vcltq_f64(a, b)); }
+  static ACTMATH_NATIVE Mask less_equal(Reg a, Reg b) { return as_written(vcleq_f64(a, b)); }
   static ACTMATH_NATIVE Mask equal(Reg a, Reg b) { return vceqq_f64(a, b); }
   static ACTMATH_NATIVE Reg select(Mask m, Reg a, Reg b) { return vbslq_f64(m, a, b); }
   static ACTMATH_NATIVE Reg select_by_sign(Reg s, Reg a, Reg b) {
