@@ -183,6 +183,19 @@ TEST(NormOfFloats, TakesEmptyOperands) {
   EXPECT_EQ(dbias, Floats(3));
 }
 
+TEST(NormOfFloats, AllocatesNothingForRowsOf768) {
+  const NormOp<float> layer{true};
+  for (const Index rows : {1, 64, 300}) {
+    Floats values(rows * 768, 1), gain(768, 1), dgain = gain, dbias = gain;
+    const actmath::View<float> x(values.data(), {rows, 768});
+    const std::size_t before = allocations();
+    layer.forward(x, gain, gain, x);
+    layer.backward(x, gain, x, x, dgain, dbias);
+    EXPECT_EQ(allocations(), before) << rows;
+    EXPECT_EQ(dbias, Floats(768, static_cast<float>(rows)));
+  }
+}
+
 TEST(NormOfFloats, RefusesAParameterOfTheWrongLengthAndABadEpsilon) {
   const Eigen::MatrixXf x = Eigen::MatrixXf::Random(3, 4);
   Eigen::MatrixXf y = x;

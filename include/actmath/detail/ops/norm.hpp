@@ -84,25 +84,25 @@ struct NormOp : RowOp<T> {
     T length;
 
     template <int... k>
-    ACTMATH_INLINE void find(const Rows& rows, T epsilon, Indices<k...> /*unused*/) {
+    ACTMATH_INLINE void find(const Rows& rows, T its_epsilon, Indices<k...> /*unused*/) {
       length = larger<T>(static_cast<T>(rows.length()), 1);
       scale = rows.per_row([](const auto& at) ACTMATH_INLINE_LAMBDA { return at.constant(1); });
       centre = rows.per_row([](const auto& at) ACTMATH_INLINE_LAMBDA { return at.constant(0); });
       for (int sweep = 1;; ++sweep) {
         rows.template reduce<Reduce::kSum>([&](const auto& at) ACTMATH_INLINE_LAMBDA { return terms(at); }, sums[k]...);
         if (sweep == kMaxSweeps) return;
-        const auto is_settled = [&](const auto& at) ACTMATH_INLINE_LAMBDA { return !adjust(at, sweep, epsilon); };
+        const auto is_settled = [&](const auto& at) ACTMATH_INLINE_LAMBDA { return !adjust(at, sweep, its_epsilon); };
         if (ACTMATH_LIKELY(rows.holds_for_all(is_settled))) return;
       }
     }
 
     // Changes the scale or the centre of the rows that need it, and returns which those are.
     template <class At>
-    ACTMATH_INLINE auto adjust(const At& at, int sweep, T epsilon) {
+    ACTMATH_INLINE auto adjust(const At& at, int sweep, T its_epsilon) {
       auto squares = mean(at, kSquares);
       auto factor = at.constant(1);
       if (sweep == 1) {
-        factor = select(squares + epsilon < kTinyVariance, kLargeScale, factor);
+        factor = select(squares + its_epsilon < kTinyVariance, kLargeScale, factor);
         factor = select(squares > Format<T>::kMax, 1 / kLargeScale, factor);
         at.store(scale, factor);
       }
