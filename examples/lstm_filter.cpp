@@ -21,17 +21,29 @@ struct Layer {
   auto gate(Eigen::Index k) { return gates.template segment<kUnits>(k * kUnits); }
 };
 
-// formula() runs the lambda, so it belongs outside of the audio thread.
-const auto kCell = actmath::formula<float>([](auto i, auto f, auto g, auto o, auto state) {
-  const auto next = sigmoid(f) * state + sigmoid(i) * tanh(g);
-  return std::tuple{sigmoid(o) * tanh(next), next};
-});
-
-float process(Layer<float>& layer, float sample) {
-  layer.project(sample);
-  std::tie(layer.h, layer.c) = kCell(layer.gate(0), layer.gate(1), layer.gate(2), layer.gate(3), layer.c);
-  return layer.h.mean();
+// A formula's type has no name, so a function makes the formula, and decltype gives a member its type.
+auto make_cell() {
+  return actmath::formula<float>([](auto i, auto f, auto g, auto o, auto state) {
+    const auto next = sigmoid(f) * state + sigmoid(i) * tanh(g);
+    return std::tuple{sigmoid(o) * tanh(next), next};
+  });
 }
+
+// Its constructor runs the lambda, so it belongs outside of the audio thread.
+class Filter {
+ public:
+  explicit Filter(Layer<float> layer) : layer_(std::move(layer)) {}
+
+  float process(float sample) {
+    layer_.project(sample);
+    std::tie(layer_.h, layer_.c) = cell_(layer_.gate(0), layer_.gate(1), layer_.gate(2), layer_.gate(3), layer_.c);
+    return layer_.h.mean();
+  }
+
+ private:
+  Layer<float> layer_;
+  decltype(make_cell()) cell_ = make_cell();
+};
 
 double reference(Layer<double>& layer, double sample) {
   layer.project(sample);
@@ -43,12 +55,13 @@ double reference(Layer<double>& layer, double sample) {
 }  // namespace
 
 int main() {
-  Layer<float> layer{decltype(layer.recurrent)::Random() / 4, decltype(layer.input)::Random()};
+  const Layer<float> layer{decltype(layer.recurrent)::Random() / 4, decltype(layer.input)::Random()};
   Layer<double> wide{layer.recurrent.cast<double>(), layer.input.cast<double>()};
+  Filter filter(layer);
   int differing = 0;
   for (int t = 0; t < 480; ++t) {
     const float sample = std::sin(0.05F * static_cast<float>(t));
-    differing += std::abs(process(layer, sample) - reference(wide, sample)) < 1e-6 ? 0 : 1;
+    differing += std::abs(filter.process(sample) - reference(wide, sample)) < 1e-6 ? 0 : 1;
   }
   std::printf("%d of 480 samples differ from the reference\n", differing);
   return differing == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
