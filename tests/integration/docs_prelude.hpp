@@ -13,6 +13,7 @@ using Row = Eigen::RowVectorXf&;
       Mat labels, Mat c, Mat next_c, Mat dc, Mat h, Mat dh, Mat dw, Mat moment1, Mat moment2, Row bias, Row dbias,   \
       Row gain, Row dgain, Row alpha, Row dalpha, Eigen::VectorXf &loss, Eigen::VectorXf &column,                    \
       Eigen::VectorXi &target, Eigen::RowVectorX<bool>&keep, const actmath::Elu<float>&op, int n, int m, int step,   \
+      Mat unit, Mat cosines, Mat sines, int groups, int channels, int pixels, int heads, bool in_halves,             \
       MyPool &my_pool
 
 struct MyHalf {

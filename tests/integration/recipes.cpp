@@ -1,5 +1,6 @@
-// The formulas of docs/formulas.md at their edges. `run recipes` copies them from there into recipes.hpp.
+// The recipes of docs/recipes.md at their edges. `run recipes` copies them from there into recipes.hpp.
 #include <actmath/actmath.hpp>
+#include <complex>
 #include <cstdio>
 
 #include "recipes.hpp"
@@ -85,7 +86,7 @@ void expect_rows_near(int line, const Row& got, const Wide& want, double scale) 
 }
 #define EXPECT_ROW(...) expect_rows_near(__LINE__, __VA_ARGS__)
 
-void check_norms() {
+void check_layer_norm() {
   for (const Row& x : edge_rows()) {
     const Row dy = Row::LinSpaced(x.size(), 1, 2);
     const Wide wide = x.cast<double>(), seed = dy.cast<double>(), centred = wide - wide.mean();
@@ -95,11 +96,118 @@ void check_norms() {
     layer_norm.forward(x, 2, 5, y), EXPECT_ROW(y, 2 * unit + 5, 5);
     layer_norm.backward(x, Row::Ones(x.size()).eval(), 5, dy, dx, dgain, actmath::skip);
     EXPECT_ROW(dx, gradient, 2 * factor), EXPECT_ROW(dgain, seed * unit, 2);
+  }
+}
 
-    const double inverse = 1 / std::sqrt(wide.square().mean() + 1e-6);
-    rms_norm.forward(x, 2, y), EXPECT_ROW(y, 2 * wide * inverse, 0);
-    rms_norm.backward(x, 1, dy, dx, actmath::skip);
-    EXPECT_ROW(dx, inverse * (seed - wide * inverse * inverse * (seed * wide).mean()), 2 * inverse);
+// Each group is one of the edge rows, or two channels of one pixel.
+void check_group_norm() {
+  const int n = 2, groups = 2, channels = 4;
+  for (const Row& edge : edge_rows()) {
+    const int pixels = std::max(static_cast<int>(edge.size()) / 2, 1), length = 2 * pixels;
+    const Row group = edge.replicate<2, 1>().head(length), x = group.replicate(n * groups, 1);
+    const Row gain = Row::LinSpaced(channels, 1, 4), bias = gain + 4, dy = Row::LinSpaced(x.size(), 1, 2);
+    Row unit = x, y = x, dx = x, dgain = gain, dbias = gain;
+    CALLS_OF_GROUPNORM
+
+    const Wide centred = group.cast<double>() - group.cast<double>().mean();
+    const double factor = 1 / std::sqrt(centred.square().mean() + 1e-5);
+    const Wide u = centred * factor;
+    Wide want_dgain = Wide::Zero(channels), want_dbias = want_dgain;
+    for (Eigen::Index first = 0; first < x.size(); first += length) {
+      Wide g(length);
+      for (Eigen::Index j = 0; j < length; ++j) {
+        const Eigen::Index channel = (first + j) / pixels % channels;
+        EXPECT(y[first + j], u[j] * gain[channel] + bias[channel], 8);
+        g[j] = double{dy[first + j]} * gain[channel];
+        want_dgain[channel] += dy[first + j] * u[j];
+        want_dbias[channel] += dy[first + j];
+      }
+      EXPECT_ROW(dx.segment(first, length), factor * (g - g.mean() - u * (g * u).mean()), 8 * factor);
+    }
+    EXPECT_ROW(dgain, want_dgain, 4.0 * pixels);
+    EXPECT_ROW(dbias, want_dbias, 0);
+  }
+}
+
+void check_normalise() {
+  std::vector<Row> rows = edge_rows();
+  for (const float size : {0.0F, 1e-30F, 1e-11F, 1e30F}) {
+    rows.emplace_back(Eigen::Array3f(3, -4, 0) * size);
+    rows.emplace_back(Eigen::Array3f(0, -1, 0) * size);
+  }
+  for (const Row& x : rows) {
+    const Row dy = Row::LinSpaced(x.size(), 1, 2);
+    const double norm = x.cast<double>().matrix().norm(), length = std::max(norm, 1e-12);
+    const Wide u = x.cast<double>() / length, seed = dy.cast<double>();
+    Row dx = x;
+    EXPECT_ROW(normalise(x), u, 0);
+    normalise.backward(x, dy, dx);
+    EXPECT_ROW(dx, (norm < length ? seed : seed - u * (u * seed).sum()) / length, 2 / length);
+  }
+}
+
+// Turning back gives the start again, since a rotation's gradient is its inverse.
+void check_rope(bool in_halves) {
+  const int n = 3, heads = 2;
+  for (const int m : {1, 5, 24}) {
+    const Row angles = Row::LinSpaced(Eigen::Index{n} * m, 0, 7), cosines = angles.cos(), sines = angles.sin();
+    const Row start = Row::LinSpaced(angles.size() * heads * 2, -1, 2);
+    Wide want = start.cast<double>();
+    for (int head = 0; head < n * heads; ++head) {
+      for (int j = 0; j < m; ++j) {
+        const int first = head * 2 * m + (in_halves ? j : 2 * j), second = first + (in_halves ? m : 1);
+        const auto turned =
+            std::complex(want[first], want[second]) * std::polar<double>(1, angles[head / heads * m + j]);
+        want[first] = turned.real();
+        want[second] = turned.imag();
+      }
+    }
+    Row x = start, dy = want.cast<float>();
+    CALLS_OF_ROPE
+    EXPECT_ROW(x, want, 2);
+    EXPECT_ROW(dy, start.cast<double>(), 2);
+  }
+}
+
+void check_focal_loss() {
+  for (const double v : {0.0, 0.5, -3.0, 20.0, -20.0, 200.0, -1e30}) {
+    for (const double t : {0.0, 1.0}) {
+      const double sign = 1 - 2 * t, z = sign * v, alpha = 0.75 - t / 2;
+      const double miss = 1 / (1 + std::exp(-z)), entropy = std::max(z, 0.0) + std::log1p(std::exp(-std::abs(z)));
+      float loss = 0, dv = 0;
+      focal.forward(v, t, loss);
+      focal.backward(v, t, 1, dv, actmath::skip);
+      EXPECT(loss, alpha * miss * miss * entropy, 1e-38);
+      EXPECT(dv, sign * alpha * miss * miss * (2 * entropy / (1 + std::exp(z)) + miss), 1e-38);
+    }
+  }
+}
+
+void check_divergence() {
+  const Eigen::Array4f v(-kInf, -1, -0.5, -2), t(0, 0, 0.25, 0.75);
+  Row dv(4);
+  EXPECT(divergence(v, t), 0.25 * (std::log(0.25) + 0.5) + 0.75 * (std::log(0.75) + 2));
+  divergence.backward(v, t, 1, dv, actmath::skip);
+  EXPECT_ROW(dv, -t.cast<double>(), 0);
+  EXPECT(divergence(v, 0 * t), 0);
+  EXPECT(divergence(v, t.reverse()), kInf);
+}
+
+// Equal scores share the weight evenly within the window.
+void check_window() {
+  const int size = 6;
+  for (const int m : {0, 1, 2, 9}) {
+    const Eigen::ArrayXXf x = Eigen::ArrayXXf::Zero(size, size), dy = Eigen::MatrixXf::Identity(size, size);
+    Eigen::ArrayXXf y = x, dx = x;
+    CALLS_OF_WINDOWONBOTHSIDES
+    for (int i = 0; i < size; ++i) {
+      const double p = 1.0 / (std::min(i + m, size - 1) - std::max(i - m, 0) + 1);
+      for (int j = 0; j < size; ++j) {
+        const double weight = std::abs(i - j) <= m ? p : 0;
+        EXPECT(y(i, j), weight);
+        EXPECT(dx(i, j), weight * (dy(i, j) - p));
+      }
+    }
   }
 }
 
@@ -161,7 +269,10 @@ void check_quantise() {
 }  // namespace
 
 int main() {
-  check_cell(), check_snake(), check_dyt(), check_logistic_loss(), check_adamw(), check_quantise();
-  check_norms(), check_soft_entropy(), check_cosine(), check_scores();
+  for (const auto check : {check_cell, check_snake, check_dyt, check_quantise, check_layer_norm, check_group_norm,
+                           check_normalise, check_cosine, check_scores, check_window, check_logistic_loss,
+                           check_focal_loss, check_soft_entropy, check_divergence, check_adamw})
+    check();
+  for (const bool in_halves : {true, false}) check_rope(in_halves);
   return failures == 0 ? 0 : 1;
 }
