@@ -1,4 +1,5 @@
-// The headers after the macros of windows.h, Qt, X11 and termios.h. Eigen comes first, since it refuses some of them.
+// The headers after the macros of windows.h, Qt, Unreal Engine, X11 and termios.h. Eigen comes first, since it refuses
+// some of them.
 #include <Eigen/Core>
 #include <unsupported/Eigen/CXX11/ThreadPool>
 // clang-format off
@@ -24,6 +25,17 @@
 #define emit
 #define foreach for
 #define forever for (;;)
+#define check(expression) { if (!(expression)) std::abort(); }
+#define checkf(expression, format, ...) check(expression)
+#define verify(expression) check(expression)
+#define ensure(expression) (!!(expression))
+#define unimplemented() check(false)
+#define TEXT(text) u##text
+#define LIKELY(condition) (!!(condition))
+#define UNLIKELY(condition) (!!(condition))
+#define RESTRICT __restrict
+#define PI (3.14159265F)
+#define DELTA (0.00001F)
 // NOLINTEND(readability-identifier-naming)
 // clang-format on
 

@@ -10,6 +10,14 @@ namespace {
 
 using Matrix = Eigen::MatrixXf;
 
+#ifdef __EMSCRIPTEN__
+// The whole program has a stack of 64 KB, and the runtime stops it if that overflows.
+template <class Call>
+bool fits(const char* name, Call call) {
+  call();
+  return std::puts(name) >= 0;
+}
+#else
 template <class Call>
 bool fits(const char* name, Call call) {
   constexpr unsigned char kPaint = 0xa5;
@@ -35,6 +43,7 @@ bool fits(const char* name, Call call) {
   std::printf("%s: %td bytes\n", name, used);
   return used > 0 && used <= 65536;
 }
+#endif
 
 template <int kTimes, class Value>
 auto repeated(const Value& y) {

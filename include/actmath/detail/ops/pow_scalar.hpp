@@ -28,7 +28,7 @@ struct PowerLaw {
   static PowerLaw derivative(double e) {
     if (e == 0) return {0, 0, 0, 0};
     PowerLaw law = value(e);
-    add_compensated(law.high, law.low, -1.0);
+    add_compensated<double>(law.high, law.low, -1);
     return {is_nan(e) ? law.high : e, law.high, law.low, 1 - law.parity};
   }
 
@@ -41,7 +41,7 @@ struct PowerLaw {
     const double reciprocal = 1 / e;
     PowerLaw law = value(-reciprocal);
     if (is_finite(reciprocal)) law.low = std::fma(reciprocal, e, -1) / e;
-    add_compensated(law.high, law.low, 1.0);
+    add_compensated<double>(law.high, law.low, 1);
     return {is_nan(e) ? law.high : e, law.high, law.low, parity == 1 ? 0 : law.low == 0 ? value(law.high).parity : 0.5};
   }
 
