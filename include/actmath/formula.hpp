@@ -10,8 +10,8 @@ ACTMATH_BEGIN
 /// input's, and computes in the widest of their computing types. An input may also be a mask, of bool or std::uint8_t.
 ///
 /// f is called once, here, on placeholders, so what it captures is copied now. docs/formulas.md lists what it may use.
-/// Each step is rounded once, and none is merged. A value that is used twice is computed once. Reductions work along
-/// `axis` of the result, counted from the last if negative.
+/// Each step is rounded once, and none is fused with another. A named value is computed once, unless it is cheap and
+/// holds a constant. Reductions work along `axis` of the result, counted from the last if negative.
 template <class Y, class... X, class F>
 [[nodiscard]] ACTMATH_FORCE_INLINE auto formula(F f, [[maybe_unused]] Axis axis = Axis{-1}) {
   using T = std::common_type_t<detail::ComputeOf<Y>, detail::ComputeOf<X>...>;

@@ -80,6 +80,7 @@ class LayerNorm : public detail::NormCalls<T, W, true> {
                                      const Grad<T>& dx, const Grad<W>& dgain, const Grad<W>& dbias,
                                      Executor executor = {}) const {
     using namespace detail;
+    // The bias is no operand here, so dbias is the sum of dy in whatever shape it has.
     Operand sum_of_dy = this->parameter("dbias", dbias, x.shape(), Role::kSummable);
     sum_of_dy.marks.is_sum = dbias.shape() != x.shape();
     this->template run<true>(executor, x, gain, operand("dy", dy, Role::kSeed), operand("dx", dx),

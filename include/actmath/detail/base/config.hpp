@@ -74,7 +74,8 @@ static_assert(sizeof(0.1) == sizeof(double),
     (defined(ACTMATH_HAS_NEON) && defined(__aarch64__))
 #define ACTMATH_FMA_BY_FLAGS 1
 #endif
-#else
+#else  // without ACTMATH_GNU
+// ACTMATH_PLAIN_INTRINSICS says that the compiler has the intrinsics of AVX2, and neither fuses nor regroups them.
 #if defined(_MSC_VER) && !defined(__clang__) && !defined(ACTMATH_PORTABLE)
 #define ACTMATH_FORCE_INLINE __forceinline
 #define ACTMATH_NOINLINE __declspec(noinline)

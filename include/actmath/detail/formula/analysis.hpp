@@ -19,7 +19,7 @@ inline constexpr int kWorkOfSweep = 6;
 struct RuleFacts {
   RowReduction reduction;
   InputUse use;
-  bool is_flat, is_condition, blocks, has_slope;
+  bool is_flat, is_condition, gates_gradient, has_slope;
   int products, parameter_bytes, work;
   unsigned copies_gradient;
   unsigned reads[kMaxArguments];
@@ -34,7 +34,7 @@ struct RuleFacts {
             Rule::kUse,
             Rule::kIsFlat,
             Rule::kIsCondition,
-            Rule::kBlocks,
+            Rule::kGatesGradient,
             Rule::kHasSlope,
             Rule::kProducts,
             Rule::kHasParameters ? static_cast<int>(round_up(sizeof(Rule), 8)) : 0,

@@ -14,10 +14,10 @@ class Frame {
   using T = typename V::Lane;
   using Mask = typename V::Mask;
 
-  // The lanes of the nodes that have any follow each other.
-  static constexpr int lanes_before(int node) {
+  // The masks of the nodes that have one follow each other.
+  static constexpr int masks_before(int node) {
     int count = 0;
-    for (int other = 0; other < node; ++other) count += Nodes::kList.nodes[other].has_lanes ? 1 : 0;
+    for (int other = 0; other < node; ++other) count += Nodes::kList.nodes[other].has_mask ? 1 : 0;
     return count;
   }
 
@@ -30,8 +30,8 @@ class Frame {
     return values_[kNode];
   }
   template <int kNode>
-  ACTMATH_INLINE Mask& lanes() {
-    return lanes_[kNumberOf<lanes_before(kNode)>];
+  ACTMATH_INLINE Mask& mask() {
+    return masks_[kNumberOf<masks_before(kNode)>];
   }
 
   // Evaluates a node that is no operand and no reduction, from those that it takes. With kIsPaired, a step and its
@@ -40,7 +40,7 @@ class Frame {
   ACTMATH_INLINE void evaluate() {
     constexpr NodeKind kKind = Nodes::kList.nodes[kNode].kind;
     constexpr int kNumber = Nodes::kList.nodes[kNode].number;
-    constexpr bool kHasLanes = Nodes::kList.nodes[kNode].has_lanes;
+    constexpr bool kHasMask = Nodes::kList.nodes[kNode].has_mask;
     constexpr int kFirst = kTaken<kNode, 0>;
     constexpr int kSecond = kTaken<kNode, 1>;
     if constexpr (kKind == NodeKind::kStep || kKind == NodeKind::kSlope || kKind == NodeKind::kTerm) {
@@ -49,16 +49,16 @@ class Frame {
     } else if constexpr (kKind == NodeKind::kHelper) {
       V arguments[] = {taken<kNode, 0>(), taken<kNode, 1>(), taken<kNode, 2>(), taken<kNode, 3>()};
       values_[kNode] = value_of_helper<static_cast<Helper>(kNumber)>(arguments, length_);
-      if constexpr (kHasLanes) lanes<kNode>() = lanes<kFirst>();
+      if constexpr (kHasMask) mask<kNode>() = mask<kFirst>();
     } else if constexpr (kKind == NodeKind::kPlus) {
       values_[kNode] = values_[kFirst] + values_[kSecond];
-      if constexpr (kHasLanes) lanes<kNode>() = lanes<kFirst>() | lanes<kSecond>();
+      if constexpr (kHasMask) mask<kNode>() = mask<kFirst>() | mask<kSecond>();
     } else if constexpr (kKind == NodeKind::kFlag) {
-      values_[kNode] = only_where(lanes<kFirst>(), V(1));
+      values_[kNode] = only_where(mask<kFirst>(), V(1));
     } else {
       static_assert(kKind == NodeKind::kFlagged);
       values_[kNode] = values_[kFirst];
-      lanes<kNode>() = values_[kSecond] > 0;
+      mask<kNode>() = values_[kSecond] > 0;
     }
   }
 
@@ -95,7 +95,7 @@ class Frame {
     } else if constexpr (kTaken<kNode, k> == kNoNode) {
       return V(entry.constants[k]);
     } else if constexpr (kIsCondition) {
-      return lanes<kTaken<kNode, k>>();
+      return mask<kTaken<kNode, k>>();
     } else {
       return value<kTaken<kNode, k>>();
     }
@@ -107,7 +107,7 @@ class Frame {
     if constexpr (kKind == NodeKind::kTerm) {
       set_term<kNode, Rule, kZeroAbsorbs>(argument<kNode, Rule, k>(entry)...);
     } else if constexpr (Rule::kIsCondition) {
-      lanes<kNode>() = Rule::value(argument<kNode, Rule, k>(entry)...);
+      mask<kNode>() = Rule::value(argument<kNode, Rule, k>(entry)...);
     } else if constexpr (kKind == NodeKind::kStep && kIsPaired) {
       auto point = program_.template rule_of<Rule>(entry).point(argument<kNode, Rule, k>(entry)...);
       values_[kNode] = point.value;
@@ -124,23 +124,23 @@ class Frame {
   ACTMATH_INLINE void set_term(const Arguments&... arguments) {
     constexpr int kFor = Nodes::kList.nodes[kNode].argument;
     constexpr int kGradient = kTaken<kNode, kOwnGradient>;
-    constexpr bool kGradientHasLanes = Nodes::kList.nodes[kGradient].has_lanes;
+    constexpr bool kGradientHasMask = Nodes::kList.nodes[kGradient].has_mask;
     Point<V> at{taken<kNode, kOwnValue>(), taken<kNode, kOwnSlope>()};
     values_[kNode] = Rule::template vjp<kFor>(ChainProduct<kZeroAbsorbs>{}, values_[kGradient], at, arguments...);
-    if constexpr (Rule::kBlocks && kGradientHasLanes) {
-      lanes<kNode>() = lanes<kGradient>() & Rule::template passes<kFor>(at, arguments...);
-    } else if constexpr (Rule::kBlocks) {
-      lanes<kNode>() = Rule::template passes<kFor>(at, arguments...);
-    } else if constexpr (kGradientHasLanes) {
-      lanes<kNode>() = lanes<kGradient>();
+    if constexpr (Rule::kGatesGradient && kGradientHasMask) {
+      mask<kNode>() = mask<kGradient>() & Rule::template passes<kFor>(at, arguments...);
+    } else if constexpr (Rule::kGatesGradient) {
+      mask<kNode>() = Rule::template passes<kFor>(at, arguments...);
+    } else if constexpr (kGradientHasMask) {
+      mask<kNode>() = mask<kGradient>();
     }
-    if constexpr (Rule::kBlocks || kGradientHasLanes) values_[kNode] = only_where(lanes<kNode>(), values_[kNode]);
+    if constexpr (Rule::kGatesGradient || kGradientHasMask) values_[kNode] = only_where(mask<kNode>(), values_[kNode]);
   }
 
   const Program& program_;
   T length_;
   V values_[Nodes::kList.size];
-  Mask lanes_[larger(lanes_before(Nodes::kList.size), 1)];
+  Mask masks_[larger(masks_before(Nodes::kList.size), 1)];
 };
 
 // Whether a node is a step or its slope, and both are among those that `is_computed`.

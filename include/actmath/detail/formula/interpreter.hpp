@@ -35,12 +35,12 @@ ACTMATH_INLINE void pass_back(const BoundStep& bound, Indices<k...> /*unused*/) 
   if constexpr (!Rule::kIsFlat && !kTakesCondition<Rule, kTo>) {
     if (bound.is_constant(kTo)) return;
     const auto& own = bound.own();
-    auto lanes = own.lanes;
-    if constexpr (Rule::kBlocks) lanes = lanes & Rule::template passes<kTo>(own, argument<k>(bound)...);
+    auto lanes = own.mask;
+    if constexpr (Rule::kGatesGradient) lanes = lanes & Rule::template passes<kTo>(own, argument<k>(bound)...);
     auto term = Rule::template vjp<kTo>(AbsorbingProduct{}, own.gradient, own, argument<k>(bound)...);
     auto& to = bound.of(kTo);
     to.gradient = to.gradient + only_where(lanes, term);
-    to.lanes = to.lanes | lanes;
+    to.mask = to.mask | lanes;
   }
 }
 
@@ -113,13 +113,13 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   ACTMATH_INLINE void run_backward() const {
     for_each_register(Program::kOutputs, Vectors::kDy, [&](int k, int r, const T* p) ACTMATH_INLINE_LAMBDA {
       output(k, r).gradient = output(k, r).gradient + V::load(p);
-      output(k, r).lanes = V(0) < 1;
+      output(k, r).mask = V(0) < 1;
     });
     for (int i = program_.size - 1; i >= 0; --i) {
       visit(i, [](const auto& bound, auto arguments) ACTMATH_INLINE_LAMBDA { step_backward(bound, arguments); });
     }
     for_each_register(kInputs, Vectors::kDerivatives, [&](int k, int r, T* p) ACTMATH_INLINE_LAMBDA {
-      only_where(input(k, r).lanes, input(k, r).gradient).store(p);
+      only_where(input(k, r).mask, input(k, r).gradient).store(p);
     });
   }
 
@@ -127,7 +127,7 @@ class Interpreter<Backend, Program, kInputs, kGoal, Types<Rules...>, Indices<kRu
   static ACTMATH_INLINE void clear_gradient([[maybe_unused]] StepValues<V>& value) {
     if constexpr (has_gradients(kGoal)) {
       value.gradient = T(-0.0);
-      value.lanes = V(0) < 0;
+      value.mask = V(0) < 0;
     }
   }
 

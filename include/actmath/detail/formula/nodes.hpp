@@ -36,12 +36,12 @@ struct Node {
   int number = 0;  // of the operand, the step, the Helper or the Reduce
   int takes[kMaxTaken] = {kNoNode, kNoNode, kNoNode, kNoNode, kNoNode, kNoNode};
   int argument = 0;  // that a gradient term is for
-  // A gradient may count in some lanes only, and is +0 in the others. A condition has nothing but its lanes.
-  bool has_lanes = false;
+  // A gradient with a mask counts only in its lanes, and is +0 in the others. A condition has nothing but a mask.
+  bool has_mask = false;
   bool is_condition = false;
   // Whether it is a gradient that has been through a product, and so may have met zero times infinity.
   bool is_multiplied = false;
-  bool is_dy = false;  // whether it is a dy, but for its sign and its lanes
+  bool is_dy = false;  // whether it is a dy, but for its sign and its mask
   Level level = Level::kFixed;
   int depth = 0;  // the number of reductions, one after the other, that it waits for
   int work = 1;
@@ -64,7 +64,7 @@ class NodeList {
   template <int... kOutput>
   constexpr NodeList(const Analysis<kSteps>& graph, Indices<kOutput...> /*unused*/, int inputs, unsigned wanted) {
     for (int value = 0; value < kValues; ++value) {
-      values_[value] = slopes_[value] = gradients_[value] = from_elements_[value] = kNoNode;
+      value_node_[value] = slope_node_[value] = gradient_node_[value] = from_elements_[value] = kNoNode;
       requires_gradient_[value] = value < kMaxInputs && OperandSet{wanted}.contains(value);
     }
     for (int i = 0; i < kSteps; ++i) add_step(graph, i);
@@ -72,7 +72,7 @@ class NodeList {
     int k = 0;
     for (const int value : {kOutput...}) {
       outputs[k] = node_of(graph, value);
-      if (requires_gradient_[value]) accumulate(gradients_[value], add_dy(inputs + k, graph.level[value]));
+      if (requires_gradient_[value]) accumulate(gradient_node_[value], add_dy(inputs + k, graph.level[value]));
       ++k;
     }
     for (int i = kSteps - 1; i >= 0; --i) add_terms(graph, i);
@@ -104,10 +104,10 @@ class NodeList {
   constexpr int add(NodeKind kind, int number, int a, int b = kNoNode, int c = kNoNode, int d = kNoNode) {
     return add({kind, number, {a, b, c, d, kNoNode, kNoNode}});
   }
-  // A helper has the lanes of its first argument.
+  // A helper has the mask of its first argument.
   constexpr int add(Helper helper, int a, int b = kNoNode, int c = kNoNode, int d = kNoNode) {
     const int node = add(NodeKind::kHelper, static_cast<int>(helper), a, b, c, d);
-    nodes[node].has_lanes = a != kNoNode && nodes[a].has_lanes;
+    nodes[node].has_mask = a != kNoNode && nodes[a].has_mask;
     if (helper == Helper::kExpTerm) nodes[node].work = kWorkOfExp;
     return node;
   }
@@ -127,8 +127,8 @@ class NodeList {
 
   // An input is read where it is first needed, so that it takes no register before that.
   constexpr int node_of(const Analysis<kSteps>& graph, int value) {
-    if (values_[value] == kNoNode) values_[value] = add_operand(value, graph.level[value]);
-    return values_[value];
+    if (value_node_[value] == kNoNode) value_node_[value] = add_operand(value, graph.level[value]);
+    return value_node_[value];
   }
 
   constexpr void add_step(const Analysis<kSteps>& graph, int i) {
@@ -142,17 +142,17 @@ class NodeList {
       requires_gradient_[own] = requires_gradient_[own] || (requires_gradient_[argument] && !rule.is_flat);
     }
     if (rule.reduces()) return add_reduction(rule.reduction, own, node.takes[0]);
-    node.has_lanes = node.is_condition = rule.is_condition;
+    node.has_mask = node.is_condition = rule.is_condition;
     node.work = rule.work;
-    values_[own] = add(node);
+    value_node_[own] = add(node);
     node.kind = NodeKind::kSlope;
-    if (rule.has_slope && requires_gradient_[own]) slopes_[own] = add(node);
+    if (rule.has_slope && requires_gradient_[own]) slope_node_[own] = add(node);
   }
 
   // It also notes each element's weight in the gradient, and what else the gradient of the row needs.
   constexpr void add_reduction(RowReduction reduction, int own, int x) {
-    if (reduction == RowReduction::kSum) values_[own] = add(Reduce::kSum, x);
-    if (reduction == RowReduction::kMean) values_[own] = add(Helper::kMean, add(Reduce::kSum, x));
+    if (reduction == RowReduction::kSum) value_node_[own] = add(Reduce::kSum, x);
+    if (reduction == RowReduction::kMean) value_node_[own] = add(Helper::kMean, add(Reduce::kSum, x));
     if (reduction == RowReduction::kMax) add_maximum(own, x);
     if (reduction == RowReduction::kLogSumExp) add_log_sum_exp(own, x);
   }
@@ -160,9 +160,9 @@ class NodeList {
   constexpr void add_maximum(int own, int x) {
     const int maximum = add(Reduce::kMax, x);
     const int has_nan = add(Reduce::kMax, add(Helper::kIsNan, x));
-    values_[own] = add(Helper::kLargest, maximum, has_nan);
-    slopes_[own] = add(Helper::kIsTie, x, values_[own]);
-    for_seed_[own] = add(Reduce::kSum, slopes_[own]);
+    value_node_[own] = add(Helper::kLargest, maximum, has_nan);
+    slope_node_[own] = add(Helper::kIsTie, x, value_node_[own]);
+    for_seed_[own] = add(Reduce::kSum, slope_node_[own]);
   }
 
   constexpr void add_log_sum_exp(int own, int x) {
@@ -174,9 +174,9 @@ class NodeList {
     const int all = add(Reduce::kPreciseSum, term);
     const int lesser = add(Reduce::kPreciseSum, add(Helper::kLesserTerm, x, maximum, term));
     const int largest_term = add(Helper::kExpTerm, maximum, base, floor, shifter);
-    values_[own] = add(Helper::kLogOfSum, maximum, largest_term, all, lesser);
+    value_node_[own] = add(Helper::kLogOfSum, maximum, largest_term, all, lesser);
     const int reciprocal = add(Helper::kReciprocal, all);
-    slopes_[own] = add(Helper::kProbability, term, reciprocal, add(Helper::kRemainder, reciprocal, all));
+    slope_node_[own] = add(Helper::kProbability, term, reciprocal, add(Helper::kRemainder, reciprocal, all));
     for_seed_[own] = maximum;
   }
 
@@ -185,21 +185,21 @@ class NodeList {
       gradient = term;
       return;
     }
-    const bool has_lanes = nodes[gradient].has_lanes && nodes[term].has_lanes;
+    const bool has_mask = nodes[gradient].has_mask && nodes[term].has_mask;
     gradient = add(NodeKind::kPlus, 0, gradient, term);
-    nodes[gradient].has_lanes = has_lanes;
+    nodes[gradient].has_mask = has_mask;
   }
 
   // A row value gets the sum of what the elements give it, and then the terms of other row values.
   constexpr int gradient_of(int value) {
     const int terms = from_elements_[value];
-    if (terms == kNoNode) return gradients_[value];
+    if (terms == kNoNode) return gradient_node_[value];
     int total = add(Reduce::kSum, terms);
-    if (nodes[terms].has_lanes) {
+    if (nodes[terms].has_mask) {
       total = add(NodeKind::kFlagged, 0, total, add(Reduce::kMax, add(NodeKind::kFlag, 0, terms)));
-      nodes[total].has_lanes = true;
+      nodes[total].has_mask = true;
     }
-    if (gradients_[value] != kNoNode) accumulate(total, gradients_[value]);
+    if (gradient_node_[value] != kNoNode) accumulate(total, gradient_node_[value]);
     return total;
   }
 
@@ -219,12 +219,12 @@ class NodeList {
     term.argument = k;
     for (int j = 0; j < kMaxArguments; ++j) {
       const int argument = graph.steps[i].arguments[j];
-      if (argument >= 0 && OperandSet{rule.reads[k]}.contains(j)) term.takes[j] = values_[argument];
+      if (argument >= 0 && OperandSet{rule.reads[k]}.contains(j)) term.takes[j] = value_node_[argument];
     }
-    if ((rule.reads[k] & kReadsValue) != 0) term.takes[kOwnValue] = values_[own];
-    if ((rule.reads[k] & kReadsSlope) != 0) term.takes[kOwnSlope] = slopes_[own];
+    if ((rule.reads[k] & kReadsValue) != 0) term.takes[kOwnValue] = value_node_[own];
+    if ((rule.reads[k] & kReadsSlope) != 0) term.takes[kOwnSlope] = slope_node_[own];
     term.takes[kOwnGradient] = gradient;
-    term.has_lanes = rule.blocks || nodes[gradient].has_lanes;
+    term.has_mask = rule.gates_gradient || nodes[gradient].has_mask;
     term.is_multiplied = rule.products > 0;
     term.is_dy = nodes[gradient].is_dy && rule.products == 0;
     if (rule.products > (nodes[gradient].is_dy ? 1 : 0)) multiplies_only_dy = false;
@@ -242,15 +242,15 @@ class NodeList {
       const int to = graph.steps[i].arguments[k];
       if (to < 0 || !requires_gradient_[to]) continue;
       const bool is_summed = visits_elements && graph.level[to] == Level::kRow;
-      accumulate(is_summed ? from_elements_[to] : gradients_[to], add_term(graph, i, k, seed));
+      accumulate(is_summed ? from_elements_[to] : gradient_node_[to], add_term(graph, i, k, seed));
     }
   }
 
   // The nodes of each of the graph's values.
-  int values_[kValues] = {};
-  int slopes_[kValues] = {};
+  int value_node_[kValues] = {};
+  int slope_node_[kValues] = {};
   int for_seed_[kValues] = {};       // of a reduction
-  int gradients_[kValues] = {};      // so far
+  int gradient_node_[kValues] = {};  // so far
   int from_elements_[kValues] = {};  // of a row value: the terms to sum along the row
   bool requires_gradient_[kValues] = {};
 };

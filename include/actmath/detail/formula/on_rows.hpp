@@ -48,38 +48,38 @@ struct Scheduled {
 };
 
 // One run of a formula over a group. `In` are the types of the inputs and the dys, and `Out` those of the results.
-template <class Plan, class Rows, class In, class Out>
-class FormulaOverRows {
-  using Nodes = typename Plan::Nodes;
+template <class Sweeps, class Rows, class In, class Out>
+class FormulaRun {
+  using Nodes = typename Sweeps::Nodes;
   using Program = typename Nodes::Program;
   using T = typename Program::Lane;
   static constexpr int kFirstResult = count_of(typename In::Positions{});
 
  public:
-  ACTMATH_CALL_INLINE FormulaOverRows(const Program& program, const Rows& rows)
+  ACTMATH_CALL_INLINE FormulaRun(const Program& program, const Rows& rows)
       : program_(program), rows_(rows), length_(static_cast<T>(rows.length())), keeps_scratch_(rows.keeps_scratch()) {}
 
   template <int... kPhase, int... kResult>
   ACTMATH_INLINE void run(Indices<kPhase...> /*unused*/, Indices<kResult...> /*unused*/) {
-    (run_phase<kPhase>(MakeIndices<Plan::kSchedule.phases[kPhase].count>{}, Indices<kResult...>{}), ...);
-    if constexpr (!Plan::kResults.of_rows.empty()) {
+    (run_phase<kPhase>(MakeIndices<Sweeps::kSchedule.phases[kPhase].count>{}, Indices<kResult...>{}), ...);
+    if constexpr (!Sweeps::kResults.of_rows.empty()) {
       rows_.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA { (write_row_result<kResult>(at), ...); });
     }
   }
 
  private:
   template <int kPhase, int k>
-  static constexpr int kTarget = Plan::kSchedule.targets[Plan::kSchedule.phases[kPhase].first + k];
+  static constexpr int kTarget = Sweeps::kSchedule.targets[Sweeps::kSchedule.phases[kPhase].first + k];
   template <int kPhase, int k>
-  static constexpr int kSource = Plan::kSchedule.source(Nodes::kList, kPhase, k);
+  static constexpr int kSource = Sweeps::kSchedule.source(Nodes::kList, kPhase, k);
   template <int kNode>
-  static constexpr int kHeldValue = Plan::kSchedule.held_value[kNode];
+  static constexpr int kHeldValue = Sweeps::kSchedule.held_value[kNode];
   template <int kNode>
-  static constexpr int kHeldLanes = Plan::kSchedule.held_lanes[kNode];
+  static constexpr int kHeldMask = Sweeps::kSchedule.held_mask[kNode];
   template <int kNode>
-  static constexpr int kScratchRow = Plan::kSchedule.scratch_row[kNode];
+  static constexpr int kScratchRow = Sweeps::kSchedule.scratch_row[kNode];
   template <int kResult>
-  static constexpr bool kIsRowResult = Plan::kResults.of_rows.contains(kResult);
+  static constexpr bool kIsRowResult = Sweeps::kResults.of_rows.contains(kResult);
   template <int kResult>
   using OutputFor = Output<TypeAt<kResult, Out>, kFirstResult + kResult>;
   template <class At>
@@ -87,8 +87,8 @@ class FormulaOverRows {
 
   template <int kPhase, int... k, int... kResult>
   ACTMATH_INLINE void run_phase(Indices<k...> /*unused*/, Indices<kResult...> /*unused*/) {
-    constexpr PhaseKind kKind = Plan::kSchedule.phases[kPhase].kind;
-    static constexpr bool kMultiplies = Plan::template Work<kPhase, false>::kAll.multiplies;
+    constexpr PhaseKind kKind = Sweeps::kSchedule.phases[kPhase].kind;
+    static constexpr bool kMultiplies = Sweeps::template Work<kPhase, false>::kAll.multiplies;
     if constexpr (kKind == PhaseKind::kRowValues) {
       rows_.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
         FrameAt<decltype(at)> frame(program_, length_);
@@ -127,17 +127,17 @@ class FormulaOverRows {
         }
         return terms_of(frame.template value<kTerms>()...);
       };
-      rows_.template reduce<Plan::kSchedule.phases[kPhase].reduce>(terms, found...);
+      rows_.template reduce<Sweeps::kSchedule.phases[kPhase].reduce>(terms, found...);
       if (!kMultiplies || zero_absorbs || rows_.holds_for_all(are_numbers)) return;
     }
   }
 
   template <int kPhase, bool kZeroAbsorbs, class At, class ItsFrame>
   ACTMATH_INLINE void evaluate(const At& at, ItsFrame& frame) const {
-    using Work = typename Plan::template Work<kPhase, false>;
+    using Work = typename Sweeps::template Work<kPhase, false>;
     using Order = typename Work::Order;
     if constexpr (Work::kAll.reads_saved) {
-      using Recomputing = typename Plan::template Work<kPhase, true>;
+      using Recomputing = typename Sweeps::template Work<kPhase, true>;
       if (ACTMATH_LIKELY(keeps_scratch_)) {
         read_saved<Work>(at, frame, Order{});
       } else {
@@ -145,7 +145,7 @@ class FormulaOverRows {
       }
     }
     run_nodes<Work, kZeroAbsorbs>(at, frame, Order{});
-    if constexpr (Plan::kSchedule.scratch_rows > 0) save<kPhase>(at, frame, Order{});
+    if constexpr (Sweeps::kSchedule.scratch_rows > 0) save<kPhase>(at, frame, Order{});
   }
 
   template <class Work, bool kZeroAbsorbs, class At, class ItsFrame, int... kNode>
@@ -170,7 +170,7 @@ class FormulaOverRows {
       frame.template value<kNode>() = at(Input<TypeAt<kPosition, In>, kPosition>{});
     } else if constexpr (kAction == Action::kReadHeld) {
       if constexpr (kHeldValue<kNode> != kNotKept) frame.template value<kNode>() = at(held_[kHeldValue<kNode>]);
-      if constexpr (kHeldLanes<kNode> != kNotKept) frame.template lanes<kNode>() = at(held_[kHeldLanes<kNode>]) > 0;
+      if constexpr (kHeldMask<kNode> != kNotKept) frame.template mask<kNode>() = at(held_[kHeldMask<kNode>]) > 0;
     }
   }
 
@@ -188,7 +188,7 @@ class FormulaOverRows {
   ACTMATH_INLINE void save(const At& at, ItsFrame& frame, Indices<kNode...> /*unused*/) const {
     const auto write = [&](auto node) ACTMATH_INLINE_LAMBDA {
       constexpr int kAt = only_index(decltype(node){});
-      if constexpr (kScratchRow<kAt> != kNotKept && Plan::kSchedule.saved_in[kAt] == kPhase) {
+      if constexpr (kScratchRow<kAt> != kNotKept && Sweeps::kSchedule.saved_in[kAt] == kPhase) {
         if (ACTMATH_LIKELY(keeps_scratch_)) at.store(ScratchRow<kScratchRow<kAt>>{}, frame.template value<kAt>());
       }
     };
@@ -198,21 +198,21 @@ class FormulaOverRows {
   template <int kNode, class At, class ItsFrame>
   ACTMATH_INLINE void hold(const At& at, ItsFrame& frame) {
     if constexpr (kHeldValue<kNode> != kNotKept) at.store(held_[kHeldValue<kNode>], frame.template value<kNode>());
-    if constexpr (kHeldLanes<kNode> != kNotKept) {
-      at.store(held_[kHeldLanes<kNode>], only_where(frame.template lanes<kNode>(), at.constant(1)));
+    if constexpr (kHeldMask<kNode> != kNotKept) {
+      at.store(held_[kHeldMask<kNode>], only_where(frame.template mask<kNode>(), at.constant(1)));
     }
   }
 
   template <int kResult, class At, class ItsFrame>
   static ACTMATH_INLINE void write_result([[maybe_unused]] const At& at, [[maybe_unused]] ItsFrame& frame) {
     if constexpr (!kIsRowResult<kResult>)
-      at.store(OutputFor<kResult>{}, frame.template value<Plan::kResults.nodes[kResult]>());
+      at.store(OutputFor<kResult>{}, frame.template value<Sweeps::kResults.nodes[kResult]>());
   }
 
   // The gradient of an input that nothing depends on is a constant, and so is not held.
   template <int kResult, class At>
   ACTMATH_INLINE void write_row_result([[maybe_unused]] const At& at) const {
-    constexpr int kHeld = kHeldValue<Plan::kResults.nodes[kResult]>;
+    constexpr int kHeld = kHeldValue<Sweeps::kResults.nodes[kResult]>;
     if constexpr (kIsRowResult<kResult> && kHeld != kNotKept) {
       at.store(OutputFor<kResult>{}, at(held_[kHeld]));
     } else if constexpr (kIsRowResult<kResult>) {
@@ -224,7 +224,7 @@ class FormulaOverRows {
   const Rows& rows_;
   T length_;
   bool keeps_scratch_;
-  typename Rows::Values held_[larger(Plan::kSchedule.held_count, 1)];
+  typename Rows::Values held_[larger(Sweeps::kSchedule.held_count, 1)];
 };
 
 }  // namespace trace
@@ -232,27 +232,27 @@ class FormulaOverRows {
 // The operands are the inputs, and then the outputs, or the dys and the wanted gradients.
 template <class Program, int kInputCount, unsigned kWanted, class In, class Out, bool kIsFallback = false>
 struct FormulaOnRows : RowOp<typename Program::Lane> {
-  using Plan = trace::Scheduled<Program, kInputCount, kWanted>;
+  using Sweeps = trace::Scheduled<Program, kInputCount, kWanted>;
   static constexpr int kInputs = count_of(typename In::Positions{});
-  static constexpr int kOperands = kInputs + Plan::kResults.count;
+  static constexpr int kOperands = kInputs + Sweeps::kResults.count;
   static constexpr bool kSums = true;
   static constexpr bool kIsRare = kIsFallback;
-  static constexpr int kSumsPerSweep = Plan::kSchedule.most_sums;
-  static constexpr int kScratchRows = Plan::kSchedule.scratch_rows;
+  static constexpr int kSumsPerSweep = Sweeps::kSchedule.most_sums;
+  static constexpr int kScratchRows = Sweeps::kSchedule.scratch_rows;
   static constexpr int kBlockRegisters = kWanted == 0 && kSumsPerSweep == 1 ? 4 : 2;  // more would spill
   static constexpr int kMaxBlockBytes = Program::kFacts.max_block_bytes;
 
   // The held values take at most 8 KB, unless the fewest rows need more.
   static constexpr int kMaxRowsAcross = static_cast<int>(
-      clamped(round_down(8192 / sizeof(typename Program::Lane) / larger(Plan::kSchedule.held_count, 1), 16), 16,
+      clamped(round_down(8192 / sizeof(typename Program::Lane) / larger(Sweeps::kSchedule.held_count, 1), 16), 16,
               RowOp<typename Program::Lane>::kMaxRowsAcross));
 
   const Program& program;
 
   template <class Rows>
   ACTMATH_INLINE void operator()(const Rows& rows) const {
-    trace::FormulaOverRows<Plan, Rows, In, Out>(program, rows)
-        .run(MakeIndices<Plan::kSchedule.phase_count>{}, typename Out::Positions{});
+    trace::FormulaRun<Sweeps, Rows, In, Out>(program, rows)
+        .run(MakeIndices<Sweeps::kSchedule.phase_count>{}, typename Out::Positions{});
   }
 };
 

@@ -23,7 +23,7 @@ struct Mean : Reducer<RowReduction::kMean> {
 
 // The ties share the gradient.
 struct Maximum : Reducer<RowReduction::kMax> {
-  static constexpr bool kBlocks = true;
+  static constexpr bool kGatesGradient = true;
   static constexpr unsigned reads(int /*k*/) { return kReadsSlope; }
 
   template <int k, class V>

@@ -2,7 +2,7 @@
 //   value(arguments...), and with kHasSlope also point(arguments...), which gives a derivative too;
 //   vjp<k>(times, d, at, arguments...): the gradient term of argument k, which is d times the derivative by it, where
 //     `at` has the step's own value and slope;
-//   with kBlocks, passes<k>(at, arguments...): the lanes in which argument k has any effect;
+//   with kGatesGradient, passes<k>(at, arguments...): the lanes in which argument k has any effect;
 //   with kIsCurved, curvature(y1, at, arguments, tangents): the terms of y'' that are products of first derivatives,
 //     where y1 is y'.
 #pragma once
@@ -51,7 +51,7 @@ struct Rule {
   static constexpr unsigned kConditions = 0;  // a bit for each argument that is a condition
   static constexpr bool kIsCondition = false;
   static constexpr bool kIsFlat = false;  // whether it passes no gradient on
-  static constexpr bool kBlocks = false;
+  static constexpr bool kGatesGradient = false;
   static constexpr int kProducts = 0;  // how often vjp() uses `times` in a row
   static constexpr bool kIsCurved = false;
   static constexpr bool kHasSlope = false;
@@ -280,7 +280,7 @@ struct RaiseToNumber : Raise {
 };
 
 struct Magnitude : Rule<1> {
-  static constexpr bool kBlocks = true;
+  static constexpr bool kGatesGradient = true;
   static constexpr unsigned reads(int /*k*/) { return 0b1; }
 
   template <class V>
@@ -299,7 +299,7 @@ struct Magnitude : Rule<1> {
 
 struct Select : Rule<3> {
   static constexpr unsigned kConditions = 1;
-  static constexpr bool kBlocks = true;
+  static constexpr bool kGatesGradient = true;
   static constexpr unsigned reads(int /*k*/) { return 0b1; }
 
   template <class V>
@@ -316,7 +316,7 @@ struct Select : Rule<3> {
 // A NaN on either side comes out. A tie gives the first argument, and sends half of the gradient to each.
 template <bool kLargest>
 struct Extreme : Rule<2> {
-  static constexpr bool kBlocks = true;
+  static constexpr bool kGatesGradient = true;
   static constexpr unsigned reads(int /*k*/) { return 0b11; }
 
   template <class V>
@@ -444,7 +444,7 @@ struct Activate : Curved<1, Math::kCost> {
   // Unlike Gelu's value, its derivatives run faster in wider blocks.
   static constexpr Cost kCost = kDerives ? smaller(Math::kCost, Cost::kExp) : Math::kCost;
   static constexpr bool kHasSlope = true;
-  static constexpr bool kBlocks = Math::kHasFlats;
+  static constexpr bool kGatesGradient = Math::kHasFlats;
   static constexpr bool kHasParameters = sizeof(Math) > sizeof(FunctorDefaults);
   static constexpr bool kFewLiveValues = Math::kFewLiveValues || Math::kCost == Cost::kCopy;
   static constexpr int kMaxBlockBytes = Math::kMaxBlockBytes;

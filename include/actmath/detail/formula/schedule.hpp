@@ -37,7 +37,7 @@ class Schedule {
 
   // The group holds the row values that elements, later phases or the results need, in numbered Values.
   int held_value[kCapacity] = {};
-  int held_lanes[kCapacity] = {};
+  int held_mask[kCapacity] = {};
   int held_count = 0;
 
   // A costly node that several sweeps need is saved in a numbered scratch row by the first of them.
@@ -62,7 +62,7 @@ class Schedule {
   }
 
   [[nodiscard]] constexpr bool is_held(int node) const {
-    return held_value[node] != kNotKept || held_lanes[node] != kNotKept;
+    return held_value[node] != kNotKept || held_mask[node] != kNotKept;
   }
 
   // The node whose values a phase's target k stands for: itself, or the terms of a reduction.
@@ -86,7 +86,7 @@ class Schedule {
     for (int node = 0; node < list.size; ++node) {
       const bool holds = is_wanted[node] && list.nodes[node].level == Level::kRow;
       held_value[node] = holds && !list.nodes[node].is_condition ? held_count++ : kNotKept;
-      held_lanes[node] = holds && list.nodes[node].has_lanes ? held_count++ : kNotKept;
+      held_mask[node] = holds && list.nodes[node].has_mask ? held_count++ : kNotKept;
     }
   }
 
@@ -170,8 +170,8 @@ class Schedule {
       const bool is_slope = list.nodes[node].kind == NodeKind::kSlope;
       const Phases with_step = users[node] | (is_slope ? users[node - 1] : 0);
       const bool can_wait = !is_slope && takers[node] == 1 && users[last_taker[node]] == users[node] &&
-                            !list.nodes[last_taker[node]].has_lanes;
-      is_saved[node] = work[node] == kWorthSaving && with_step != first_of(with_step) && !list.nodes[node].has_lanes &&
+                            !list.nodes[last_taker[node]].has_mask;
+      is_saved[node] = work[node] == kWorthSaving && with_step != first_of(with_step) && !list.nodes[node].has_mask &&
                        !can_wait && chosen < kMaxScratchRows;
       chosen += is_saved[node] ? 1 : 0;
     }

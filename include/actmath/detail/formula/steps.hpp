@@ -15,7 +15,7 @@ namespace trace {
 template <class V>
 struct StepValues : Point<V> {
   V gradient;
-  typename V::Mask lanes;  // those in which a condition holds, or those in which a number's gradient counts
+  typename V::Mask mask;  // the lanes in which a condition holds, or in which a number's gradient counts
 };
 
 template <class Rule, int k>
@@ -24,7 +24,7 @@ inline constexpr bool kTakesCondition = OperandSet{Rule::kConditions}.contains(k
 template <int k, class BoundStep>
 ACTMATH_INLINE auto argument(const BoundStep& bound) {
   if constexpr (kTakesCondition<typename BoundStep::Rule, k>) {
-    return bound.is_constant(k) ? bound.constant(k) > 0 : bound.of(k).lanes;
+    return bound.is_constant(k) ? bound.constant(k) > 0 : bound.of(k).mask;
   } else {
     return bound.is_constant(k) ? bound.constant(k) : bound.of(k).value;
   }
@@ -35,7 +35,7 @@ template <bool kDerives, class BoundStep, int... k>
 ACTMATH_INLINE void step_forward(const BoundStep& bound, Indices<k...> /*unused*/) {
   auto& own = bound.own();
   if constexpr (BoundStep::Rule::kIsCondition) {
-    own.lanes = BoundStep::Rule::value(argument<k>(bound)...);
+    own.mask = BoundStep::Rule::value(argument<k>(bound)...);
   } else if constexpr (kDerives && BoundStep::Rule::kHasSlope) {
     auto at = bound.rule().point(argument<k>(bound)...);
     own.value = at.value;
@@ -46,15 +46,15 @@ ACTMATH_INLINE void step_forward(const BoundStep& bound, Indices<k...> /*unused*
 }
 
 // For a second derivative, a step that has had its turn holds its first derivative by the formula's input in
-// `gradient`, its second in `derivative`, and in `lanes` those where it depends on the input. Elsewhere both are 0.
+// `gradient`, its second in `derivative`, and in `mask` the lanes where it depends on the input. Elsewhere both are 0.
 template <int kFrom, class V, class BoundStep, int... k>
 ACTMATH_INLINE void pass_on(const BoundStep& bound, V& tangent, StepValues<V>& sum, Indices<k...> /*unused*/) {
   using Rule = typename BoundStep::Rule;
   if constexpr (!Rule::kIsFlat && !kTakesCondition<Rule, kFrom>) {
     if (bound.is_constant(kFrom)) return;
     const StepValues<V>& from = bound.of(kFrom);
-    auto lanes = from.lanes;
-    if constexpr (Rule::kBlocks && !Rule::kIsCurved)
+    auto lanes = from.mask;
+    if constexpr (Rule::kGatesGradient && !Rule::kIsCurved)
       lanes = lanes & Rule::template passes<kFrom>(bound.own(), argument<k>(bound)...);
     const auto chained = [&](const V& d) ACTMATH_INLINE_LAMBDA {
       return only_where(lanes, Rule::template vjp<kFrom>(AbsorbingProduct{}, d, bound.own(), argument<k>(bound)...));
@@ -62,7 +62,7 @@ ACTMATH_INLINE void pass_on(const BoundStep& bound, V& tangent, StepValues<V>& s
     tangent = from.gradient;
     sum.gradient = sum.gradient + chained(from.gradient);
     sum.derivative = sum.derivative + chained(from.derivative);
-    sum.lanes = sum.lanes | lanes;
+    sum.mask = sum.mask | lanes;
   }
 }
 
@@ -79,12 +79,12 @@ ACTMATH_INLINE void step_twice_derived(const BoundStep& bound, [[maybe_unused]] 
     if constexpr (Rule::kIsCurved) {
       V values[] = {argument<k>(bound)...};
       sum.derivative =
-          sum.derivative + only_where(sum.lanes, bound.rule().curvature(sum.gradient, own, values, tangents));
+          sum.derivative + only_where(sum.mask, bound.rule().curvature(sum.gradient, own, values, tangents));
       // An op with flat pieces is on one where it has neither a slope nor a curvature.
-      if constexpr (Rule::kBlocks) {
-        sum.lanes = sum.lanes & !((own.derivative == 0) & !(abs(sum.derivative) > 0));
-        sum.gradient = only_where(sum.lanes, sum.gradient);
-        sum.derivative = only_where(sum.lanes, sum.derivative);
+      if constexpr (Rule::kGatesGradient) {
+        sum.mask = sum.mask & !((own.derivative == 0) & !(abs(sum.derivative) > 0));
+        sum.gradient = only_where(sum.mask, sum.gradient);
+        sum.derivative = only_where(sum.mask, sum.derivative);
       }
     }
     own = sum;

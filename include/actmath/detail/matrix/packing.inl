@@ -11,7 +11,7 @@ ACTMATH_KERNEL void clear_padding(T* packed, Index stride, Index m) {
 
 // As many registers as a group has lanes.
 template <class T>
-using Square = Vec<T, Simd<T>::kGroupLanes * Simd<T>::kLanes>;
+using Square = Vec<T, Simd<T>::kSegmentLanes * Simd<T>::kLanes>;
 
 template <class T, int kHalf>
 ACTMATH_VEC_OP Pack<T, Indices<0>> zip(const Pack<T, Indices<0>>& a, const Pack<T, Indices<0>>& b,
@@ -42,7 +42,7 @@ struct Interleaving<T, Indices<K...>> {
       for (Index next = 0; next < elements; next += kSide) {
         const Index e = smaller(next, elements - kSide);
         const auto lanes =
-            transposed<kSide>(Square<T>(Tag{}, S::load_groups(matrices + K * stride + e, kSide * stride)...));
+            transposed<kSide>(Square<T>(Tag{}, S::load_segments(matrices + K * stride + e, kSide * stride)...));
         (S::store(packed + order[e + K], lanes.r[K], packed), ...);
       }
     }
@@ -54,7 +54,7 @@ struct Interleaving<T, Indices<K...>> {
       for (Index next = 0; next < elements; next += kSide) {
         const Index e = smaller(next, elements - kSide);
         const auto rows = transposed<kSide>(Square<T>(Tag{}, S::load(packed + order[e + K], packed)...));
-        (S::store_groups(matrices + K * stride + e, kSide * stride, rows.r[K]), ...);
+        (S::store_segments(matrices + K * stride + e, kSide * stride, rows.r[K]), ...);
       }
     }
   }

@@ -28,7 +28,7 @@ struct TwoByTwo<T, Indices<K...>> {
     for (int e = 0; e < 4; e += kSide) {
       const T* const from[] = {x.data + (first + K * kPerRegister) * x.stride + e...};
       auto part = transposed<kSide>(x.stride == kSide ? Square<T>(Tag{}, S::load(from[K], from[K])...)
-                                                      : Square<T>(Tag{}, S::load_groups(from[K], x.stride)...));
+                                                      : Square<T>(Tag{}, S::load_segments(from[K], x.stride)...));
       ((a.r[e + K] = part.r[K]), ...);
     }
     return x.column_major ? pick<0, 2, 1, 3>(a) : a;
@@ -40,7 +40,8 @@ struct TwoByTwo<T, Indices<K...>> {
     for (int e = 0; e < 4; e += kSide) {
       T* const to[] = {y.data + (first + K * kPerRegister) * y.stride + e...};
       auto part = transposed<kSide>(Square<T>(Tag{}, a.r[e + K]...));
-      y.stride == kSide ? (S::store(to[K], part.r[K], to[K]), ...) : (S::store_groups(to[K], y.stride, part.r[K]), ...);
+      y.stride == kSide ? (S::store(to[K], part.r[K], to[K]), ...)
+                        : (S::store_segments(to[K], y.stride, part.r[K]), ...);
     }
   }
 

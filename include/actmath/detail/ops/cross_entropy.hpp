@@ -86,7 +86,7 @@ class CrossEntropyOp : public RowOp<T> {
       rows.template reduce<Reduce::kPreciseSum>(
           [&](const auto& at) ACTMATH_INLINE_LAMBDA { return terms_of(gap(at, at(maximum))); }, mean_gap);
     RowExponential<Rows, S> exponential(rows, maximum, 1, false);
-    exponential.template sum_terms<true, true>(rows);
+    exponential.template sum_terms</*kKeeps=*/true, /*kLesser=*/true>(rows);
 
     Values seed, mass, at_target;
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {

@@ -18,7 +18,7 @@ struct LogSumExpForward : RowOp<T> {
     const Output<S, 1> y{};
     const auto maximum = row_max(rows, [&](const auto& at) ACTMATH_INLINE_LAMBDA { return at(x); });
     RowExponential<Rows, S> exponential(rows, maximum, 1, true);
-    exponential.template sum_terms<false, true>(rows);
+    exponential.template sum_terms</*kKeeps=*/false, /*kLesser=*/true>(rows);
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       at.store(y, at(maximum) + log_one_plus(exponential.others_over_largest(at)));
     });
@@ -46,7 +46,7 @@ struct LogSumExpBackward : RowOp<T> {
       return select(largest > Format<T>::kMax, at.constant(quiet_nan<T>()), at(dy));
     });
     RowExponential<Rows, S> exponential(rows, maximum, 1, true);
-    exponential.template sum_terms<true, false>(rows);
+    exponential.template sum_terms</*kKeeps=*/true, /*kLesser=*/false>(rows);
     rows.each([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       auto p = exponential.probability(at);
       at.store(dx, zero_where(p == 0, p * at(seed)));

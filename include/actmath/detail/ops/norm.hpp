@@ -13,7 +13,8 @@
 
 ACTMATH_BEGIN_DETAIL
 
-// The operands are x, gain, bias and y, or x, gain, dy, dx, dgain and dbias. W is the type of the parameters.
+// The operands are x, gain, bias and y, or x, gain, dy, dx, dgain and dbias. RmsNorm lacks bias and dbias. W is the
+// type of the parameters.
 template <class S, class W, bool kCentres, bool kBackward, class T = ComputeOf<S>>
 struct NormOp : RowOp<T> {
   static constexpr int kInputs = kCentres || kBackward ? 3 : 2;
@@ -31,32 +32,33 @@ struct NormOp : RowOp<T> {
     Moments<Rows> moments;
     moments.find(rows, epsilon, MakeIndices<kSumsPerSweep>{});
 
-    typename Rows::Values slope, shift, r, mean_g, mean_gu;  // u = z slope + shift
+    typename Rows::Values u_per_z, u_at_zero, r, mean_g, mean_gu;  // u = z u_per_z + u_at_zero
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       auto mean_z = moments.mean(at, kZ);
-      auto spread = at_least(fma(-mean_z, mean_z, moments.mean(at, kSquares)), 0);
-      auto scale = select(spread == 0, 1, at(moments.scale));  // a constant row needs none, and must keep its epsilon
-      auto variance = fma(scale * epsilon, scale, spread);
-      auto inverse = zero_where(variance == 0, RsqrtMath::value(select(variance == 0, 1, variance)));
-      at.store(slope, inverse);
-      at.store(shift, -mean_z * inverse);
+      auto variance = at_least(fma(-mean_z, mean_z, moments.mean(at, kSquares)), 0);
+      auto scale = select(variance == 0, 1, at(moments.scale));  // a constant row needs none, and must keep its epsilon
+      auto radicand = fma(scale * epsilon, scale, variance);
+      auto inverse = zero_where(radicand == 0, RsqrtMath::value(select(radicand == 0, 1, radicand)));
+      at.store(u_per_z, inverse);
+      at.store(u_at_zero, -mean_z * inverse);
       at.store(r, inverse * scale);
       at.store(mean_g, moments.mean(at, kG));
-      at.store(mean_gu, fma(moments.mean(at, kGZ), inverse, at(mean_g) * at(shift)));
+      at.store(mean_gu, fma(moments.mean(at, kGZ), inverse, at(mean_g) * at(u_at_zero)));
     });
 
     rows.each([&](const auto& at) ACTMATH_INLINE_LAMBDA {
-      auto u = kCentres ? fma(moments.z(at), at(slope), at(shift)) : moments.z(at) * at(slope);
+      auto u = kCentres ? fma(moments.z(at), at(u_per_z), at(u_at_zero)) : moments.z(at) * at(u_per_z);
       if constexpr (kBackward) {
         auto dy = at(Dy{});
         auto g = kCentres ? fma(dy, at(Gain{}), -at(mean_g)) : dy * at(Gain{});
-        at.store(Output<S, 3>{}, fma(-u, at(mean_gu), g) * at(r));
-        at.store(Output<W, 4>{}, dy * u);
-        if constexpr (kCentres) at.store(Output<W, 5>{}, dy);
+        at.store(Dx{}, fma(-u, at(mean_gu), g) * at(r));
+        // Where these are sums over the rows, store() adds.
+        at.store(DGain{}, dy * u);
+        if constexpr (kCentres) at.store(DBias{}, dy);
       } else if constexpr (kCentres) {
-        at.store(Output<S, 3>{}, fma(u, at(Gain{}), at(Bias{})));
+        at.store(Y{}, fma(u, at(Gain{}), at(Bias{})));
       } else {
-        at.store(Output<S, 2>{}, u * at(Gain{}));
+        at.store(Y{}, u * at(Gain{}));
       }
     });
   }
@@ -66,6 +68,10 @@ struct NormOp : RowOp<T> {
   using Gain = Input<W, 1>;
   using Bias = Input<W, 2>;
   using Dy = Input<S, 2>;
+  using Y = Output<S, kInputs>;
+  using Dx = Output<S, 3>;
+  using DGain = Output<W, 4>;
+  using DBias = Output<W, 5>;
 
   // The places of the sums along a row: of z^2, z, g z and g. One that a pass lacks has -1, and a mean of 0.
   static constexpr int kSquares = 0;
@@ -73,7 +79,7 @@ struct NormOp : RowOp<T> {
   static constexpr int kGZ = !kBackward ? -1 : kCentres ? 2 : 1;
   static constexpr int kG = kBackward && kCentres ? 3 : -1;
 
-  // A scale, and two steps that bring the centre to the very value of a constant row.
+  // One sweep, one more for a scale, and two that bring the centre to the very value of a constant row.
   static constexpr int kMaxSweeps = kCentres ? 4 : 2;
   static constexpr T kLargeScale = static_cast<T>(Format<T>::kSingle ? 0x1p80 : 0x1p640);
   static constexpr T kTinyVariance = static_cast<T>(Format<T>::kSingle ? 0x1p-64 : 0x1p-512);

@@ -100,7 +100,8 @@ class RowExponential {
   bool is_near_;   // whether nothing is subtracted from x or s, in any of the rows
   bool is_plain_;  // and the scale is 1
   Values origin_, m_, base_, floor_, shifter_;
-  Values all_, lesser_, reciprocal_, remainder_;
+  Values all_, lesser_;            // the sum of all terms, and that without the largest ones
+  Values reciprocal_, remainder_;  // 1 / all_, and what it falls short by
 };
 
 ACTMATH_END_DETAIL

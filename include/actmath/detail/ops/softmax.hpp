@@ -30,7 +30,7 @@ struct SoftmaxOp : RowOp<T> {
                           ACTMATH_INLINE_LAMBDA { at.store(maximum, only_where(at(keeps) > 0, at(maximum))); });
       }
     }
-    return {rows, maximum, scale, false};
+    return {rows, maximum, scale, /*takes_limits=*/false};
   }
 };
 
@@ -45,7 +45,7 @@ struct SoftmaxForward : SoftmaxOp<S, 1, kMasked> {
     const Input<S, 0> x{};
     const Output<S, SoftmaxForward::kInputs> y{};
     auto exponential = this->exponential_of(rows);
-    exponential.template sum_terms<!kLog, kLog>(rows);
+    exponential.template sum_terms</*kKeeps=*/!kLog, /*kLesser=*/kLog>(rows);
     if constexpr (kLog) {
       const auto log_of_sum = rows.per_row(
           [&](const auto& at) ACTMATH_INLINE_LAMBDA { return log_one_plus(exponential.others_over_largest(at)); });
@@ -109,7 +109,7 @@ struct SoftmaxBackward : SoftmaxOp<S, 2, kMasked> {
   template <class Rows>
   ACTMATH_INLINE void operator()(const Rows& rows) const {
     auto exponential = this->exponential_of(rows);
-    exponential.template sum_terms<true, false>(rows);
+    exponential.template sum_terms</*kKeeps=*/true, /*kLesser=*/false>(rows);
     softmax_gradient<S, kLog, SoftmaxBackward::kInputs>(
         rows, this->scale, [&](const auto& at) ACTMATH_INLINE_LAMBDA { return exponential.probability(at); });
   }

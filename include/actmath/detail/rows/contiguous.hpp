@@ -132,6 +132,7 @@ ACTMATH_NOINLINE void run_contiguous_rows(const Op& op, RowGroup& group, Tile* t
     kernel(&op, &group);
     left -= group.rows;
     if (left == 0) return;
+    // A scratch row without padding lies in the output, and moves on with it.
     const int moving = Op::kOperands + (group.scratch_is_padded ? 0 : Op::kScratchRows);
     for (int i = 0; i < moving; ++i) tiles[i].data += group.rows * tiles[i].row_stride;
   }

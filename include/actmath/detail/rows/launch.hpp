@@ -43,7 +43,7 @@ ACTMATH_CALL_INLINE bool ran_contiguous_rows(Op& op, Index axis, const CausalMas
   Tile tiles[Op::kOperands + Op::kScratchRows];
   RowGroup group;
   const ContiguousRows rows = contiguous_rows<Op::kInputs>({first, rest...}, axis, tiles, group);
-  if (rows.count == 0 || (rows.count >= kMinRowsAcross && rows.length < kShortRow)) return false;
+  if (rows.count == 0 || (rows.count >= kMinRowsAcross && rows.length < kMinLengthAlong)) return false;
   if (rows.count > 1 && task_count(executor, rows.count * rows.length, grain_of(Cost::kExp)) > 1) return false;
   op.prepare(rows.axis, first, rest...);
   group.rows = rows.count;

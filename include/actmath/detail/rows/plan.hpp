@@ -17,7 +17,7 @@ inline constexpr Index kRowScratchBytes = 32768;
 inline constexpr Index kPadding = kChains<float>;
 
 // Rows below this length are faster across, even where they must be transposed for it, if there are enough of them.
-inline constexpr Index kShortRow = 32;
+inline constexpr Index kMinLengthAlong = 32;
 inline constexpr Index kMinRowsAcross = 8;
 
 // The rows of a group that goes along. Several share the work for each row, but the later sweeps should still find them
@@ -179,7 +179,7 @@ class RowPlan {
   // little of each cache line.
   [[nodiscard]] bool choose_across() const {
     if (axes_.rows().extent < kMinRowsAcross || kernel_.across == nullptr) return false;
-    if (length_ < kShortRow) return true;
+    if (length_ < kMinLengthAlong) return true;
     if (!any_lies_side_by_side()) return false;
     const Index staged_along = bytes_per_element(staged_operands(false));
     if (4 * length_ * staged_along > kScratchBytes) return true;

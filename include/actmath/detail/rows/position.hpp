@@ -61,6 +61,7 @@ class Position {
     return scratch_span().template load<T>(line_.starts[Op::kOperands + kNumber]);
   }
 
+  // It overwrites, adds or skips, as the call says. It adds for add_to, and to an output that is a sum.
   template <class S, int kPosition>
   ACTMATH_INLINE void store(Output<S, kPosition> /*unused*/, const V& value) const {
     span_.template write<S, Op::kSums>(line_.starts[kPosition], line_.irregular.contains(kPosition), line_.modes,

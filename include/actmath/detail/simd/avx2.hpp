@@ -48,7 +48,7 @@ struct Simd<float> {
   using Bits = Ymm<std::uint32_t>;
   using Mask = Bits;
   static constexpr int kLanes = 8;
-  static constexpr int kGroupLanes = 4;
+  static constexpr int kSegmentLanes = 4;
 
   static ACTMATH_NATIVE Reg splat(float x) { return _mm256_set1_ps(x); }
   static ACTMATH_NATIVE Reg load(const void* p, const float*) { return _mm256_loadu_ps(static_cast<const float*>(p)); }
@@ -120,8 +120,8 @@ struct Simd<float> {
     return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), as_integers(index));
   }
 
-  static ACTMATH_NATIVE Reg load_groups(const float* p, Index stride) { return _mm256_loadu2_m128(p + stride, p); }
-  static ACTMATH_NATIVE void store_groups(float* p, Index stride, Reg a) { _mm256_storeu2_m128(p + stride, p, a); }
+  static ACTMATH_NATIVE Reg load_segments(const float* p, Index stride) { return _mm256_loadu2_m128(p + stride, p); }
+  static ACTMATH_NATIVE void store_segments(float* p, Index stride, Reg a) { _mm256_storeu2_m128(p + stride, p, a); }
   static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return _mm256_unpacklo_ps(a, b); }
   static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return _mm256_unpackhi_ps(a, b); }
 };
@@ -132,7 +132,7 @@ struct Simd<double> {
   using Bits = Ymm<std::uint64_t>;
   using Mask = Bits;
   static constexpr int kLanes = 4;
-  static constexpr int kGroupLanes = 2;
+  static constexpr int kSegmentLanes = 2;
 
   static ACTMATH_NATIVE Reg splat(double x) { return _mm256_set1_pd(x); }
   static ACTMATH_NATIVE Reg load(const void* p, const double*) {
@@ -192,8 +192,8 @@ struct Simd<double> {
     return _mm_cvtsd_f64(_mm_add_sd(pair, _mm_unpackhi_pd(pair, pair)));
   }
 
-  static ACTMATH_NATIVE Reg load_groups(const double* p, Index stride) { return _mm256_loadu2_m128d(p + stride, p); }
-  static ACTMATH_NATIVE void store_groups(double* p, Index stride, Reg a) { _mm256_storeu2_m128d(p + stride, p, a); }
+  static ACTMATH_NATIVE Reg load_segments(const double* p, Index stride) { return _mm256_loadu2_m128d(p + stride, p); }
+  static ACTMATH_NATIVE void store_segments(double* p, Index stride, Reg a) { _mm256_storeu2_m128d(p + stride, p, a); }
   static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return _mm256_unpacklo_pd(a, b); }
   static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return _mm256_unpackhi_pd(a, b); }
 };

@@ -1,5 +1,5 @@
 // Ymm<T>: a register of AVX2 with lanes of T, and the operators of the compiler's own vectors. A cast keeps its bits.
-// avx2.hpp includes this file, and defines its prefixes.
+// avx2.hpp includes this file, and defines ACTMATH_TARGET for it.
 #pragma once
 
 ACTMATH_BEGIN_DETAIL
@@ -128,7 +128,7 @@ ACTMATH_NATIVE To reinterpret(Ymm<T> a) {
   return To(a);
 }
 
-// config.hpp leaves this back end out where the compiler may regroup or fuse.
+// config.hpp leaves this back end out where Microsoft's compiler may fuse. GCC and Clang need -ffp-contract=off.
 template <class Reg>
 ACTMATH_NATIVE Reg opaque(Reg a) {
   return a;

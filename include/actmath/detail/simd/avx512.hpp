@@ -54,7 +54,7 @@ struct Simd<float> {
   using Mask = __mmask16;
   static constexpr Mask kAll = 0xffff;
   static constexpr int kLanes = 16;
-  static constexpr int kGroupLanes = 4;
+  static constexpr int kSegmentLanes = 4;
 
   static ACTMATH_NATIVE Reg splat(float x) { return _mm512_set1_ps(x); }
   static ACTMATH_NATIVE Reg load(const void* p, const float*) { return _mm512_loadu_ps(p); }
@@ -118,13 +118,13 @@ struct Simd<float> {
     return _mm512_maskz_permutexvar_ps(kAll, __m512i(index), twice);
   }
 
-  static ACTMATH_NATIVE Reg load_groups(const float* p, Index stride) {
+  static ACTMATH_NATIVE Reg load_segments(const float* p, Index stride) {
     Reg a = _mm512_castps128_ps512(_mm_loadu_ps(p));
     a = _mm512_insertf32x4(a, _mm_loadu_ps(p + stride), 1);
     a = _mm512_insertf32x4(a, _mm_loadu_ps(p + 2 * stride), 2);
     return _mm512_insertf32x4(a, _mm_loadu_ps(p + 3 * stride), 3);
   }
-  static ACTMATH_NATIVE void store_groups(float* p, Index stride, Reg a) {
+  static ACTMATH_NATIVE void store_segments(float* p, Index stride, Reg a) {
     _mm_storeu_ps(p, _mm512_maskz_extractf32x4_ps(0xf, a, 0));
     _mm_storeu_ps(p + stride, _mm512_maskz_extractf32x4_ps(0xf, a, 1));
     _mm_storeu_ps(p + 2 * stride, _mm512_maskz_extractf32x4_ps(0xf, a, 2));
@@ -141,7 +141,7 @@ struct Simd<double> {
   using Mask = __mmask8;
   static constexpr Mask kAll = 0xff;
   static constexpr int kLanes = 8;
-  static constexpr int kGroupLanes = 2;
+  static constexpr int kSegmentLanes = 2;
 
   static ACTMATH_NATIVE Reg splat(double x) { return _mm512_set1_pd(x); }
   static ACTMATH_NATIVE Reg load(const void* p, const double*) { return _mm512_loadu_pd(p); }
@@ -198,11 +198,11 @@ struct Simd<double> {
     return pair[0] + pair[1];
   }
 
-  static ACTMATH_NATIVE Reg load_groups(const double* p, Index stride) {
-    return Reg(Simd<float>::load_groups(reinterpret_cast<const float*>(p), 2 * stride));
+  static ACTMATH_NATIVE Reg load_segments(const double* p, Index stride) {
+    return Reg(Simd<float>::load_segments(reinterpret_cast<const float*>(p), 2 * stride));
   }
-  static ACTMATH_NATIVE void store_groups(double* p, Index stride, Reg a) {
-    Simd<float>::store_groups(reinterpret_cast<float*>(p), 2 * stride, Simd<float>::Reg(a));
+  static ACTMATH_NATIVE void store_segments(double* p, Index stride, Reg a) {
+    Simd<float>::store_segments(reinterpret_cast<float*>(p), 2 * stride, Simd<float>::Reg(a));
   }
   static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return _mm512_maskz_unpacklo_pd(kAll, a, b); }
   static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return _mm512_maskz_unpackhi_pd(kAll, a, b); }

@@ -117,9 +117,9 @@ struct Simd<float> {
         vqtbl2q_u8(vld1q_u8_x2(reinterpret_cast<const std::uint8_t*>(table)), vreinterpretq_u8_u32(bytes)));
   }
 
-  static constexpr int kGroupLanes = 4;
-  static ACTMATH_NATIVE Reg load_groups(const float* p, Index /*stride*/) { return vld1q_f32(p); }
-  static ACTMATH_NATIVE void store_groups(float* p, Index /*stride*/, Reg a) { vst1q_f32(p, a); }
+  static constexpr int kSegmentLanes = 4;
+  static ACTMATH_NATIVE Reg load_segments(const float* p, Index /*stride*/) { return vld1q_f32(p); }
+  static ACTMATH_NATIVE void store_segments(float* p, Index /*stride*/, Reg a) { vst1q_f32(p, a); }
   static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return vzip1q_f32(a, b); }
   static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return vzip2q_f32(a, b); }
 #endif
@@ -132,7 +132,7 @@ struct Simd<double> {
   using Bits = uint64x2_t;
   using Mask = Bits;
   static constexpr int kLanes = 2;
-  static constexpr int kGroupLanes = 2;
+  static constexpr int kSegmentLanes = 2;
 
   static ACTMATH_NATIVE Reg splat(double x) { return vdupq_n_f64(x); }
   static ACTMATH_NATIVE Reg load(const void* p, const double*) { return vreinterpretq_f64_u8(load_128(p)); }
@@ -174,8 +174,8 @@ struct Simd<double> {
   static ACTMATH_NATIVE Floats narrow(const Reg* parts) { return vcvt_high_f32_f64(vcvt_f32_f64(parts[0]), parts[1]); }
   static ACTMATH_NATIVE double sum(Reg a) { return vaddvq_f64(a); }
 
-  static ACTMATH_NATIVE Reg load_groups(const double* p, Index /*stride*/) { return vld1q_f64(p); }
-  static ACTMATH_NATIVE void store_groups(double* p, Index /*stride*/, Reg a) { vst1q_f64(p, a); }
+  static ACTMATH_NATIVE Reg load_segments(const double* p, Index /*stride*/) { return vld1q_f64(p); }
+  static ACTMATH_NATIVE void store_segments(double* p, Index /*stride*/, Reg a) { vst1q_f64(p, a); }
   static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return vzip1q_f64(a, b); }
   static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return vzip2q_f64(a, b); }
 };

@@ -117,7 +117,7 @@ struct Simd<T, Indices<K...> > {
   using Bits = Vector16<typename Format<T>::Word>;
   using Mask = Bits;
   static constexpr int kLanes = sizeof...(K);
-  static constexpr int kGroupLanes = kLanes;
+  static constexpr int kSegmentLanes = kLanes;
 
   static ACTMATH_NATIVE Reg splat(T x) { return Reg{(static_cast<void>(K), x)...}; }
 
@@ -183,8 +183,8 @@ struct Simd<T, Indices<K...> > {
   static ACTMATH_NATIVE Floats narrow(const Reg* parts) { return joined(parts[0], parts[1]); }
   static ACTMATH_NATIVE T sum(Reg a) { return a[0] + a[1]; }
 
-  static ACTMATH_NATIVE Reg load_groups(const T* p, Index /*stride*/) { return load(p, p); }
-  static ACTMATH_NATIVE void store_groups(T* p, Index /*stride*/, Reg a) { store(p, a, p); }
+  static ACTMATH_NATIVE Reg load_segments(const T* p, Index /*stride*/) { return load(p, p); }
+  static ACTMATH_NATIVE void store_segments(T* p, Index /*stride*/, Reg a) { store(p, a, p); }
   static ACTMATH_NATIVE Reg zip_low(Reg a, Reg b) { return Reg{(K % 2 == 0 ? a : b)[K / 2]...}; }
   static ACTMATH_NATIVE Reg zip_high(Reg a, Reg b) { return Reg{(K % 2 == 0 ? a : b)[(kLanes + K) / 2]...}; }
 };

@@ -126,9 +126,9 @@ struct Simd {
 
   // For transposing. A register is a row of groups, of 16 bytes or of one lane, which lie `stride` elements apart in
   // memory. Within each group, zip alternates the lanes of the low or the high halves of `a` and `b`.
-  static constexpr int kGroupLanes = 1;
-  static ACTMATH_NATIVE Reg load_groups(const T* p, Index /*stride*/) { return *p; }
-  static ACTMATH_NATIVE void store_groups(T* p, Index /*stride*/, Reg a) { *p = a; }
+  static constexpr int kSegmentLanes = 1;
+  static ACTMATH_NATIVE Reg load_segments(const T* p, Index /*stride*/) { return *p; }
+  static ACTMATH_NATIVE void store_segments(T* p, Index /*stride*/, Reg a) { *p = a; }
 };
 
 }  // namespace scalar

@@ -11,6 +11,8 @@
 #include "../base/compensated.hpp"
 #include "../base/convert.hpp"
 
+// Each back end defines the macros on the right. ACTMATH_FEATURES is its target attribute, and ACTMATH_TARGET is the
+// same, or nothing where the compiler's flags already give those features.
 #define ACTMATH_KERNEL ACTMATH_FEATURES ACTMATH_FLATTEN
 #define ACTMATH_NATIVE ACTMATH_TARGET ACTMATH_INLINE
 

@@ -380,10 +380,11 @@ struct Pack<T, Indices<K...>> {
   }
   // Joins each register's groups of lanes. The registers lie `stride` elements apart, and each fills one group.
   template <bool kMax>
-  static ACTMATH_NATIVE Reg join_groups(const T* p, Index stride) {
-    Reg groups[S::kLanes / S::kGroupLanes];
+  static ACTMATH_NATIVE Reg join_segments(const T* p, Index stride) {
+    Reg groups[S::kLanes / S::kSegmentLanes];
     ACTMATH_UNROLL
-    for (int k = 0; k < S::kLanes / S::kGroupLanes; ++k) groups[k] = S::load_groups(p + k * S::kGroupLanes, stride);
+    for (int k = 0; k < S::kLanes / S::kSegmentLanes; ++k)
+      groups[k] = S::load_segments(p + k * S::kSegmentLanes, stride);
     return join_all<kMax>(groups);
   }
 
@@ -397,28 +398,28 @@ struct Pack<T, Indices<K...>> {
   template <bool kMax>
   [[nodiscard]] ACTMATH_VEC_OP Pack<T, Indices<0>> joined_lanes() const {
     Reg a = joined_registers<kMax>().r[0];
-    if constexpr (S::kLanes > S::kGroupLanes) {
+    if constexpr (S::kLanes > S::kSegmentLanes) {
       T lanes[S::kLanes];
       S::store(lanes, a, lanes);
-      a = join_groups<kMax>(lanes, 0);
+      a = join_segments<kMax>(lanes, 0);
     }
-    if constexpr (S::kGroupLanes > 1) {
+    if constexpr (S::kSegmentLanes > 1) {
       ACTMATH_UNROLL
-      for (int left = S::kGroupLanes; left > 1; left /= 2) a = join<kMax>(S::zip_low(a, a), S::zip_high(a, a));
+      for (int left = S::kSegmentLanes; left > 1; left /= 2) a = join<kMax>(S::zip_low(a, a), S::zip_high(a, a));
     }
     return {Tag{}, a};
   }
   // Takes as many registers as one has lanes. Lane k of the result is register k's lanes, joined.
   template <bool kMax>
   static ACTMATH_VEC_OP Pack joined_rows(const T* registers) {
-    Reg rows[S::kGroupLanes];
+    Reg rows[S::kSegmentLanes];
     ACTMATH_UNROLL
-    for (int k = 0; k < S::kGroupLanes; ++k) {
-      rows[k] = join_groups<kMax>(registers + k * kLanes, S::kGroupLanes * kLanes);
+    for (int k = 0; k < S::kSegmentLanes; ++k) {
+      rows[k] = join_segments<kMax>(registers + k * kLanes, S::kSegmentLanes * kLanes);
     }
-    if constexpr (S::kGroupLanes > 1) {
+    if constexpr (S::kSegmentLanes > 1) {
       ACTMATH_UNROLL
-      for (int half = S::kGroupLanes / 2; half > 0; half /= 2) {
+      for (int half = S::kSegmentLanes / 2; half > 0; half /= 2) {
         ACTMATH_UNROLL
         for (int k = 0; k < half; ++k) {
           rows[k] = join<kMax>(S::zip_low(rows[k], rows[k + half]), S::zip_high(rows[k], rows[k + half]));
