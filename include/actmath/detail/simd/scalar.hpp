@@ -124,8 +124,8 @@ struct Simd {
   static ACTMATH_NATIVE float narrow(const Reg* parts) { return static_cast<float>(parts[0]); }
   static ACTMATH_NATIVE T sum(Reg a) { return a; }
 
-  // For transposing. A register is a row of groups, of 16 bytes or of one lane, which lie `stride` elements apart in
-  // memory. Within each group, zip alternates the lanes of the low or the high halves of `a` and `b`.
+  // For transposing. A register is a row of segments, of 16 bytes or of one lane, which lie `stride` elements apart in
+  // memory. Within each segment, zip alternates the lanes of the low or the high halves of `a` and `b`.
   static constexpr int kSegmentLanes = 1;
   static ACTMATH_NATIVE Reg load_segments(const T* p, Index /*stride*/) { return *p; }
   static ACTMATH_NATIVE void store_segments(T* p, Index /*stride*/, Reg a) { *p = a; }

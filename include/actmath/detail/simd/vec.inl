@@ -378,14 +378,14 @@ struct Pack<T, Indices<K...>> {
     }
     return a[0];
   }
-  // Joins each register's groups of lanes. The registers lie `stride` elements apart, and each fills one group.
+  // Joins each register's segments of lanes. The registers lie `stride` elements apart, and each fills one segment.
   template <bool kMax>
   static ACTMATH_NATIVE Reg join_segments(const T* p, Index stride) {
-    Reg groups[S::kLanes / S::kSegmentLanes];
+    Reg segments[S::kLanes / S::kSegmentLanes];
     ACTMATH_UNROLL
     for (int k = 0; k < S::kLanes / S::kSegmentLanes; ++k)
-      groups[k] = S::load_segments(p + k * S::kSegmentLanes, stride);
-    return join_all<kMax>(groups);
+      segments[k] = S::load_segments(p + k * S::kSegmentLanes, stride);
+    return join_all<kMax>(segments);
   }
 
   // The registers, joined into one.
