@@ -91,13 +91,18 @@ int main() {
       fits("a norm as a formula", [&] { norm.backward(x, bias, 1, x, y, dbias, loss[0]); }),
       fits("twelve inputs",
            [&] {
-             widest.backward(x, bias, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, x, 1, 1, 1, y, dbias, loss[0], loss[1], loss[2],
+             widest.backward(x, bias, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, x, x, x, x, y, dbias, loss[0], loss[1], loss[2],
                              loss[3], loss[4], loss[5], loss[6], loss[7], loss[8], loss[9]);
            }),
       fits("99 steps backward", [&] { longest.backward(x.row(0), x.row(1), y.row(0)); }),
       fits("Softmax of ten", [&] { softmax.forward(bias.head(10), dbias.head(10)); }),
       fits("Softmax backward", [&] { softmax.backward(x, actmath::Causal{3}, x, actmath::add_to(y)); }),
       fits("CrossEntropy", [&] { actmath::CrossEntropy<float>{}.forward_and_backward(x, targets, 1, loss, y); }),
+      fits("the mean of CrossEntropy in double",
+           [&] {
+             actmath::CrossEntropy<double>{actmath::Reduction::kMean, actmath::Axis{1}, 0.1}.forward_and_backward(
+                 wide, targets, 1, shift[0], dv);
+           }),
       fits("a masked Softmax",
            [&] {
              actmath::LogSoftmax<float>{}.backward(x.topLeftCorner(17, 5), keep, x.topLeftCorner(17, 5),

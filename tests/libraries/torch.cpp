@@ -8,6 +8,7 @@
 #include <actmath/cross_entropy.hpp>
 #include <actmath/formula.hpp>
 #include <actmath/log_sum_exp.hpp>
+#include <actmath/norm.hpp>
 #include <actmath/relu.hpp>
 #include <actmath/softmax.hpp>
 

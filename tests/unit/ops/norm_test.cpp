@@ -183,16 +183,16 @@ TEST(NormOfFloats, TakesEmptyOperands) {
   EXPECT_EQ(dbias, Floats(3));
 }
 
-TEST(NormOfFloats, AllocatesNothingForRowsOf768) {
+TEST(NormOfFloats, AllocatesNothingForRowsOfOrdinaryLength) {
   const NormOp<float> layer{true};
-  for (const Index rows : {1, 64, 300}) {
-    Floats values(rows * 768, 1), gain(768, 1), dgain = gain, dbias = gain;
-    const actmath::View<float> x(values.data(), {rows, 768});
+  for (const Shape& shape : {Shape{1, 1024}, {64, 1024}, {400, 512}}) {
+    Floats values(count_of(shape), 1), gain(shape[1], 1), dgain = gain, dbias = gain;
+    const actmath::View<float> x(values.data(), shape);
     const std::size_t before = allocations();
     layer.forward(x, gain, gain, x);
     layer.backward(x, gain, x, x, dgain, dbias);
-    EXPECT_EQ(allocations(), before) << rows;
-    EXPECT_EQ(dbias, Floats(768, static_cast<float>(rows)));
+    EXPECT_EQ(allocations(), before) << shape[0];
+    EXPECT_EQ(dbias, Floats(shape[1], static_cast<float>(shape[0])));
   }
 }
 

@@ -1,6 +1,8 @@
 // Lists of types, and of results.
 #pragma once
 
+#include <type_traits>
+
 #include "indices.hpp"
 
 ACTMATH_BEGIN_DETAIL

@@ -102,7 +102,7 @@ class Plan {
   }
 
   [[nodiscard]] Index buffer_bytes(int i) const {
-    const TileShape& tile = walk_.tile();
+    const TileExtents& tile = walk_.tile();
     if (sums().contains(i) && sums_rows()) return tile.rows * kCacheLineBytes;
     return round_up((is_same_in_all_rows(i) ? fold_ : tile.rows) * tile.cols * element_size(i), kCacheLineBytes);
   }
@@ -170,7 +170,7 @@ class Plan {
   }
 
   // A tile is as large as a task is worth, or as its buffers allow.
-  [[nodiscard]] TileShape choose_tile() const {
+  [[nodiscard]] TileExtents choose_tile() const {
     constexpr Index kSquare = 16;  // a tile that is transposed should span whole cache lines both ways
     const bool has_buffers = !buffered_rows().empty();
     const Index bytes = sums_rows() && has_buffers ? kScratchBytes / 2 : kScratchBytes;

@@ -33,7 +33,7 @@ class Stage {
   // Calls run_kernel() with tiles_ set: for the whole folds, and then for the rows that are left, as one shorter row.
   template <class RunKernel>
   ACTMATH_FORCE_INLINE void run(const Walk::Cursor& cursor, const RunKernel& run_kernel) {
-    const TileShape shape = cursor.shape();
+    const TileExtents shape = cursor.shape();
     if (!copied_.empty()) copy_buffers(cursor, shape, false);
     for (Index row = 0; row < shape.rows;) {
       const Index left = shape.rows - row;
@@ -47,7 +47,7 @@ class Stage {
   }
 
   // Operand i's buffer, for a tile of this shape.
-  [[nodiscard]] Tile buffer_tile(int i, const TileShape& shape) const {
+  [[nodiscard]] Tile buffer_tile(int i, const TileExtents& shape) const {
     const Index size = tiles_[i].col_stride;
     return {buffers_[i].memory(), row_steps_[i] == 0 ? plan_.fold() : shape.rows, shape.cols,
             plan_.walk().tile().cols * size, size};
@@ -61,7 +61,7 @@ class Stage {
 
  private:
   // The kernel's rows are so many folds from `first_row` on, or are the layers of one fold.
-  ACTMATH_FORCE_INLINE void set_tiles(const Walk::Cursor& cursor, const TileShape& shape, Index first_row, Index fold,
+  ACTMATH_FORCE_INLINE void set_tiles(const Walk::Cursor& cursor, const TileExtents& shape, Index first_row, Index fold,
                                       Index folds) {
     const LoopAxis& layers = plan_.walk().axes().layers();
     const OperandSet staged = plan_.staged();
@@ -74,7 +74,7 @@ class Stage {
   }
 
   // Fills the buffers, or with `back` empties those of the outputs.
-  ACTMATH_NOINLINE void copy_buffers(const Walk::Cursor& cursor, const TileShape& shape, bool back) {
+  ACTMATH_NOINLINE void copy_buffers(const Walk::Cursor& cursor, const TileExtents& shape, bool back) {
     for (int i = 0; i < call_.count; ++i) {
       if (!(back ? copied_back_ : copied_).contains(i)) continue;
       const Tile inside = buffer_tile(i, shape);

@@ -25,7 +25,7 @@ class SummingStage : Stage {
 
   ACTMATH_NOINLINE void run(const Walk::Cursor& cursor) {
     // The partial sums lie as the tile does.
-    const TileShape shape = cursor.shape();
+    const TileExtents shape = cursor.shape();
     if (shape.cols != shape_.cols) end_sums();
     shape_ = shape;
     Stage::run(cursor, [&] { modes_.sums_rows ? sum_rows() : sum_columns(); });
@@ -78,7 +78,7 @@ class SummingStage : Stage {
 
   const Sums<T>* sums_ = nullptr;
   const Totals* set_ = nullptr;
-  TileShape shape_{};
+  TileExtents shape_{};
   Index depth_ = 0;  // the most terms that a partial sum holds
 };
 

@@ -44,6 +44,7 @@ class OneSmallMatrix<Backend, T, Indices<kRow...>> {
 
  private:
   // It takes copies of the rows, since they may come from the matrix itself.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
   static ACTMATH_INLINE void set(Matrix& a, Repeat<V, kRow>... rows) {
     ((a.rows[kRow] = rows), ...);
     (rows.store(a.elements[kRow]), ...);

@@ -129,7 +129,8 @@ ACTMATH_NOINLINE inline void refuse_unseen_repeats(const Call& call, const Opera
   const Shape& result = *call.result;
   for (int axis = 0; axis < result.rank(); ++axis) {
     const bool is_row_axis = axis == call.row_axis;
-    const bool is_added_up = result[axis] > 1 && a.extent_along(axis) == 1 && !(is_row_axis && a.role == Role::kPerRow);
+    const bool lacks_axis = is_row_axis && a.role == Role::kPerRow;
+    const bool is_added_up = result[axis] > 1 && a.extent_along(axis) == 1 && !lacks_axis;
     if (!is_added_up || any_extends_along(call, is_row_axis ? a.sources.by_element : a.sources.in_any_way, axis))
       continue;
     refuse(call.op, a.written() ? "sum_to as " : "a plain number as ", a.name, " would count that output ",

@@ -37,7 +37,7 @@ class CrossEntropyOp : public RowOp<T> {
   static constexpr int kSumsPerSweep = 2;
   static constexpr int kScratchRows = 1;
   static constexpr bool kScratchMayBeOutput = !kIs16Bit<S>;
-  static constexpr int kMaxRowsAcross = 384 / sizeof(T);
+  static constexpr int kMaxRowsAcross = 256 / sizeof(T);
 
   // `has_no_mean` is set where the mean is of no rows.
   CrossEntropyOp(const CrossEntropySettings& settings, bool& has_no_mean)

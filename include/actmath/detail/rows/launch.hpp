@@ -16,6 +16,14 @@ ACTMATH_NOINLINE inline void prepare_rows(Call& call, const Alignment& alignment
   }
 }
 
+// It has a frame of its own, so that its plan takes no stack in a call with sums.
+template <class Sum>
+ACTMATH_NOINLINE void run_rows_without_sums(const Call& call, const RowKernel& kernel, const CausalMask& causal,
+                                            Executor executor) {
+  const LoopAxes axes = axes_of_rows(call, causal);
+  run_tiles<RowStage<Sum>>(RowPlan(call, axes, kernel, causal), executor);
+}
+
 // Runs a call that has been checked. `Sum` is the computing type of an op whose outputs may be sums, and else void.
 template <class Sum>
 ACTMATH_NOINLINE void run_planned_rows(const Call& call, const RowKernel& kernel, const CausalMask& causal,
@@ -31,9 +39,7 @@ ACTMATH_NOINLINE void run_planned_rows(const Call& call, const RowKernel& kernel
     });
     if (!sums.empty()) return;
   }
-  if (!has_rows || !writes_anything(call)) return;
-  const LoopAxes axes = axes_of_rows(call, causal);
-  run_tiles<RowStage<Sum>>(RowPlan(call, axes, kernel, causal), executor);
+  if (has_rows && writes_anything(call)) run_rows_without_sums<Sum>(call, kernel, causal, executor);
 }
 
 // Runs a call if it is contiguous, needs no executor and is best taken along its rows. Returns whether it has.

@@ -11,7 +11,7 @@
 ACTMATH_BEGIN_DETAIL
 
 // The stack that one task has for buffers, scratch rows, chains and totals.
-inline constexpr Index kRowScratchBytes = 32768;
+inline constexpr Index kRowScratchBytes = 28672;
 
 // Every line of a buffer is padded to so many elements, which are whole registers on every back end.
 inline constexpr Index kPadding = kChains<float>;

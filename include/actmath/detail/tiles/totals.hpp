@@ -1,8 +1,6 @@
 // The totals of a sum: doubles, which in a sum of doubles are compensated.
 #pragma once
 
-#include <utility>
-
 #include "../operands/operand.hpp"
 #include "row_sum.hpp"
 
@@ -124,7 +122,10 @@ class MovePartialSums {
       for (; j + Chains::kLanes <= count; j += Chains::kLanes) lanes.add(take<Chains>(terms + j));
       sum = lanes.value().total();
     }
-    for (; j < count; ++j) sum += double{std::exchange(terms[j], T(0))};
+    for (; j < count; ++j) {
+      sum += double{terms[j]};
+      terms[j] = 0;
+    }
     total.add(sum);
   }
 
@@ -143,7 +144,10 @@ class MovePartialSums {
   static ACTMATH_INLINE void move_each(T* terms, Index count, const Totals& totals, Index step) {
     Index j = 0;
     for (; step == 1 && j + One::kLanes <= count; j += One::kLanes) totals.from(j).add_lanes<T>(take<One>(terms + j));
-    for (; j < count; ++j) totals.from(j * step).add(double{std::exchange(terms[j], T(0))});
+    for (; j < count; ++j) {
+      totals.from(j * step).add(double{terms[j]});
+      terms[j] = 0;
+    }
   }
 };
 

@@ -7,7 +7,7 @@
 ACTMATH_BEGIN_DETAIL
 
 // The extents of a tile along the first three loop axes.
-struct TileShape {
+struct TileExtents {
   Index cols, rows, layers;
 
   [[nodiscard]] Index along(int a) const { return a == 0 ? cols : a == 1 ? rows : a == 2 ? layers : 1; }
@@ -20,7 +20,7 @@ class Walk {
  public:
   // The sums are along the axes on which the operand `lead` has no stride, if there is one. Otherwise tiles follow each
   // other along the axis `fastest`, and then along the next ones.
-  Walk(const Call& call, const LoopAxes& axes, const TileShape& tile, int lead, int fastest = 0)
+  Walk(const Call& call, const LoopAxes& axes, const TileExtents& tile, int lead, int fastest = 0)
       : call_(call), axes_(axes), tile_(tile) {
     if (lead >= 0) tiles_per_output_ = add_axes(fastest, lead, true);
     outputs_ = add_axes(fastest, lead, false);
@@ -29,7 +29,7 @@ class Walk {
   [[nodiscard]] const Call& call() const { return call_; }
   [[nodiscard]] const LoopAxes& axes() const { return axes_; }
   // Tiles at the end of an axis may be smaller than this.
-  [[nodiscard]] const TileShape& tile() const { return tile_; }
+  [[nodiscard]] const TileExtents& tile() const { return tile_; }
   [[nodiscard]] Index outputs() const { return outputs_; }
   [[nodiscard]] Index tiles_per_output() const { return tiles_per_output_; }
 
@@ -61,7 +61,7 @@ class Walk {
     [[nodiscard]] Index extent(int a) const {
       return smaller(walk_.tile_.along(a), walk_.axes_.at[a].extent - starts_[a]);
     }
-    [[nodiscard]] TileShape shape() const { return {extent(0), extent(1), extent(2)}; }
+    [[nodiscard]] TileExtents shape() const { return {extent(0), extent(1), extent(2)}; }
 
     [[nodiscard]] Byte* data(int i) const { return data_[i]; }
     // The first layer of operand i.
@@ -98,7 +98,7 @@ class Walk {
 
   const Call& call_;
   const LoopAxes& axes_;
-  TileShape tile_;
+  TileExtents tile_;
   int cut_count_ = 0;
   int cut_axes_[kMaxRank];
   Index tiles_along_[kMaxRank];
