@@ -42,7 +42,7 @@ struct FewLoop<Backend, Functor, Types<In...>, Types<Out...>, Indices<kIn...>, I
       if (ACTMATH_LIKELY(left >= V::kLanes && few.constant == 0)) {
         ((inputs[kIn] = V::load_whole(in + first)), ...);
       } else {
-        ((inputs[kIn] = (few.constant >> kIn & 1U) != 0 ? V(load_scalar<In>(in)) : V::load_part(in + first, left)),
+        ((inputs[kIn] = (few.constant >> kIn & 1U) != 0 ? V(load_scalar<In>(in)) : load<Extent>(in + first, left)),
          ...);
       }
       auto results = compute(*functor, inputs);
@@ -61,6 +61,17 @@ struct FewLoop<Backend, Functor, Types<In...>, Types<Out...>, Indices<kIn...>, I
   }
 
  private:
+  // Small operands have often just been stored, and a masked load would wait for that. Where the compiler knows the
+  // count, it finds the moves that fill a register without one.
+  template <class Extent, class S>
+  static ACTMATH_INLINE V load(const S* p, int left) {
+    if constexpr (Extent::kKnownCount > 0 && std::is_same_v<S, T>) {
+      if (left < V::kLanes)
+        return V::template load_repeating<larger(Extent::kKnownCount % V::kLanes, 1)>(p, MakeIndices<V::kLanes>{});
+    }
+    return V::load_part(p, left);
+  }
+
   static ACTMATH_INLINE auto compute(const Functor& functor, const V* inputs) {
     if constexpr (Functor::kReadsOnDemand) {
       return functor.template apply_on_demand<V>([&](auto k) ACTMATH_INLINE_LAMBDA { return inputs[only_index(k)]; });

@@ -43,13 +43,21 @@ ACTMATH_NATIVE __m512i choose_bits(__m512i m, __m512i a, __m512i b) {
   return _mm512_ternarylogic_epi32(opaque(m), a, b, 0xca);
 }
 
+using Words = VectorOf<std::uint32_t, 64>::Type;
+
+// Adds half of the last place, unless that would round a tie up to an odd number.
+ACTMATH_NATIVE Words rounded_at_bit_16(Words word) {
+  const __mmask16 rounds = _mm512_test_epi32_mask(__m512i(word), _mm512_set1_epi32(0x17fff));
+  return Words(_mm512_mask_add_epi32(__m512i(word), rounds, __m512i(word), _mm512_set1_epi32(0x8000)));
+}
+
 template <class T>
 struct Simd;
 
 template <>
 struct Simd<float> {
   using Reg = float __attribute__((vector_size(64)));
-  using Bits = std::uint32_t __attribute__((vector_size(64)));
+  using Bits = Words;
   using Halves = std::uint16_t __attribute__((vector_size(64)));
   using Mask = __mmask16;
   static constexpr Mask kAll = 0xffff;
@@ -75,9 +83,8 @@ struct Simd<float> {
   // The indices of the upper halves have NaN's bits beside them, so they also fill the lanes that are no number.
   static ACTMATH_NATIVE void store(void* p, Reg a, const Eigen::bfloat16*) {
     const auto source = __m512i(Halves{1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31} | 0x7fc0);
-    const Mask rounds = _mm512_test_epi32_mask(__m512i(a), _mm512_set1_epi32(0x17fff));
-    const __m512i rounded = _mm512_mask_add_epi32(__m512i(a), rounds, __m512i(a), _mm512_set1_epi32(0x8000));
-    const __m512i halves = _mm512_mask_permutexvar_epi16(source, equal(a, a), source, rounded);
+    const __m512i halves =
+        _mm512_mask_permutexvar_epi16(source, equal(a, a), source, __m512i(rounded_at_bit_16(Bits(a))));
     store_256(p, _mm512_maskz_extracti64x4_epi64(0xf, halves, 0));
   }
 

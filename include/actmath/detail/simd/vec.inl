@@ -62,6 +62,12 @@ ACTMATH_NATIVE void store_register(Stored* p, typename Simd<T>::Reg a) {
   }
 }
 
+// Floats whose upper halves are rounded to bfloat16, unless they are NaN. AVX-512 has a shorter way of its own.
+template <class Words>
+ACTMATH_NATIVE Words rounded_at_bit_16(Words word) {
+  return ACTMATH_ROUND_AT_BIT(word, 16);
+}
+
 template <class T, class Registers>
 struct Pack;
 
@@ -283,9 +289,9 @@ struct Pack<T, Indices<K...>> {
     return {Tag{}, reinterpret<Reg>(K % 2 == 0 ? pairs[K] << 16 : pairs[K] & 0xffff0000U)...};
   }
   ACTMATH_VEC_OP void store_even_and_odd(Eigen::bfloat16* p) const {
-    const Bits word = bits(*this);
-    const Bits rounded =
-        bits(select(is_number(*this), from_bits(ACTMATH_ROUND_AT_BIT(word, 16)), from_bits(word | 0x400000U)));
+    Bits rounded(Tag{}, rounded_at_bit_16(reinterpret<typename S::Bits>(r[K]))...);
+    if (!ACTMATH_LIKELY(all(pairs_without_nan(*this))))
+      rounded = bits(select(is_number(*this), from_bits(rounded), from_bits(bits(*this) | 0x400000U)));
     ACTMATH_UNROLL
     for (int k = 0; k < kCount; k += 2) {
       const auto pairs = (rounded.r[k] >> 16) | (rounded.r[k + 1] & 0xffff0000U);
@@ -308,6 +314,12 @@ struct Pack<T, Indices<K...>> {
       }
       return load_whole(reinterpret_cast<const Stored*>(lanes));
     }
+  }
+  // One register, which holds kElements elements over and over.
+  template <int kElements, int... kLane>
+  static ACTMATH_VEC_OP Pack load_repeating(const T* p, Indices<kLane...> /*unused*/) {
+    const T lanes[] = {p[kLane % kElements]...};
+    return load_whole(lanes);
   }
   template <class Stored>
   ACTMATH_VEC_OP void store_part(Stored* p, Index count) const {

@@ -18,9 +18,9 @@ class Summation {
  public:
   Summation(const Plan& plan, OperandSet outputs) : plan_(plan), walk_(plan.walk()), sums_(walk_, outputs) {
     constexpr Index kMaxSlices = 64;
-    constexpr Index kTotalsPerGrain = 2048;  // a slice with more would spend too much of its time on them
+    constexpr Index kTermsPerTotal = 32;  // a slice with fewer would spend too much of its time on its totals
     const Index elements = walk_.tiles_per_output() * walk_.tile().size();
-    const Index least = plan.grain() * larger(sums_.count(), kTotalsPerGrain) / kTotalsPerGrain;
+    const Index least = larger(plan.grain(), sums_.count() * kTermsPerTotal);
     if (elements < 2 * least) return;
     slices_ = smaller(smaller(elements / least, walk_.tiles_per_output()), ceil_div(kMaxSlices, walk_.outputs()));
   }

@@ -36,7 +36,12 @@ class Totals {
 
   // Adds to each of `count` totals one of `other`.
   void add(const Totals& other, Index count) const {
-    for (Index i = 0; i < count; ++i) from(i).add(other.high_[i]);
+    using Lanes = RegistersOf<portable::Backend, double, 2>;
+    Index first = 0;
+    for (; low_parts_ == 0 && first + Lanes::kLanes <= count; first += Lanes::kLanes) {
+      (Lanes::load(high_ + first) + Lanes::load(other.high_ + first)).store(high_ + first);
+    }
+    for (Index i = first; i < count; ++i) from(i).add(other.high_[i]);
     for (Index i = 0; low_parts_ != 0 && i < count; ++i) high_[i + low_parts_] += other.high_[i + other.low_parts_];
   }
 
@@ -84,6 +89,7 @@ template <class Backend, class T>
 class MovePartialSums {
   using One = RegistersOf<Backend, T, 1>;
   using Chains = ChainsOf<Backend, T>;
+  static constexpr int kFold = 8;
 
  public:
   // The partial sums of each row of the tile are neighbours. That at (row, col) joins the total
@@ -94,6 +100,10 @@ class MovePartialSums {
     if (col_step == 0 && row_step == 1 && tile.cols < Chains::kLanes) {
       for (; row + One::kLanes <= tile.rows; row += One::kLanes) move_short_rows(tile, row, totals.from(row));
       std::memset(tile.data, 0, static_cast<std::size_t>(row * tile.row_stride));
+    }
+    if (col_step == 1 && row_step == 0 && tile.cols < kFold && tile.row_stride == tile.cols * Index{sizeof(T)}) {
+      row = round_down(tile.rows, kFold);
+      if (row > 0) move_folded_rows(reinterpret_cast<T*>(tile.data), row, tile.cols, totals);
     }
     for (; row < tile.rows; ++row) {
       T* const terms = reinterpret_cast<T*>(tile.at(row));
@@ -139,6 +149,22 @@ class MovePartialSums {
       sums = sums + to_double(One::load(terms));
     }
     totals.add_lanes<T>(sums);
+  }
+
+  // Short rows that follow each other, and join the same totals. Each kFold of them are taken as one.
+  static ACTMATH_INLINE void move_folded_rows(T* terms, Index rows, Index cols, const Totals& totals) {
+    Index col = 0;
+    for (Index first = 0; first < kFold * cols; first += kFold) {
+      TotalInLanes<T, VecOf<Backend, double, kFold>> lanes;
+      lanes.clear();
+      for (Index j = first; j < rows * cols; j += kFold * cols) lanes.add(take<VecOf<Backend, T, kFold>>(terms + j));
+      double sums[kFold];
+      lanes.value().store(sums);
+      for (const double sum : sums) {
+        totals.from(col).add(sum);
+        col = col + 1 == cols ? 0 : col + 1;
+      }
+    }
   }
 
   static ACTMATH_INLINE void move_each(T* terms, Index count, const Totals& totals, Index step) {
