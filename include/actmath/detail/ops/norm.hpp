@@ -9,7 +9,6 @@
 #pragma once
 
 #include "../rows/values.hpp"
-#include "rsqrt.hpp"
 
 ACTMATH_BEGIN_DETAIL
 
@@ -38,7 +37,7 @@ struct NormOp : RowOp<T> {
       auto variance = at_least(fma(-mean_z, mean_z, moments.mean(at, kSquares)), 0);
       auto scale = select(variance == 0, 1, at(moments.scale));  // a constant row needs none, and must keep its epsilon
       auto radicand = fma(scale * epsilon, scale, variance);
-      auto inverse = zero_where(radicand == 0, RsqrtMath::value(select(radicand == 0, 1, radicand)));
+      auto inverse = zero_where(radicand == 0, 1 / sqrt(select(radicand == 0, 1, radicand)));
       at.store(u_per_z, inverse);
       at.store(u_at_zero, -mean_z * inverse);
       at.store(r, inverse * scale);
@@ -87,11 +86,11 @@ struct NormOp : RowOp<T> {
   template <class Rows>
   struct Moments {
     typename Rows::Values scale, centre, sums[kSumsPerSweep];
-    T length;
+    T one_over_length;
 
     template <int... k>
     ACTMATH_INLINE void find(const Rows& rows, T its_epsilon, Indices<k...> /*unused*/) {
-      length = larger<T>(static_cast<T>(rows.length()), 1);
+      one_over_length = 1 / larger<T>(static_cast<T>(rows.length()), 1);
       scale = rows.per_row([](const auto& at) ACTMATH_INLINE_LAMBDA { return at.constant(1); });
       centre = rows.per_row([](const auto& at) ACTMATH_INLINE_LAMBDA { return at.constant(0); });
       for (int sweep = 1;; ++sweep) {
@@ -143,7 +142,7 @@ struct NormOp : RowOp<T> {
 
     template <class At>
     [[nodiscard]] ACTMATH_INLINE auto mean(const At& at, int place) const {
-      return place < 0 ? at.constant(0) : at(sums[place]) / length;
+      return place < 0 ? at.constant(0) : at(sums[place]) * one_over_length;
     }
   };
 };

@@ -33,7 +33,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
   // It takes four narrow registers to fill the chains of a sum. The terms of several sums leave room for two wide ones.
   static constexpr int registers_beside(int sums) {
     const int wanted = sums > 1 ? smaller(Op::kBlockRegisters, 2) : Op::kBlockRegisters;
-    return registers_on_rows<Backend, Op>(Backend::kFuses && sizeof(One) == 16 ? 4 : wanted, 128);
+    return registers_on_rows<Backend, Op>(Backend::kFuses && sizeof(One) == 16 ? 4 : wanted, sums == 0 ? 256 : 128);
   }
   template <int kSums>
   using RowBeside = Line<Op, RegistersOf<Backend, T, registers_beside(kSums)>, One, false>;

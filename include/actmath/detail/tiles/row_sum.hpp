@@ -26,9 +26,9 @@ struct SumOrder {
   static constexpr int kChainCount = ChainsOf<Backend, T>::kLanes;
   static constexpr int kTotalCount = smaller(kChainCount, 8);
   // The chains join the totals after so many elements.
-  static constexpr Index kRun = kChainCount * (!kIsPrecise ? 8 : Format<T>::kSingle ? 4 : 2);
+  static constexpr Index kRun = kChainCount * (!kIsPrecise ? kMaxPartialRows : Format<T>::kSingle ? 4 : 2);
   // The longest row that needs no totals.
-  static constexpr Index kShortRow = kIsPrecise ? 2 * kChainCount : kRun;
+  static constexpr Index kShortRow = kChainCount * (kIsPrecise ? 2 : 8);
 };
 
 // Adds up a row whose elements lie along the vectors.
