@@ -251,8 +251,8 @@ TEST(Reductions, HaveTheirSpecialValues) {
 }
 
 TEST(Reductions, SumNoRowsToZeroAndAllocateOnlyLargeTotals) {
-  for (const Index rows : {0, 40}) {
-    for (const Index length : {768, 4096}) {
+  for (const auto& [rows, longest_on_stack] : {std::pair<Index, Index>{0, 850}, {40, 850}, {400, 512}}) {
+    for (const Index length : {longest_on_stack / 2, longest_on_stack, Index{4096}}) {
       Floats x(rows * length, 1), gain(length, 1), dgain(length, 7), dbias(length, 7);
       const View<float> all(x.data(), {rows, length});
       const RowFormula<float>::Inputs inputs{all, gain, gain}, dy{gain[0]};
@@ -260,7 +260,7 @@ TEST(Reductions, SumNoRowsToZeroAndAllocateOnlyLargeTotals) {
       const std::size_t before = allocations();
       RowFormula<float>::layer_norm().forward(-1, inputs, y, {});
       RowFormula<float>::layer_norm().backward(-1, inputs, dy, dx, {});
-      EXPECT_EQ(allocations() - before, rows > 0 && length > 768 ? 1U : 0U);
+      EXPECT_EQ(allocations() - before, rows > 0 && length > longest_on_stack ? 1U : 0U);
       EXPECT_EQ(dgain, Floats(length, 0));
       EXPECT_EQ(dbias, Floats(length, static_cast<float>(rows)));
     }

@@ -157,8 +157,8 @@ TYPED_TEST(Broadcasting, SumsThatAreSharedOutKeepTheirBits) {
                              {{2, 9000}, {2, 1}},
                              {{20000}, {1}},
                              {{20, 30, 4, 7}, {1, 30, 1, 1}},
-                             {{9, 70, 30}, {1, 70, 30}},
-                             {{30, 600}, {1, 600}}}) {
+                             {{5, 150, 30}, {1, 150, 30}},
+                             {{70, 300}, {1, 300}}}) {
     this->executor.pieces = 0;
     this->check(Ops<TypeParam>::pow_tensor(), x, x, e, 0, false);
     EXPECT_GT(this->executor.pieces, 1);

@@ -185,7 +185,7 @@ TEST(NormOfFloats, TakesEmptyOperands) {
 
 TEST(NormOfFloats, AllocatesNothingForRowsOfOrdinaryLength) {
   const NormOp<float> layer{true};
-  for (const Shape& shape : {Shape{1, 1024}, {64, 1024}, {400, 512}}) {
+  for (const Shape& shape : {Shape{1, 1024}, {64, 850}, {64, 1024}, {400, 512}}) {
     Floats values(count_of(shape), 1), gain(shape[1], 1), dgain = gain, dbias = gain;
     const actmath::View<float> x(values.data(), shape);
     const std::size_t before = allocations();

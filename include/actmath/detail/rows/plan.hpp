@@ -13,6 +13,9 @@ ACTMATH_BEGIN_DETAIL
 // The stack that one task has for buffers, scratch rows, chains and totals.
 inline constexpr Index kRowScratchBytes = 28672;
 
+// The most of it that the buffers leave to the totals and partial sums of columns.
+inline constexpr Index kMaxLineBytes = 20480;
+
 // Every line of a buffer is padded to so many elements, which are whole registers on every back end.
 inline constexpr Index kPadding = kChains<float>;
 
@@ -188,6 +191,7 @@ class RowPlan {
 
   [[nodiscard]] Needs needs() const {
     Needs needs;
+    const Index sets = count_of(*call_.result) > grain() ? 2 : 1;  // of totals, since a long sum is cut into slices
     Index lines = 0;  // the totals of sums over the rows, and their lines of partial sums
     for (int i = 0; i < call_.count; ++i) {
       const bool is_sum = sums_.contains(i);
@@ -198,11 +202,11 @@ class RowPlan {
       const bool keeps_rows = axes_.rows().stride[i] != 0;
       const bool keeps_cols = axes_.cols().stride[i] != 0;
       if (keeps_rows) (keeps_cols ? needs.per_element : needs.per_row) += 2 * size;
-      if (keeps_cols && !keeps_rows) lines += length_ * (has_summed_line(i) ? 3 : 2) * size;
+      if (keeps_cols && !keeps_rows) lines += length_ * (2 * sets + (has_summed_line(i) ? 1 : 0)) * size;
     }
     if (across_) needs.per_row += chains_per_row();
     // Long lines go to the heap, and then leave the room to the buffers. Each buffer may lose a cache line to padding.
-    const Index on_stack = lines <= kScratchBytes * 5 / 8 ? lines : 0;
+    const Index on_stack = lines <= kMaxLineBytes ? lines : 0;
     needs.room = kScratchBytes - on_stack - (call_.count + kernel_.scratch_rows + 2) * kCacheLineBytes;
     return needs;
   }
