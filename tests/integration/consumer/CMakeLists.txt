@@ -17,8 +17,10 @@ elseif(WAY STREQUAL "FetchContent")
   FetchContent_MakeAvailable(actmath)
 endif()
 
+# Only Microsoft's compiler may be given flags.
 foreach(property IN ITEMS INTERFACE_COMPILE_OPTIONS INTERFACE_COMPILE_DEFINITIONS INTERFACE_LINK_OPTIONS)
   get_target_property(flags actmath::actmath ${property})
+  string(REGEX REPLACE "\\$<\\$<COMPILE_LANG_AND_ID:CXX,MSVC>:[^>]*>" "" flags "${flags}")
   if(flags)
     message(FATAL_ERROR "actmath exports ${flags}")
   endif()
