@@ -75,7 +75,7 @@ struct Analysis {
   int most_bytes = 0;
   bool has_few_live_values = true;
   Cost cost = Cost::kCopy;
-  int max_block_bytes = kSize <= 24 ? 256 : kSize <= 48 ? 128 : 64;
+  int max_block_bytes = 0;
 
   template <class... Rules, std::uint64_t... kCodes, int... kOutput>
   constexpr Analysis(Graph<Types<Rules...>, kCodes...> /*unused*/, Indices<kOutput...> /*unused*/)
@@ -83,12 +83,13 @@ struct Analysis {
     constexpr RuleFacts kRules[] = {RuleFacts::of<Rules>()..., {}};
     ((cost = larger(cost, Rules::kCost)), ...);
     has_few_live_values = (Rules::kFewLiveValues && ...);
-    ((max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
     for (int input = 0; input < kMaxInputs; ++input) inputs_beneath[input] = inputs_by_element[input] = 1U << input;
     for (int i = 0; i < kSize; ++i) {
       rules[i] = kRules[steps[i].rule];
       describe_step(i);
     }
+    max_block_bytes = block_bytes_that_fit((inputs_beneath[kOutput] | ...));
+    ((max_block_bytes = smaller(max_block_bytes, Rules::kMaxBlockBytes)), ...);
     find_levels();
     int paths[kValues] = {};
     (++paths[kOutput], ...);
@@ -99,6 +100,14 @@ struct Analysis {
   [[nodiscard]] constexpr bool has_rows() const { return reductions > 0 || !row_inputs.empty(); }
 
  private:
+  // At -Og each step has a block of its own on the stack. A call with many inputs leaves less room for those.
+  static constexpr int block_bytes_that_fit(unsigned inputs) {
+    constexpr int kFewInputs = 6;
+    int size = kSize;
+    for (int input = kFewInputs; inputs >> input != 0; ++input) size += 6;
+    return size <= 24 ? 256 : size <= 48 ? 128 : size <= 80 ? 64 : 32;
+  }
+
   constexpr void describe_step(int i) {
     const int own = kMaxInputs + i;
     has_parameters[own] = rules[i].parameter_bytes > 0;
