@@ -8,8 +8,13 @@ add_library(actmath_bench_eigen SHARED eigen.cpp eigen_steps.cpp inline.cpp)
 target_link_libraries(actmath_bench_eigen PRIVATE actmath)
 target_compile_options(actmath_bench_eigen PRIVATE -O3 -march=native -fvisibility-inlines-hidden)
 
+add_library(actmath_bench_eigen_no_flags SHARED eigen.cpp eigen_steps.cpp eigen_no_flags.cpp)
+target_link_libraries(actmath_bench_eigen_no_flags PRIVATE actmath)
+target_compile_options(actmath_bench_eigen_no_flags PRIVATE -fvisibility=hidden)
+
 add_executable(actmath_bench main.cpp actmath.cpp actmath_steps.cpp)
-target_link_libraries(actmath_bench PRIVATE actmath_checked actmath_bench_eigen benchmark::benchmark)
+target_link_libraries(actmath_bench PRIVATE actmath_checked actmath_bench_eigen actmath_bench_eigen_no_flags
+  benchmark::benchmark)
 if(dnnl_FOUND)
   target_sources(actmath_bench PRIVATE onednn.cpp)
   target_link_libraries(actmath_bench PRIVATE DNNL::dnnl)

@@ -219,6 +219,7 @@ int main(int argc, char** argv) {
   const std::pair<const char*, bench::Contender> contenders[] = {
       {"actmath", bench::with_actmath},
       {"eigen", bench::with_eigen},
+      {"eigen_no_flags", bench::with_eigen_no_flags},
       {"copy", bench::with_copy},
 #ifdef ACTMATH_BENCH_ONEDNN
       {"onednn", bench::with_onednn},

@@ -55,6 +55,7 @@ auto with_type(Type type, const Use& use) {
 using Call = std::function<void()>;
 Call with_actmath(const Workload& job);
 Call with_eigen(const Workload& job);
+Call with_eigen_no_flags(const Workload& job);
 Call with_copy(const Workload& job);
 Call with_onednn(const Workload& job);
 Call with_torch(const Workload& job);

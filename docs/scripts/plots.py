@@ -105,18 +105,25 @@ def speedup(row: dict[str, float]) -> float:
     return row.get(best_peer(row), math.nan) / row["actmath"]
 
 
+def ratio_cell(ratio: float) -> str:
+    if math.isnan(ratio):
+        return ""
+    text = f"{ratio:.1f}"
+    return f"**{text}**" if float(text) < 1 else text
+
+
 def print_table(times: Times, workloads: list[str]) -> None:
-    print("| op | type | shape | forward | best peer | ratio | backward | best peer | ratio |")
-    print("| --- " * 3 + "| ---: | --- | ---: " * 2 + "|")
+    print("| op | type | shape | forward | no flags | best peer | ratio | backward | no flags | best peer | ratio |")
+    print("| --- " * 3 + "| ---: | ---: | --- | ---: " * 2 + "|")
     for name in dict.fromkeys(workload.rsplit("/", 1)[0] for workload in workloads):
         cells = name.split("/")
         for row in (times.get(f"{name}/forward"), times.get(f"{name}/backward")):
             if row:
                 time = float(f"{row['actmath']:.2g}")
-                ratio = f"{speedup(row):.1f}"
-                cells += [f"{time:g}", best_peer(row), f"**{ratio}**" if float(ratio) < 1 else ratio]
+                no_flags = row.get("eigen_no_flags", math.nan) / row["actmath"]
+                cells += [f"{time:g}", ratio_cell(no_flags), best_peer(row), ratio_cell(speedup(row))]
             else:
-                cells += [""] * 3
+                cells += [""] * 4
         print(f"| {' | '.join(cells)} |")
     print()
 
