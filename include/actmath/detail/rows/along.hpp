@@ -120,7 +120,8 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     do {
       if constexpr (kHasMasks) {
         Interval kept = kept_[row.number];
-        if (!ACTMATH_LIKELY(group.next_tile == nullptr)) kept = kept.shifted(-first_col).within({0, row.size});
+        const Interval tile{0, row.size};
+        if (!ACTMATH_LIKELY(group.next_tile == nullptr)) kept = kept.shifted(-first_col).within(tile);
         row.walk(kept, visit_at, masked);
       } else {
         row.walk(visit_at);
