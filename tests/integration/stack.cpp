@@ -64,20 +64,21 @@ int main() {
   Eigen::VectorXf loss(70);
   const std::vector<int> targets(70, 3);
   const actmath::Softmax<float> softmax;
-  const auto cell = actmath::formula<float>([](auto i, auto f, auto g, auto o, auto c) {
+  // These are static, since under Emscripten this function's frame counts too.
+  static const auto cell = actmath::formula<float>([](auto i, auto f, auto g, auto o, auto c) {
     const auto next = sigmoid(f) * c + sigmoid(i) * tanh(g);
     return std::tuple{sigmoid(o) * tanh(next), next};
   });
-  const auto longest = actmath::formula<float>([](auto v) { return -repeated<32>(v); });
-  const auto widest = actmath::formula<float>(
+  static const auto longest = actmath::formula<float>([](auto v) { return -repeated<32>(v); });
+  static const auto widest = actmath::formula<float>(
       [](auto a, auto b, auto c, auto d, auto e, auto f, auto g, auto h, auto i, auto j, auto k, auto l) {
         return std::tuple{repeated<29>(a * b) + c, d * e * f, g * h * i, j * k * l};
       });
-  const auto norm = actmath::formula<float>([](auto v, auto gain, auto offset) {
+  static const auto norm = actmath::formula<float>([](auto v, auto gain, auto offset) {
     const auto centred = v - mean(v);
     return centred * rsqrt(mean(centred * centred) + 1e-5) * gain + offset;
   });
-  const auto gated =
+  static const auto gated =
       actmath::formula<double>([](auto v, auto s, auto u, auto r) { return actmath::Gelu<double>{}(v + s) * u + r; });
   Eigen::MatrixXd wide = x.cast<double>(), turned = wide.transpose(), dv = wide, du = turned, dr = wide;
   Eigen::RowVectorXd shift = wide.row(0), dshift = shift;

@@ -65,8 +65,9 @@ auto finish(Tape<T>& tape, const std::pair<First, Second>& results) {
   return finish(tape, std::tuple{results.first, results.second});
 }
 
+// Inlined, its tape would take the caller's stack while the formula runs.
 template <class T, class... X, class F, int... kPosition>
-auto record(F& f, Index axis, Indices<kPosition...> /*unused*/) {
+ACTMATH_NOINLINE auto record(F& f, Index axis, Indices<kPosition...> /*unused*/) {
   using Program = decltype(finish(std::declval<Tape<T>&>(), f(Placeholder<T, X, kPosition>{}...)));
   constexpr int kBytes = Program::kFacts.most_bytes + 8192;
   Entry<T> entries[kTracedSteps];
