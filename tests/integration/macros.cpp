@@ -17,6 +17,7 @@
 #define interface struct
 #define IN
 #define OUT
+#define TEXT(text) u##text
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define max(a, b) ((a) > (b) ? (a) : (b))
 #endif
@@ -30,7 +31,6 @@
 #define verify(expression) check(expression)
 #define ensure(expression) (!!(expression))
 #define unimplemented() check(false)
-#define TEXT(text) u##text
 #define LIKELY(condition) (!!(condition))
 #define UNLIKELY(condition) (!!(condition))
 #define RESTRICT __restrict
