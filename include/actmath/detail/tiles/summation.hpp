@@ -45,9 +45,10 @@ class Summation {
     const Index set_bytes = round_up(sums_.count() * Sums<T>::kParts * Index{sizeof(double)}, kCacheLineBytes);
     const Index bytes = sets * set_bytes + plan_.buffer_bytes();
     alignas(kCacheLineBytes) Byte stack[Plan::kScratchBytes];
-    const std::unique_ptr<Byte[]> heap(
-        bytes > Plan::kScratchBytes ? new Byte[static_cast<std::size_t>(bytes + kCacheLineBytes)] : nullptr);
-    Byte* const memory = heap ? heap.get() + -reinterpret_cast<std::uintptr_t>(heap.get()) % kCacheLineBytes : stack;
+    auto room = static_cast<std::size_t>(bytes + kCacheLineBytes);
+    const std::unique_ptr<Byte[]> heap(bytes > Plan::kScratchBytes ? new Byte[room] : nullptr);
+    void* start = heap ? heap.get() : stack;
+    auto* const memory = static_cast<Byte*>(std::align(kCacheLineBytes, static_cast<std::size_t>(bytes), start, room));
     const auto set = [&](Index k) {
       return Sums<T>::set_at(reinterpret_cast<double*>(memory + k * set_bytes), sums_.count());
     };
