@@ -58,7 +58,7 @@ class MatrixPower : public testing::Test {
   }
 
   // In the Frobenius norm, within a few roundings for each factor.
-  static testing::AssertionResult near(const Square<R>& got, const Square<R>& want, std::int64_t n) {
+  static testing::AssertionResult close_to(const Square<R>& got, const Square<R>& want, std::int64_t n) {
     R error = 0;
     R size = 0;
     for (std::size_t i = 0; i < got.values.size(); ++i) {
@@ -90,7 +90,7 @@ class MatrixPower : public testing::Test {
     const auto y = forward(n, {batch, m, m}, x);
     for (Index b = 0; b < batch; ++b) {
       const auto power = matrix(x, b, m).power(std::abs(n));
-      ASSERT_TRUE(n >= 0 ? near(matrix(y, b, m), power, n) : near(matrix(y, b, m) * power, power.power(0), n));
+      ASSERT_TRUE(n >= 0 ? close_to(matrix(y, b, m), power, n) : close_to(matrix(y, b, m) * power, power.power(0), n));
     }
   }
 
@@ -167,8 +167,8 @@ TYPED_TEST(MatrixPower, GradientsMatchTheBlockMatrix) {
       const auto dy = this->random.template mixed<TypeParam>(batch * m * m, false, 0);
       const auto dx = this->backward(n, {batch, m, m}, x, dy);
       for (Index b = 0; b < batch; ++b) {
-        ASSERT_TRUE(this->near(this->matrix(dx, b, m), this->gradient(this->matrix(x, b, m), this->matrix(dy, b, m), n),
-                               4 * n));
+        ASSERT_TRUE(this->close_to(this->matrix(dx, b, m),
+                                   this->gradient(this->matrix(x, b, m), this->matrix(dy, b, m), n), 4 * n));
       }
     }
   }
