@@ -119,5 +119,10 @@ Reg load_lanes(Reg others, unsigned mask, const Lane* p) {
 #define __AVX512BW__ 1
 #define __AVX512DQ__ 1
 #define __AVX512VL__ 1
+#define __EVEX512__ 1
 #define target(features)
 #define asm(...)
+
+// Under Clang the library would also divide by an assembly statement, which only -ffast-math makes necessary.
+#include <actmath/detail/base/config.hpp>
+#undef ACTMATH_LOOSE_MATH
