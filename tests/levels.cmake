@@ -18,6 +18,7 @@ macro(define variable)
 endmacro()
 
 define(gcc CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+define(sanitised CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize")
 define(gcc_release gcc AND CMAKE_BUILD_TYPE STREQUAL "Release")
 define(native_gcc_release gcc_release AND NOT CMAKE_CROSSCOMPILING)
 define(brief_native_gcc_release native_gcc_release AND ACTMATH_TEST_BRIEF)
@@ -26,10 +27,11 @@ define(unoptimised_mingw MINGW AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
 
 # These reach the library only through the list of ops, so they hold no kernel that is worth optimising or sanitising.
 options(gcc_release -Og through_the_list digest)
-options(gcc -fno-sanitize=all through_the_list digest)
+options(sanitised -fno-sanitize=all through_the_list digest)
 
 # It tests what all back ends share, and spends its time on templates.
-options(gcc "-O0;-fno-sanitize=null,alignment" on_one_back_end)
+options(gcc -O0 on_one_back_end)
+options(sanitised -fno-sanitize=null,alignment on_one_back_end)
 
 # A file at -O0 cannot choose the back end of the optimised ops, which does no harm where there is only one.
 options(one_back_end -O0 through_the_list digest on_one_back_end)
