@@ -22,6 +22,7 @@ define(sanitised CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize")
 define(gcc_release gcc AND CMAKE_BUILD_TYPE STREQUAL "Release")
 define(native_gcc_release gcc_release AND NOT CMAKE_CROSSCOMPILING)
 define(brief_native_gcc_release native_gcc_release AND ACTMATH_TEST_BRIEF)
+define(aarch64_gcc_release gcc_release AND CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
 define(one_back_end CMAKE_CXX_FLAGS_RELEASE MATCHES "ACTMATH_NO_DISPATCH")
 define(unoptimised_mingw MINGW AND CMAKE_CXX_FLAGS_RELEASE STREQUAL "-O0")
 
@@ -36,11 +37,15 @@ options(sanitised -fno-sanitize=null,alignment on_one_back_end)
 # A file at -O0 cannot choose the back end of the optimised ops, which does no harm where there is only one.
 options(one_back_end -O0 through_the_list digest on_one_back_end)
 
-# Clang and the compilers for other platforms optimise it fully, and GCC does so with the program `optimised`.
+# The compilers for other platforms optimise it fully, and these do so with the program `optimised`.
 options(native_gcc_release -Og with_own_kernels)
+options(aarch64_gcc_release -O1 with_own_kernels)
 
 # The built-in ops in float keep -O2.
 options(brief_native_gcc_release -O1 ops_double ops_half ops_bfloat16 functions row_formulas accuracy thread_tests)
+
+# The 16-bit types compute in float. Float and double keep -O2, at which GCC fuses products with sums.
+options(aarch64_gcc_release -O1 ops_half ops_bfloat16)
 
 # Without optimisation, the names in large formulas overflow the string table of a Windows object file.
 options(MINGW -O1 on_one_back_end)
