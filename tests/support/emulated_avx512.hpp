@@ -11,7 +11,6 @@
 
 #define SIMDE_X86_AVX512F_ENABLE_NATIVE_ALIASES
 #define SIMDE_X86_AVX512BW_ENABLE_NATIVE_ALIASES
-#define SIMDE_NO_INLINE  // which compiles four times as fast
 #include <simde/x86/avx512.h>
 
 // What SIMDe 0.7.4 lacks, or rounds otherwise than the hardware. The back end gives each a full mask, but for the
