@@ -37,6 +37,9 @@ options(sanitised -fno-sanitize=null,alignment on_one_back_end)
 # A file at -O0 cannot choose the back end of the optimised ops, which does no harm where there is only one.
 options(one_back_end -O0 through_the_list digest on_one_back_end)
 
+# The preset `clang` has every op in every type and way of calling, and optimises those in float.
+options(one_back_end -O0 ops_double ops_half ops_bfloat16)
+
 # This program is the slowest to compile. The program `optimised` keeps some formulas and MatrixPower at -O2.
 options(native_gcc_release -Og with_own_kernels)
 options(aarch64_gcc_release -O1 with_own_kernels)
