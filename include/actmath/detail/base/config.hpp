@@ -141,7 +141,8 @@ static_assert(sizeof(0.1) == sizeof(double),
 #endif
 
 // For the front end of a call. Without optimisation, all its locals would add to the caller's frame. It is also for
-// constructors in code on vectors, whose calls GCC does not always flatten.
+// constructors in code on vectors, which GCC does not always flatten. Those must not compute on vectors, since GCC may
+// then leave each operation a call. A static function does that in their place.
 #ifdef ACTMATH_OPTIMISED
 #define ACTMATH_CALL_INLINE ACTMATH_FORCE_INLINE
 #else

@@ -90,15 +90,15 @@ struct CoarsePower {
   std::conditional_t<kRange == ExpRange::kNormal, char, typename V::Bits> excess;
 
   // The shift takes n to the exponent field, and its eighths to the fraction, which the table allows for.
-  ACTMATH_CALL_INLINE CoarsePower(const Reduced<V>& z, const T (&table)[8]) {
+  static ACTMATH_INLINE CoarsePower of(const Reduced<V>& z, const T (&table)[8]) {
     auto word = bits(lookup(table, bits(z.shifted))) + (bits(z.shifted) << (Format<T>::kFractionBits - 3));
     if constexpr (kRange == ExpRange::kNormal) {
-      coarse = from_bits(word);
+      return {from_bits(word), 0};
     } else {
       constexpr bool kOverflows = kRange == ExpRange::kMayOverflow;
-      ExtendedFloat<V> extended(word, kOverflows ? z.n > kNear<T> : z.n < -kNear<T>, kOverflows ? kLimit : 1 / kLimit);
-      coarse = extended.value;
-      excess = extended.excess;
+      auto extended =
+          ExtendedFloat<V>::of(word, kOverflows ? z.n > kNear<T> : z.n < -kNear<T>, kOverflows ? kLimit : 1 / kLimit);
+      return {extended.value, extended.excess};
     }
   }
 
@@ -120,9 +120,10 @@ struct Exp2 : CoarsePower<V, kRange> {
 
   // The polynomial is for the unit that z.r is in.
   template <std::size_t kTerms>
-  ACTMATH_CALL_INLINE Exp2(const Reduced<V>& z, const T (&coefficients)[kTerms])
-      : CoarsePower<V, kRange>(z, Coefficients<T>::kEighthPowers), rest(z.r * polynomial(z.r, coefficients)) {}
-  ACTMATH_CALL_INLINE explicit Exp2(const Reduced<V>& z) : Exp2(z, Coefficients<T>::kExp2) {}
+  static ACTMATH_INLINE Exp2 of(const Reduced<V>& z, const T (&coefficients)[kTerms]) {
+    return {CoarsePower<V, kRange>::of(z, Coefficients<T>::kEighthPowers), z.r * polynomial(z.r, coefficients)};
+  }
+  static ACTMATH_INLINE Exp2 of(const Reduced<V>& z) { return of(z, Coefficients<T>::kExp2); }
 
   [[nodiscard]] ACTMATH_INLINE V value() const {
     if constexpr (kFuses<V>) return fma(coarse, rest, coarse);
@@ -142,11 +143,11 @@ struct Exp2 : CoarsePower<V, kRange> {
 template <class V>
 ACTMATH_INLINE V times_exp(const V& a, const V& x, const Rate<typename V::Lane>& rate) {
   using T = typename V::Lane;
-  if (ACTMATH_LIKELY(in_range(x, rate))) return a * Exp2<V, ExpRange::kNormal>(reduce_product(x, rate)).value();
+  if (ACTMATH_LIKELY(in_range(x, rate))) return a * Exp2<V, ExpRange::kNormal>::of(reduce_product(x, rate)).value();
   Reduced<V> z = reduce_product(confined_evenly(x, rate), rate);
   const V lift = only_where(z.n > kNear<T>, round(z.n - kNear<T> / 2));
   z.shifted = z.shifted - lift;
-  const Exp2<V, ExpRange::kMayUnderflow> e(z);
+  const auto e = Exp2<V, ExpRange::kMayUnderflow>::of(z);
   const V y = e.shrink(a * e.value());
   return all(lift == 0) ? y : scaled(y, lift);
 }

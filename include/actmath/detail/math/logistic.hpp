@@ -27,7 +27,11 @@ struct Logistic {
   V divisor;
 
   // The coarse power comes last, so that a large e rounds only once.
-  ACTMATH_CALL_INLINE explicit Logistic(const Reduced<V>& z) : e(z), divisor(fma(e.coarse, e.rest, 1) + e.coarse) {}
+  static ACTMATH_INLINE Logistic of(const Reduced<V>& z) {
+    Logistic s{Exp2<V, kRange>::of(z), {}};
+    s.divisor = fma(s.e.coarse, s.e.rest, 1) + s.e.coarse;
+    return s;
+  }
 
   // a * s
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return e.shrink(a / divisor); }
@@ -45,10 +49,10 @@ struct MonicLogistic {
   CoarsePower<V, kRange> power;
   V r, quadratic;
 
-  ACTMATH_CALL_INLINE explicit MonicLogistic(const Reduced<V>& z)
-      : power(z, Coefficients<float>::kScaledEighthPowers),
-        r(z.r),
-        quadratic(polynomial<true, 1>(r, Coefficients<float>::kMonicExp2)) {}
+  static ACTMATH_INLINE MonicLogistic of(const Reduced<V>& z) {
+    return {CoarsePower<V, kRange>::of(z, Coefficients<float>::kScaledEighthPowers), z.r,
+            polynomial<true, 1>(z.r, Coefficients<float>::kMonicExp2)};
+  }
 
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const {
     return power.shrink(a / fma(power.coarse, fma(quadratic, r, kConstantTerm), 1));
@@ -69,8 +73,9 @@ using FastestLogistic =
 // 1 / (1 + e^(k x)) for any x.
 template <class V>
 ACTMATH_INLINE V logistic(const V& x, const Rate<typename V::Lane>& rate) {
-  if (ACTMATH_LIKELY(in_range(x, rate))) return FastestLogistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(1);
-  return FastestLogistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(1);
+  if (ACTMATH_LIKELY(in_range(x, rate)))
+    return FastestLogistic<V, ExpRange::kNormal>::of(reduce_product(x, rate)).times(1);
+  return FastestLogistic<V, ExpRange::kMayOverflow>::of(reduce_product(confined(x, rate), rate)).times(1);
 }
 
 // s (1 - s) = e / (1 + e)^2 with e = exp(-|u|), which cancels in neither tail.
@@ -79,7 +84,11 @@ struct SigmoidDerivative {
   Exp2<V, kRange> decay;
   V e;
 
-  ACTMATH_CALL_INLINE explicit SigmoidDerivative(const Reduced<V>& z) : decay(z), e(decay.value()) {}
+  static ACTMATH_INLINE SigmoidDerivative of(const Reduced<V>& z) {
+    SigmoidDerivative slope{Exp2<V, kRange>::of(z), {}};
+    slope.e = slope.decay.value();
+    return slope;
+  }
 
   // a * s (1 - s)
   [[nodiscard]] ACTMATH_INLINE V times(const V& a) const { return decay.shrink(a * e / fma(e, e + 2, 1)); }
@@ -96,9 +105,10 @@ struct SigmoidDerivative {
 // Returns use(slope, z), where slope is the SigmoidDerivative at u = k x, and z is x as confined.
 template <class V, class Use>
 ACTMATH_INLINE V with_sigmoid_derivative(const V& x, const Rate<typename V::Lane>& rate, const Use& use) {
-  if (ACTMATH_LIKELY(in_range(x, rate))) return use(SigmoidDerivative<V, ExpRange::kNormal>(reduce_decay(x, rate)), x);
+  if (ACTMATH_LIKELY(in_range(x, rate)))
+    return use(SigmoidDerivative<V, ExpRange::kNormal>::of(reduce_decay(x, rate)), x);
   const V z = confined_evenly(x, rate);
-  return use(SigmoidDerivative<V, ExpRange::kMayUnderflow>(reduce_decay(z, rate)), z);
+  return use(SigmoidDerivative<V, ExpRange::kMayUnderflow>::of(reduce_decay(z, rate)), z);
 }
 
 ACTMATH_END_DETAIL

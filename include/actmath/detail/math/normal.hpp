@@ -17,12 +17,13 @@ ACTMATH_INLINE Exp2<V, kRange> gaussian(const V& a) {
     const V shifted = fma(a * kRate.high, a, kShift);
     const V n = shifted - kShift;
     const V r = fma(a, a, fma(n, 4 * Coefficients<float>::kHalfLn2[0], 0x1p-40F));
-    return {{shifted, n, fma(n, 4 * Coefficients<float>::kHalfLn2[1], r)}, Coefficients<float>::kGaussian};
+    return Exp2<V, kRange>::of({shifted, n, fma(n, 4 * Coefficients<float>::kHalfLn2[1], r)},
+                               Coefficients<float>::kGaussian);
   } else {
     const V square = floored_square(a);
     Reduced<V> z = reduce_product(square, kRate, V(kToEighths<T> + kPower));
     z.r = fma(exact_fma(a, a, -square), kRate.high, z.r);
-    return Exp2<V, kRange>(z);
+    return Exp2<V, kRange>::of(z);
   }
 }
 

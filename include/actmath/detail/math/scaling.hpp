@@ -128,11 +128,12 @@ struct ExtendedFloat {
   typename V::Bits excess;  // in the place of the exponent field
 
   // Gives the lanes of `beyond` the exponent of `power`. That of `word` may have wrapped around.
-  ACTMATH_CALL_INLINE ExtendedFloat(const typename V::Bits& word, const typename V::Mask& beyond,
-                                    typename V::Lane power)
-      : value(
-            select(beyond, from_bits((word & Format<typename V::Lane>::kFraction) | bits(V(power))), from_bits(word))),
-        excess(power > 1 ? word - bits(value) : bits(value) - word) {}
+  static ACTMATH_INLINE ExtendedFloat of(const typename V::Bits& word, const typename V::Mask& beyond,
+                                         typename V::Lane power) {
+    V limited =
+        select(beyond, from_bits((word & Format<typename V::Lane>::kFraction) | bits(V(power))), from_bits(word));
+    return {limited, power > 1 ? word - bits(limited) : bits(limited) - word};
+  }
 };
 
 // a / 2^excess, rounded once. An operation with a subnormal result costs Intel CPUs some 150 cycles, so a sum rounds at

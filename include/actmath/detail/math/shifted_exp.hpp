@@ -54,7 +54,7 @@ template <class V>
 ACTMATH_INLINE V shifted_exp(const V& z, const V& floor, const V& shifter) {
   constexpr auto kRate = Rate<typename V::Lane>::exactly(1);
   Reduced<V> exponent = reduce_product(at_least(z, floor), kRate, shifter);
-  return Exp2<V, ExpRange::kNormal>(exponent).low_latency_value(exponent.r);
+  return Exp2<V, ExpRange::kNormal>::of(exponent).low_latency_value(exponent.r);
 }
 
 // The sum of all terms but one of the largest, over that one. `lesser` is the sum without any of the largest, so the

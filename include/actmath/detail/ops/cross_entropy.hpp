@@ -85,7 +85,7 @@ class CrossEntropyOp : public RowOp<T> {
     if (is_smoothed_)
       rows.template reduce<Reduce::kPreciseSum>(
           [&](const auto& at) ACTMATH_INLINE_LAMBDA { return terms_of(gap(at, at(maximum))); }, mean_gap);
-    RowExponential<Rows, S> exponential(rows, maximum, 1, false);
+    auto exponential = RowExponential<Rows, S>::of(rows, maximum, 1, false);
     exponential.template sum_terms</*kKeeps=*/true, /*kLesser=*/true>(rows);
 
     Values seed, mass, at_target;

@@ -23,7 +23,7 @@ struct GeluTanhMath : ActivationMath<GeluTanhMath> {
     using T = typename V::Lane;
     const V a = at_most(abs(x), kVanished<T>);
     const V square = floored_square(a);
-    const SigmoidDerivative<V, ExpRange::kMayUnderflow> slope(exponent(a, square));
+    const auto slope = SigmoidDerivative<V, ExpRange::kMayUnderflow>::of(exponent(a, square));
     const V rise = rise_of_u(square);
     return slope.times(fma(-a * rise * rise, slope.half_tanh(), fma(square, T(12 * kCubic), T(2 * kLinear))));
   }
@@ -56,7 +56,7 @@ struct GeluTanhMath : ActivationMath<GeluTanhMath> {
   template <ExpRange kRange, class V>
   static ACTMATH_INLINE Point<V> point(const V& x, const V& z) {
     const V square = floored_square(z);
-    const Logistic<V, kRange> s(exponent(z, square));
+    const auto s = Logistic<V, kRange>::of(exponent(z, square));
     return {s.times(x), s.times(fma(z * rise_of_u(square), s.complement(), 1))};
   }
 };

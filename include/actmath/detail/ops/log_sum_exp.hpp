@@ -17,7 +17,7 @@ struct LogSumExpForward : RowOp<T> {
     const Input<S, 0> x{};
     const Output<S, 1> y{};
     const auto maximum = row_max(rows, [&](const auto& at) ACTMATH_INLINE_LAMBDA { return at(x); });
-    RowExponential<Rows, S> exponential(rows, maximum, 1, true);
+    auto exponential = RowExponential<Rows, S>::of(rows, maximum, 1, true);
     exponential.template sum_terms</*kKeeps=*/false, /*kLesser=*/true>(rows);
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       at.store(y, at(maximum) + log_one_plus(exponential.others_over_largest(at)));
@@ -45,7 +45,7 @@ struct LogSumExpBackward : RowOp<T> {
       at.store(maximum, zero_where(largest < -Format<T>::kMax, largest));
       return select(largest > Format<T>::kMax, at.constant(quiet_nan<T>()), at(dy));
     });
-    RowExponential<Rows, S> exponential(rows, maximum, 1, true);
+    auto exponential = RowExponential<Rows, S>::of(rows, maximum, 1, true);
     exponential.template sum_terms</*kKeeps=*/true, /*kLesser=*/false>(rows);
     rows.each([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       auto p = exponential.probability(at);

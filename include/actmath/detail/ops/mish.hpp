@@ -22,7 +22,8 @@ struct MishMath : ActivationMath<MishMath> {
     using T = typename V::Lane;
     constexpr auto kRate = Rate<T>::exactly(1);
     const V z = clamp(x, -kRate.highest, kRate.highest);
-    const V e = Exp2<V, ExpRange::kNormal>(reduce_product(at_least(minus_abs(z), -2 * kSaturation<T>), kRate)).value();
+    const V e =
+        Exp2<V, ExpRange::kNormal>::of(reduce_product(at_least(minus_abs(z), -2 * kSaturation<T>), kRate)).value();
     const V p = select_by_sign(z, e, 1);
     const V q = select_by_sign(z, 1, e);
     const V w = p * fma(q, 2, p);
@@ -38,7 +39,7 @@ struct MishMath : ActivationMath<MishMath> {
     using T = typename V::Lane;
     constexpr auto kRate = Rate<T>::exactly(1);
     const V z = at_most(x, kSaturation<T>);
-    const Exp2<V, kRange> e(reduce_product(z, kRate));
+    const auto e = Exp2<V, kRange>::of(reduce_product(z, kRate));
     const V n = e.value();
     const V w = fma(n, n, n + n);
     const V divisor = w + 2;

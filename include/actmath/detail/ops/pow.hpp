@@ -42,7 +42,7 @@ struct Exponents {
   static constexpr bool kTwoPart = false;
   TwoPart<V> exact;
 
-  ACTMATH_CALL_INLINE explicit Exponents(const V& e) : exact{e, 0} {}
+  static ACTMATH_INLINE Exponents of(const V& e) { return {{e, 0}}; }
   [[nodiscard]] static ACTMATH_INLINE V parity(const V& bounded) { return parity_of(bounded); }
 };
 
@@ -52,17 +52,18 @@ struct Exponents<V, Integers<Integer, D>> {
   D low_half;  // has the parity
   TwoPart<V> exact;
 
-  ACTMATH_CALL_INLINE explicit Exponents(const Integers<Integer, D>& e) : low_half(e.lanes), exact{0, 0} {
+  static ACTMATH_INLINE Exponents of(const Integers<Integer, D>& e) {
+    D low_bits = e.lanes;
     TwoPart<D> value{e.lanes, 0};
     if constexpr (sizeof(Integer) == 8) {
       constexpr std::uint32_t kOffset = std::is_signed_v<Integer> ? 0x80000000 : 0;
-      low_half = small_integer<D>(bits(e.lanes) & 0xffffffff, 0);
-      value = ordered_sum(small_integer<D>((bits(e.lanes) >> 32) ^ kOffset, kOffset) * 0x1p32, low_half);
+      low_bits = small_integer<D>(bits(e.lanes) & 0xffffffff, 0);
+      value = ordered_sum(small_integer<D>((bits(e.lanes) >> 32) ^ kOffset, kOffset) * 0x1p32, low_bits);
     } else if constexpr (std::is_unsigned_v<Integer>) {
       value.high = select(e.lanes < 0, e.lanes + 0x1p32, e.lanes);
     }
-    exact.high = from_double<V>(value.high);
-    exact.low = from_double<V>((value.high - to_double(exact.high)) + value.low);
+    V high = from_double<V>(value.high);
+    return {low_bits, {high, from_double<V>((value.high - to_double(high)) + value.low)}};
   }
   [[nodiscard]] ACTMATH_INLINE V parity(const V& /*bounded*/) const { return from_double<V>(parity_of(low_half)); }
 };
@@ -76,13 +77,19 @@ struct PowBlock : Exponents<V, Operand> {
   Split<V> base;
   Power<V> y;
 
-  ACTMATH_CALL_INLINE PowBlock(const V& x, const Operand& e)
-      : Exponents<V, Operand>(e),
-        usual(all_usual(x) && all_within(this->exact.high, kHuge)),
-        bounded{ACTMATH_LIKELY(usual) ? this->exact.high : clamp(this->exact.high, -kHuge, kHuge),
-                ACTMATH_LIKELY(usual) ? this->exact.low : select(abs(this->exact.high) > kHuge, 0, this->exact.low)},
-        base(ACTMATH_LIKELY(usual) ? split_usual(x) : split(x)),
-        y(power<Exponents<V, Operand>::kTwoPart>(base, bounded)) {}
+  static ACTMATH_INLINE PowBlock of(const V& x, const Operand& e) {
+    PowBlock p{Exponents<V, Operand>::of(e), false, {}, {}, {}};
+    p.usual = all_usual(x) && all_within(p.exact.high, kHuge);
+    if (ACTMATH_LIKELY(p.usual)) {
+      p.bounded = p.exact;
+      p.base = split_usual(x);
+    } else {
+      p.bounded = {clamp(p.exact.high, -kHuge, kHuge), select(abs(p.exact.high) > kHuge, 0, p.exact.low)};
+      p.base = split(x);
+    }
+    p.y = power<PowBlock::kTwoPart>(p.base, p.bounded);
+    return p;
+  }
 };
 
 // a^e for a magnitude a that is 0, inf or NaN. It is 1 at e = 0, even for NaN.
@@ -93,7 +100,7 @@ ACTMATH_INLINE V irregular_power(const V& a, const V& e) {
 
 template <class V, class Operand>
 ACTMATH_INLINE Results<V, 1> apply(const PowForward& /*unused*/, const V& x, const Operand& exponent) {
-  PowBlock<V, Operand> p(x, exponent);
+  auto p = PowBlock<V, Operand>::of(x, exponent);
   V y = p.y.rounded();
   if (ACTMATH_LIKELY(p.usual)) return {{y}};
   const V& e = p.bounded.high;
@@ -105,7 +112,7 @@ ACTMATH_INLINE Results<V, 1> apply(const PowForward& /*unused*/, const V& x, con
 template <class V, class Operand>
 ACTMATH_INLINE Results<V, 2> apply(const PowBackward& functor, const V& x, const Operand& exponent, const V& dy) {
   using T = typename V::Lane;
-  PowBlock<V, Operand> p(x, exponent);
+  auto p = PowBlock<V, Operand>::of(x, exponent);
   const V& e = p.bounded.high;
   const V a = abs(x);
   V dx(0);

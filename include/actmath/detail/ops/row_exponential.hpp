@@ -16,20 +16,23 @@ class RowExponential {
   using Terms = ScratchRow<0>;
 
  public:
-  ACTMATH_CALL_INLINE RowExponential(const Rows& rows, const Values& maximum, T scale, bool takes_limits)
-      : scale_(scale), keeps_terms_(rows.keeps_scratch()) {
+  static ACTMATH_INLINE RowExponential of(const Rows& rows, const Values& maximum, T scale, bool takes_limits) {
+    RowExponential exponential;
     bool is_near = true;
     rows.each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
       auto shift = exp_shift(at(maximum), scale, takes_limits);
-      at.store(origin_, shift.origin);
-      at.store(m_, shift.m);
-      at.store(base_, shift.base);
-      at.store(floor_, shift.floor);
-      at.store(shifter_, shift.shifter);
+      at.store(exponential.origin_, shift.origin);
+      at.store(exponential.m_, shift.m);
+      at.store(exponential.base_, shift.base);
+      at.store(exponential.floor_, shift.floor);
+      at.store(exponential.shifter_, shift.shifter);
       is_near &= none_has(bits(shift.base) | bits(shift.origin), ~typename Format<T>::Word{0});
     });
-    is_near_ = is_near;
-    is_plain_ = is_near && scale == 1;
+    exponential.scale_ = scale;
+    exponential.keeps_terms_ = rows.keeps_scratch();
+    exponential.is_near_ = is_near;
+    exponential.is_plain_ = is_near && scale == 1;
+    return exponential;
   }
 
   [[nodiscard]] ACTMATH_INLINE const Values& m() const { return m_; }

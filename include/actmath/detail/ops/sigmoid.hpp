@@ -25,13 +25,13 @@ struct SigmoidMath : ActivationMath<SigmoidMath> {
               })};
     }
     const auto nearby = [&](const V& z) ACTMATH_INLINE_LAMBDA {
-      const FastestLogistic<V, ExpRange::kNormal> s(reduce_product(z, kRate));
+      const auto s = FastestLogistic<V, ExpRange::kNormal>::of(reduce_product(z, kRate));
       const V e = s.exponential();
       return Point<V>{s.times(1), e / square_of_one_plus(e)};
     };
     if (ACTMATH_LIKELY(in_half_range(x, kRate))) return nearby(x);
     const auto distant = abs(x) > kRate.usual / 2;
-    const Exp2<V, ExpRange::kMayUnderflow> decay(reduce_product(at_most(abs(x), -kRate.lowest), kRate));
+    const auto decay = Exp2<V, ExpRange::kMayUnderflow>::of(reduce_product(at_most(abs(x), -kRate.lowest), kRate));
     return {value(x), select(distant, decay.shrink(decay.value()), nearby(zero_where(distant, x)).derivative)};
   }
 

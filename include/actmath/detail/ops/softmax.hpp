@@ -30,7 +30,7 @@ struct SoftmaxOp : RowOp<T> {
                           ACTMATH_INLINE_LAMBDA { at.store(maximum, only_where(at(keeps) > 0, at(maximum))); });
       }
     }
-    return {rows, maximum, scale, /*takes_limits=*/false};
+    return RowExponential<Rows, S>::of(rows, maximum, scale, /*takes_limits=*/false);
   }
 };
 

@@ -19,9 +19,9 @@ struct SoftplusMath : ActivationMath<SoftplusMath<T>> {
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
     const V ramp = zero_where(beta > 0 ? x < 0 : x > 0, x);
     if (ACTMATH_LIKELY(in_range(x, rate))) {
-      return log1p_of_fraction(Exp2<V, ExpRange::kNormal>(reduce_decay(x, rate)).value()) * reciprocal + ramp;
+      return log1p_of_fraction(Exp2<V, ExpRange::kNormal>::of(reduce_decay(x, rate)).value()) * reciprocal + ramp;
     }
-    const Exp2<V, ExpRange::kMayUnderflow> e(reduce_decay(confined(x, rate), rate));
+    const auto e = Exp2<V, ExpRange::kMayUnderflow>::of(reduce_decay(confined(x, rate), rate));
     const V log = log1p_of_fraction(e.value());
     return e.shrink(rate.plain ? log * reciprocal : log / beta) + ramp;
   }

@@ -41,7 +41,7 @@ struct SoftsignMath : ActivationMath<SoftsignMath> {
   static ACTMATH_INLINE ExtendedFloat<V> extended(const V& x) {
     constexpr auto kBound = kLarge<typename V::Lane>;
     const V a = at_most(abs(x), kBound * kBound);
-    return {bits(a), a > kBound, kBound};
+    return ExtendedFloat<V>::of(bits(a), a > kBound, kBound);
   }
 
   template <class V>

@@ -15,19 +15,19 @@ struct SwishMath : ActivationMath<SwishMath<T>> {
   template <class V>
   [[nodiscard]] ACTMATH_INLINE V value(const V& x) const {
     if (ACTMATH_LIKELY(in_range(x, rate)))
-      return FastestLogistic<V, ExpRange::kNormal>(reduce_product(x, rate)).times(x);
+      return FastestLogistic<V, ExpRange::kNormal>::of(reduce_product(x, rate)).times(x);
     V finite = finite_where_s_vanishes(x);  // its branches come first, so that they do not cut the critical path
-    return FastestLogistic<V, ExpRange::kMayOverflow>(reduce_product(confined(x, rate), rate)).times(finite);
+    return FastestLogistic<V, ExpRange::kMayOverflow>::of(reduce_product(confined(x, rate), rate)).times(finite);
   }
 
   template <class V>
   [[nodiscard]] ACTMATH_INLINE Point<V> point(const V& x) const {
     if (ACTMATH_LIKELY(kFuses<V> ? in_half_range(x, rate) : in_range(x, rate))) {
-      const FastestLogistic<V, ExpRange::kNormal> s(reduce_product(x, rate));
+      const auto s = FastestLogistic<V, ExpRange::kNormal>::of(reduce_product(x, rate));
       return {s.times(x), derivative_at(s, x)};
     }
     const V z = confined(x, rate);
-    const FastestLogistic<V, ExpRange::kMayOverflow> s(reduce_product(z, rate));
+    const auto s = FastestLogistic<V, ExpRange::kMayOverflow>::of(reduce_product(z, rate));
     return {s.times(finite_where_s_vanishes(x)), derivative_at(s, z)};
   }
 

@@ -30,15 +30,17 @@ class Position {
   ACTMATH_CALL_INLINE Position(const Line& line, const Span<V, kIsEdge>& span) : line_(line), span_(span) {}
 
   // Masks the lanes outside of an interval of the line, and those whose bools are false.
-  ACTMATH_CALL_INLINE Position(const Line& line, const Span<V, kIsEdge>& span, [[maybe_unused]] const Interval& kept)
-      : line_(line), span_(span), kept_(V(0) < 0) {
+  static ACTMATH_INLINE Position keeping(const Line& line, const Span<V, kIsEdge>& span,
+                                         [[maybe_unused]] const Interval& kept) {
+    Position at(line, span);
     if constexpr (kIsEdge) {
-      kept_ = span.lanes_before(kept.end);
-      if (span.first < kept.begin) kept_ = kept_ & !span.lanes_before(kept.begin);
-      if (line.has_bools) kept_ = kept_ & (read<std::uint8_t, Op::kBools>() > 0);
-    } else if (line.has_bools) {
-      kept_ = read<std::uint8_t, Op::kBools>() > 0;
+      at.kept_ = span.lanes_before(kept.end);
+      if (span.first < kept.begin) at.kept_ = at.kept_ & !span.lanes_before(kept.begin);
+      if (line.has_bools) at.kept_ = at.kept_ & (at.template read<std::uint8_t, Op::kBools>() > 0);
+    } else {
+      at.kept_ = line.has_bools ? at.template read<std::uint8_t, Op::kBools>() > 0 : V(0) < 0;
     }
+    return at;
   }
 
   [[nodiscard]] ACTMATH_INLINE const Span<V, kIsEdge>& span() const { return span_; }
@@ -184,11 +186,11 @@ struct Line {
       if constexpr (kHasBlocks) {
         if (j >= kept.begin && j % kUnit == 0) {
           for (; j < inner_end; j = opaque_to_optimiser(j + Block::kLanes))
-            visit(Position<Line, Block, false>(*this, {j}, kept));
+            visit(Position<Line, Block, false>::keeping(*this, {j}, kept));
           if (j >= kept.end) break;
         }
       }
-      visit(Position<Line, Edge, true>(*this, {j, size - j}, kept));
+      visit(Position<Line, Edge, true>::keeping(*this, {j, size - j}, kept));
       j = opaque_to_optimiser(j + Edge::kLanes);
     }
     if constexpr (!std::is_same_v<Masked, NoVisit>) {
