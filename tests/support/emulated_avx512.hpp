@@ -58,14 +58,14 @@ template <class Reg>
 
 // Copies the lanes that have a bit in the mask, and touches no other.
 template <class Lane>
-[[gnu::noinline]] void copy_lanes(void* to, unsigned mask, const void* from) {
+[[gnu::noinline]] void copy_lanes(void* to, std::uint64_t mask, const void* from) {
   for (unsigned i = 0; mask >> i != 0; ++i) {
     if ((mask >> i & 1U) != 0) static_cast<Lane*>(to)[i] = static_cast<const Lane*>(from)[i];
   }
 }
 
 template <class Reg, class Lane>
-Reg load_lanes(Reg others, unsigned mask, const Lane* p) {
+Reg load_lanes(Reg others, std::uint64_t mask, const Lane* p) {
   copy_lanes<Lane>(&others, mask, p);
   return others;
 }
@@ -90,6 +90,10 @@ Reg load_lanes(Reg others, unsigned mask, const Lane* p) {
 #undef _mm512_mask_loadu_pd
 #undef _mm512_mask_storeu_ps
 #undef _mm512_mask_storeu_pd
+#undef _mm512_mask_loadu_epi8
+#undef _mm512_mask_storeu_epi8
+#define _mm512_mask_loadu_epi8(others, mask, p) emulated::load_lanes(others, mask, reinterpret_cast<const char*>(p))
+#define _mm512_mask_storeu_epi8(p, mask, a) emulated::copy_lanes<char>(p, mask, &(a))
 #define _mm512_mask_loadu_ps emulated::load_lanes
 #define _mm512_mask_loadu_pd emulated::load_lanes
 #define _mm512_mask_storeu_ps(p, mask, a) emulated::copy_lanes<float>(p, mask, &(a))

@@ -132,39 +132,44 @@ TYPED_TEST(Vectors, ARateHasTwiceThePrecision) {
   }
 }
 
-template <class Backend, class T, class Stored>
+template <class V, class Stored>
 struct PartialMoves {
-  // Moves `count` elements, and also gives all the lanes that were loaded.
-  static void run(const Stored* from, Index count, Stored* to, T* lanes) {
-    auto part = core::RegistersOf<Backend, T, 1>::load_part(from, count);
-    part.store_part(to, count);
+  // Moves `count` elements, and also gives all the lanes that were loaded. The bytes of a mask are only ever loaded.
+  static void run(const Stored* from, Index count, [[maybe_unused]] Stored* to, typename V::Lane* lanes) {
+    auto part = V::load_part(from, count);
+    if constexpr (sizeof(Stored) > 1) part.store_part(to, count);
     part.store(lanes);
   }
 };
 
-template <class T, class Stored>
+template <class T, class Stored, int kRegisters>
 void expect_partial_moves() {
   core::dispatch([](auto backend) {
-    constexpr Index kLanes = decltype(backend)::template kLanes<T>;
+    using V = core::RegistersOf<decltype(backend), T, kRegisters>;
     std::vector<Stored> counting;
-    for (int i = 1; i <= 16; ++i) counting.push_back(to<Stored>(i));
+    for (int i = 1; i <= V::kLanes; ++i) counting.push_back(Stored(static_cast<float>(i)));
     GuardedPage in, out;
-    for (Index count = 1; count <= kLanes; ++count) {
+    for (Index count = 1; count <= V::kLanes; ++count) {
       for (const bool at_end : {false, true}) {
         const Stored* const from = in.hold(counting, count, at_end).data();
-        Stored* const moved = out.hold(std::vector<Stored>(16, Stored(0)), count, at_end).data();
-        T lanes[kLanes];
-        backend.template kernel<PartialMoves<decltype(backend), T, Stored>>(from, count, moved, +lanes);
-        EXPECT_TRUE(std::equal(from, from + count, moved)) << count;
-        for (Index lane = 0; lane < kLanes; ++lane) EXPECT_EQ(lanes[lane], T(std::min(lane + 1, count))) << count;
+        Stored* const moved = out.hold(std::vector<Stored>(V::kLanes, Stored(0)), count, at_end).data();
+        T lanes[V::kLanes];
+        backend.template kernel<PartialMoves<V, Stored>>(from, count, moved, +lanes);
+        EXPECT_TRUE(sizeof(Stored) == 1 || std::equal(from, from + count, moved)) << count;
+        for (Index lane = 0; lane < V::kLanes; ++lane) EXPECT_EQ(lanes[lane], T(std::min(lane + 1, count))) << count;
       }
     }
   });
 }
 
+template <class T, class... Stored>
+void expect_partial_moves_of_each() {
+  (expect_partial_moves<T, Stored, 1>(), ...);
+  (expect_partial_moves<T, Stored, 2>(), ...);
+}
+
 TYPED_TEST(Vectors, APartTouchesOnlyItsElementsAndRepeatsTheLast) {
-  expect_partial_moves<TypeParam, TypeParam>();
-  expect_partial_moves<TypeParam, Eigen::half>();
+  expect_partial_moves_of_each<TypeParam, TypeParam, Eigen::half, Eigen::bfloat16, std::uint8_t>();
 }
 
 template <class Backend, class T>

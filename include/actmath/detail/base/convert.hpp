@@ -31,10 +31,18 @@ inline std::uint16_t to_half(float x) {
   return static_cast<std::uint16_t>(((word >> 16) & 0x8000U) | half);
 }
 
+// A number from memory of any type and alignment.
+template <class Number>
+ACTMATH_FORCE_INLINE Number load_bits(const void* address) {
+  Number bits;
+  std::memcpy(&bits, address, sizeof bits);
+  return bits;
+}
+
 template <class S>
 ACTMATH_FORCE_INLINE ComputeOf<S> load_scalar(const void* address) {
-  std::conditional_t<kIs16Bit<S>, std::uint16_t, std::conditional_t<kIsMask<S>, std::uint8_t, S>> raw;
-  std::memcpy(&raw, address, sizeof raw);
+  using Raw = std::conditional_t<kIs16Bit<S>, std::uint16_t, std::conditional_t<kIsMask<S>, std::uint8_t, S>>;
+  const Raw raw = load_bits<Raw>(address);
   if constexpr (std::is_same_v<S, bool>) {
     return raw != 0 ? 1 : 0;  // a host's mask may hold any byte for true
   } else if constexpr (std::is_same_v<S, Eigen::half>) {

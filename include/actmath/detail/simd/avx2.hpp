@@ -33,6 +33,42 @@ ACTMATH_HIDDEN ACTMATH_NATIVE __m256i first_words(Index count) {
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(kOnesThenZeros + 16 - count));
 }
 
+// Copies `count` elements of one or two bytes to the lanes of a register of floats, as it lies in memory before it is
+// converted. Further lanes repeat the last element. The count is at least one, and at most the lanes.
+template <class Stored>
+ACTMATH_NATIVE void spread_narrow(void* lanes, const Stored* from, Index count) {
+  if constexpr (sizeof(Stored) == 2) {
+    const __m128i last = _mm_set1_epi16(load_bits<std::int16_t>(from + count - 1));
+    const __m128i pairs = _mm256_castsi256_si128(first_words(count >> 1));
+    store_128(lanes, _mm_blendv_epi8(last, _mm_maskload_epi32(reinterpret_cast<const int*>(from), pairs), pairs));
+  } else {
+    // The parts may overlap, and then agree.
+    const auto at = [&](Index first, std::uint64_t bytes) ACTMATH_ALWAYS_INLINE { return bytes << (8 * first); };
+    std::uint64_t all = at(count - 1, load_bits<std::uint8_t>(from + count - 1) * 0x0101010101010101ULL);
+    if (count >= 4) {
+      all |= load_bits<std::uint32_t>(from) | at(count - 4, load_bits<std::uint32_t>(from + count - 4));
+    } else {
+      all |= load_bits<std::uint8_t>(from) | at(count >> 1, load_bits<std::uint8_t>(from + (count >> 1)));
+    }
+    std::memcpy(lanes, &all, sizeof all);
+  }
+}
+
+// Copies the first `count` of such lanes, which have two bytes. The moves overlap.
+ACTMATH_NATIVE void store_narrow(void* to, const void* lanes, Index count) {
+  const auto move = [&](Index first, std::size_t bytes) ACTMATH_ALWAYS_INLINE {
+    std::memcpy(static_cast<char*>(to) + 2 * first, static_cast<const char*>(lanes) + 2 * first, bytes);
+  };
+  if (count >= 4) {
+    move(0, 8);
+    move(count - 4, 8);
+  } else {
+    move(0, 2);
+    move(count >> 1, 2);
+    move(count - 1, 2);
+  }
+}
+
 // GCC would negate a mask that serves twice, and then need one instruction more.
 template <class Bits>
 ACTMATH_NATIVE Bits and_not(Bits m, Bits a) {
@@ -139,6 +175,9 @@ struct Simd<double> {
     return _mm256_loadu_pd(static_cast<const double*>(p));
   }
   static ACTMATH_NATIVE Reg load(const void* p, const std::int32_t*) { return _mm256_cvtepi32_pd(load_128(p)); }
+  static ACTMATH_NATIVE Reg load(const void* p, const std::uint8_t*) {
+    return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(load_bits<std::int32_t>(p))));
+  }
   static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm256_storeu_pd(static_cast<double*>(p), a); }
 
   static ACTMATH_NATIVE Reg load_first(const double* p, Index count, Reg others) {

@@ -43,6 +43,22 @@ ACTMATH_NATIVE __m512i choose_bits(__m512i m, __m512i a, __m512i b) {
   return _mm512_ternarylogic_epi32(opaque(m), a, b, 0xca);
 }
 
+// These two are as in avx2.hpp, but `lanes` must have room for a whole register.
+template <class Stored>
+ACTMATH_NATIVE void spread_narrow(void* lanes, const Stored* from, Index count) {
+  __m512i last;
+  if constexpr (sizeof(Stored) == 2) {
+    last = _mm512_set1_epi16(load_bits<std::int16_t>(from + count - 1));
+  } else {
+    last = _mm512_set1_epi8(load_bits<char>(from + count - 1));
+  }
+  _mm512_storeu_si512(lanes, _mm512_mask_loadu_epi8(last, (1ULL << (count * Index{sizeof(Stored)})) - 1, from));
+}
+ACTMATH_NATIVE void store_narrow(void* to, const void* lanes, Index count) {
+  const __m512i halves = _mm512_castsi256_si512(load_256(lanes));
+  _mm512_mask_storeu_epi8(to, (1ULL << (2 * count)) - 1, halves);
+}
+
 using Words = VectorOf<std::uint32_t, 64>::Type;
 
 // Adds half of the last place, unless that would round a tie up to an odd number.
@@ -154,6 +170,10 @@ struct Simd<double> {
   static ACTMATH_NATIVE Reg load(const void* p, const double*) { return _mm512_loadu_pd(p); }
   static ACTMATH_NATIVE Reg load(const void* p, const std::int32_t*) {
     return _mm512_maskz_cvtepi32_pd(kAll, load_256(p));
+  }
+  static ACTMATH_NATIVE Reg load(const void* p, const std::uint8_t*) {
+    const __m256i integers = _mm256_cvtepu8_epi32(_mm_loadl_epi64(static_cast<const __m128i*>(p)));
+    return _mm512_maskz_cvtepi32_pd(kAll, integers);
   }
   static ACTMATH_NATIVE void store(void* p, Reg a, const double*) { _mm512_storeu_pd(p, a); }
 

@@ -21,8 +21,9 @@ namespace portable {
 
 inline constexpr int kRegisters = 16;
 inline constexpr bool kHasFma = false;
-inline constexpr bool kHasLdexp = false;         // whether ldexp(a, n) is an instruction
-inline constexpr bool kHasPartialMoves = false;  // whether Simd has load_first and store_first, as in avx2.hpp
+inline constexpr bool kHasLdexp = false;  // whether ldexp(a, n) is an instruction
+// Whether it has load_first, store_first, spread_narrow and store_narrow, and loads bytes as doubles. avx2.hpp does.
+inline constexpr bool kHasPartialMoves = false;
 
 using scalar::and_not;
 using scalar::opaque;

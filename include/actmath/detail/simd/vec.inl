@@ -33,8 +33,8 @@ ACTMATH_NATIVE Reg quotient(Reg a, Reg b) {
 
 // A register from memory, and back. Back ends convert what is common; narrower types beside doubles go lane by lane.
 template <class T, class Stored>
-inline constexpr bool kConvertsByLane =
-    std::is_same_v<T, double> && !std::is_same_v<Stored, double> && !std::is_same_v<Stored, std::int32_t>;
+inline constexpr bool kConvertsByLane = std::is_same_v<T, double> && !std::is_same_v<Stored, double> &&
+                                        !std::is_same_v<Stored, std::int32_t> && !(kHasPartialMoves && kIsMask<Stored>);
 
 template <class T, class Stored>
 ACTMATH_NATIVE typename Simd<T>::Reg load_register(const Stored* p) {
@@ -307,6 +307,8 @@ struct Pack<T, Indices<K...>> {
     if constexpr (kHasPartialMoves && std::is_same_v<Stored, T> && kCount <= 2) {
       const Reg last = S::splat(p[count - 1]);
       return {Tag{}, S::load_first(p + K * S::kLanes, count - K * S::kLanes, last)...};
+    } else if constexpr (kHasPartialMoves && sizeof(Stored) <= 2) {
+      return {Tag{}, load_narrow(p, count, smaller<Index>(K * S::kLanes, count - 1))...};
     } else {
       alignas(Stored) unsigned char lanes[kLanes][sizeof(Stored)];
       for (Index lane = 0; lane < kLanes; lane = opaque_to_optimiser(lane + 1)) {
@@ -314,6 +316,13 @@ struct Pack<T, Indices<K...>> {
       }
       return load_whole(reinterpret_cast<const Stored*>(lanes));
     }
+  }
+  // One register of that, which starts at the element `first`.
+  template <class Stored>
+  static ACTMATH_NATIVE Reg load_narrow(const Stored* p, Index count, Index first) {
+    alignas(Reg) unsigned char lanes[sizeof(Reg)];
+    spread_narrow(lanes, p + first, smaller<Index>(count - first, S::kLanes));
+    return load_register<T>(reinterpret_cast<const Stored*>(lanes));
   }
   // One register, which holds kElements elements over and over.
   template <int kElements, int... kLane>
@@ -332,9 +341,16 @@ struct Pack<T, Indices<K...>> {
     } else {
       alignas(Stored) unsigned char lanes[kLanes][sizeof(Stored)];
       store_whole(reinterpret_cast<Stored*>(lanes));
-      // The index is hidden, or the compiler would call memcpy and spill all registers around it.
-      for (Index lane = 0; lane < count; lane = opaque_to_optimiser(lane + 1)) {
-        std::memcpy(static_cast<void*>(p + lane), lanes[lane], sizeof(Stored));
+      if constexpr (kHasPartialMoves && sizeof(Stored) == 2 && std::is_same_v<T, float>) {
+        ACTMATH_UNROLL
+        for (int first = 0; first < kLanes; first += S::kLanes) {
+          if (first < count) store_narrow(p + first, lanes[first], smaller<Index>(count - first, S::kLanes));
+        }
+      } else {
+        // The index is hidden, or the compiler would call memcpy and spill all registers around it.
+        for (Index lane = 0; lane < count; lane = opaque_to_optimiser(lane + 1)) {
+          std::memcpy(static_cast<void*>(p + lane), lanes[lane], sizeof(Stored));
+        }
       }
     }
   }
