@@ -11,7 +11,7 @@ namespace test {
 
 class SmallCall : public testing::Test {
  protected:
-  static constexpr Index kLongest = actmath::detail::kMaxShortCall + 10;
+  static constexpr Index kLongest = actmath::detail::FunctorDefaults::kMaxShortCall + 10;
 
   static auto cell() {
     return actmath::formula<float>([](auto gate, auto drive, auto state) {

@@ -30,6 +30,8 @@ struct FunctorDefaults {
   static constexpr bool kHasNarrowBlocks = false;
   // The widest block, in bytes. A functor with very many live values lowers it, to stay within the stack.
   static constexpr int kMaxBlockBytes = 256;
+  // The most elements of a contiguous call that is short. Beyond, blocks of registers are faster than single ones.
+  static constexpr int kMaxShortCall = 48;
   using Patterns = Types<>;
 
   // On AArch64, GCC prints a note about its ABI wherever floats with an empty base are passed by value.

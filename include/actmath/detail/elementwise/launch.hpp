@@ -61,9 +61,6 @@ ACTMATH_NOINLINE void run_elementwise(Call& call, const Alignment& alignment, co
   run_without_sums(call, kernel, executor);
 }
 
-// The most elements of a contiguous call that is short. Beyond, blocks of registers are faster than single ones.
-inline constexpr int kMaxShortCall = 48;
-
 // Runs a call if it is contiguous and needs no executor, and returns whether it has. Only operands that all have the
 // computing type make a short call.
 template <class Functor, class... In, class... Out, class... Operands>
@@ -73,7 +70,7 @@ ACTMATH_CALL_INLINE bool ran_contiguous(const Functor& functor, Types<In...> inp
   const ContiguousCall call = contiguous_call<sizeof...(In)>({each...});
   if (call.count == 0) return false;
   if constexpr ((std::is_same_v<In, T> && ...) && (std::is_same_v<Out, T> && ...)) {
-    if (call.count <= kMaxShortCall && has_short_backend<Functor::kFitsArmv7>()) {
+    if (call.count <= Functor::kMaxShortCall && has_short_backend<Functor::kFitsArmv7>()) {
       const auto& its_form = for_single_registers(functor);
       const Few few{static_cast<int>(call.count), static_cast<std::uint16_t>(call.modes.constant.bits),
                     static_cast<std::uint16_t>(call.modes.added.bits >> sizeof...(In))};

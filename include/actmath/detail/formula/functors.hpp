@@ -42,6 +42,10 @@ struct TracedFunctor<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k..
   template <class V>
   using Outputs = Results<V, sizeof...(kValue) + sizeof...(kInput)>;
   static constexpr bool kReadsOnDemand = true;
+  // The CPU cannot overlap single registers of a long backward pass, so blocks pay sooner.
+  static constexpr int kMaxShortCall = trace::has_gradients(kGoal) && Program::kFacts.work >= 3 * trace::kWorkOfExp
+                                           ? 24
+                                           : FunctorDefaults::kMaxShortCall;
 
   const Program& program;
   bool has_plain_dy = false;  // whether each dy is one number, and far from both 0 and infinity
