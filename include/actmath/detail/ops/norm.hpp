@@ -87,6 +87,7 @@ struct NormOp : RowOp<T> {
   struct Moments {
     typename Rows::Values scale, centre, sums[kSumsPerSweep];
     T one_over_length;
+    bool is_adjusted = false;  // whether z may differ from x in any of the rows
 
     template <int... k>
     ACTMATH_INLINE void find(const Rows& rows, T its_epsilon, Indices<k...> /*unused*/) {
@@ -98,6 +99,7 @@ struct NormOp : RowOp<T> {
         if (sweep == kMaxSweeps) return;
         const auto is_settled = [&](const auto& at) ACTMATH_INLINE_LAMBDA { return !adjust(at, sweep, its_epsilon); };
         if (ACTMATH_LIKELY(rows.holds_for_all(is_settled))) return;
+        is_adjusted = true;
       }
     }
 
@@ -137,7 +139,9 @@ struct NormOp : RowOp<T> {
 
     template <class At>
     [[nodiscard]] ACTMATH_INLINE auto z(const At& at) const {
-      return kCentres ? fma(at(X{}), at(scale), -at(centre)) : at(X{}) * at(scale);
+      auto x = at(X{});
+      if (ACTMATH_LIKELY(!is_adjusted)) return x;
+      return kCentres ? fma(x, at(scale), -at(centre)) : x * at(scale);
     }
 
     template <class At>
