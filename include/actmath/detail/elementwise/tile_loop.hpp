@@ -183,7 +183,7 @@ class TileLoop<Backend, Functor, Types<In...>, Types<Out...>, Which, Indices<kIn
         lanes.template set<false>(sums[k].lanes());
       } else {
         lanes.template set<false>(One(0));
-        lanes.of[0] = sums[k].total();
+        lanes.of[0] = static_cast<T>(sums[k].totals().total());
       }
       sums[k].clear();
     }

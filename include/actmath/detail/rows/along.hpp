@@ -64,11 +64,17 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
   }
 
  private:
+  // The lanes that each row of a group leaves: the totals of a sum that is not short, and else the chains.
+  union alignas(kCacheLineBytes) Unjoined {
+    RowLanes<T> chains[kMaxRowsAlong];
+    RowLanes<double> totals[kMaxRowsAlong];
+  };
+
   template <Reduce kKind, int... k, class F>
   ACTMATH_INLINE void reduce(Indices<k...> /*unused*/, const F& f, Repeat<Values, k>&... found) const {
     static constexpr bool kMax = kKind == Reduce::kMax;
     using Accumulator = std::conditional_t<kMax, RowMax<Backend, T>, RowSum<Backend, T, kKind>>;
-    alignas(kCacheLineBytes) RowLanes<T> lanes[sizeof...(k)][kMaxRowsAlong];
+    Unjoined lanes[sizeof...(k)];
     RowBeside<sizeof...(k)> row(this->group_, this->group_.modes.constant);
     do {
       Accumulator accumulators[sizeof...(k)];
@@ -81,27 +87,47 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
       sweep<false>(row, add, NoVisit{});
       if constexpr (!kMax) {
         if (!Accumulator::is_short(this->length())) {
-          (One(accumulators[k].total()).store(found.of + row.number), ...);
+          (deliver<false>(accumulators[k].totals(), row.number, lanes[k].totals, found), ...);
           continue;
         }
       }
-      if (this->count() < kManyRows) {
-        (accumulators[k].lanes().template joined_lanes<kMax>().store(found.of + row.number), ...);
-        continue;
-      }
-      (lanes[k][row.number].template set<kMax>(accumulators[k].lanes()), ...);
-      if (row.number + 1 == this->count()) return (join<kMax>(lanes[k], found), ...);
+      (deliver<kMax>(accumulators[k].lanes(), row.number, lanes[k].chains, found), ...);
     } while (has_next(row));
+
+    if (this->count() < kManyRows) return;
+    if constexpr (!kMax) {
+      if (!Accumulator::is_short(this->length())) return (join<false>(lanes[k].totals, found), ...);
+    }
+    (join<kMax>(lanes[k].chains, found), ...);
+  }
+
+  // Joins a row's lanes into its value. Among many rows, they wait to be joined with all the others'.
+  template <bool kMax, class V, class Lane>
+  ACTMATH_INLINE void deliver(const V& lanes, Index row, RowLanes<Lane>* waiting, Values& found) const {
+    if (this->count() >= kManyRows) {
+      waiting[row].template set<kMax>(lanes);
+    } else if constexpr (std::is_same_v<Lane, T>) {
+      lanes.template joined_lanes<kMax>().store(found.of + row);
+    } else {
+      One(static_cast<T>(lanes.total())).store(found.of + row);
+    }
   }
 
   // The helper writes to a copy. If it knew the op's Values, the compiler would load them again after every store.
-  template <bool kMax>
-  ACTMATH_INLINE void join(const RowLanes<T>* lanes, Values& found) const {
+  template <bool kMax, class Lane>
+  ACTMATH_INLINE void join(const RowLanes<Lane>* lanes, Values& found) const {
     using Helper = HelperBackend<Backend>;
-    Values joined;
-    Helper::template kernel<JoinRows<Helper, T, kMax>>(lanes, this->count(), +joined.of,
-                                                       round_up(this->count(), One::kLanes));
-    this->each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA { at.store(found, at(joined)); });
+    RowValues<Lane, kMaxRowsAlong> joined;
+    Helper::template kernel<JoinRows<Helper, Lane, kMax>>(lanes, this->count(), +joined.of,
+                                                          round_up(this->count(), One::kLanes));
+    this->each_row([&](const auto& at) ACTMATH_INLINE_LAMBDA {
+      const auto values = VecOf<Backend, Lane, One::kLanes>::load(joined.of + at.span().first);
+      if constexpr (std::is_same_v<Lane, T>) {
+        at.store(found, values);
+      } else {
+        at.store(found, from_double<One>(values));
+      }
+    });
   }
 
   template <class Row>

@@ -61,13 +61,13 @@ class RowSum : SumOrder<Backend, T, kKind> {
   // Of a short row. They give the sum when they are added by halves, however they have turned.
   [[nodiscard]] ACTMATH_INLINE const Chains& lanes() const { return chains_; }
 
-  // Of a row that is not short.
-  [[nodiscard]] ACTMATH_INLINE T total() {
+  // Of a row that is not short. They too are added by halves.
+  [[nodiscard]] ACTMATH_INLINE auto totals() {
     // Two chains that join the same total may trade places.
     constexpr unsigned kPeriod = larger(RowSum::kTotalCount / One::kLanes, 1);
     while (turns_ % kPeriod != 0) add_registers(One(0), Indices<0>{});
     flush();
-    return static_cast<T>(totals_.value().total());
+    return totals_.value();
   }
 
  private:
