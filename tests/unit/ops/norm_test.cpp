@@ -110,6 +110,30 @@ TEST(NormOfFloats, KeepsItsDigitsForALargeMeanAndForLargeAndSmallInputs) {
   }
 }
 
+// Of these tensors, only the first is prefetched.
+TEST(NormOfFloats, GivesTheRowsOfALargeTensorTheirOwnBits) {
+  Random random(45);
+  const NormOp<float> op{false};
+  for (const Index length : {1024, 1023}) {
+    const Index rows = length == 1024 ? 4096 : 40;
+    const Floats row = random.mixed<float>(length, false, 0), gain = random.mixed<float>(length, false, 0);
+    Floats want_y(length), want_dx(length), all(rows * length);
+    op.forward(row, gain, 0, want_y);
+    op.backward(want_y, gain, row, want_dx, actmath::skip, actmath::skip);
+
+    const View<const float> repeated(row.data(), {rows, length}, {0, 1});
+    const View<float> tensor(all.data(), {rows, length});
+    const auto expect_in_every_row = [&](const Floats& want) {
+      for (Index i = 0; i < rows; ++i) ASSERT_EQ(std::memcmp(&all[i * length], want.data(), length * sizeof(float)), 0);
+    };
+    for (Index i = 0; i < rows; ++i) std::memcpy(&all[i * length], row.data(), length * sizeof(float));
+    op.forward(tensor, gain, 0, tensor);
+    expect_in_every_row(want_y);
+    op.backward(tensor, gain, repeated, tensor, actmath::skip, actmath::skip);
+    expect_in_every_row(want_dx);
+  }
+}
+
 TEST(NormOfFloats, KeepsANanOrAnInfinityWithinItsRow) {
   for (const double special : {kNaN, kInf}) {
     for (const NormOp<float>& op : {NormOp<float>{true, -1, 0}, {false, -1, 0}}) {

@@ -195,6 +195,22 @@ TYPED_TEST(Softmaxes, GiveOneShortRowTheBitsOfMany) {
   }
 }
 
+// With add_to, the terms need scratch rows, of which fewer fit than the cache would allow a group.
+TYPED_TEST(Softmaxes, AddManyLongRowsWithTheBitsOfOne) {
+  using T = TypeParam;
+  constexpr Index kRows = 17;
+  const AxisOp<T> op{false};
+  for (const Index length : {220, 450, 1000}) {
+    const std::vector<T> x = random_rows<T>(this->random, kRows, length);
+    std::vector<T> y(x.size(), to<T>(0));
+    AxisOp<T>{false, 1}.forward({x.data(), {kRows, length}}, actmath::add_to(View<T>(y.data(), {kRows, length})));
+    for (Index first = 0; first < kRows * length; first += length) {
+      const auto row = [&](const std::vector<T>& all) { return std::vector<T>(&all[first], &all[first] + length); };
+      ASSERT_TRUE(same_bits(row(y), this->forward(op, row(x)))) << length;
+    }
+  }
+}
+
 TYPED_TEST(Softmaxes, GiveNaNOnlyInRowsThatHaveNoAnswer) {
   using T = TypeParam;
   for (const Index length : {3, 40}) {

@@ -19,8 +19,9 @@ inline constexpr int kMaxOperands = 2 * kMaxInputs + kMaxOutputs;
 // A cache line, and the widest register.
 inline constexpr Index kCacheLineBytes = 64;
 
-// What a loop may fill of the first-level cache, if it is to find it there again.
-inline constexpr Index kFirstLevelCacheBytes = 24576;
+// What a loop may fill of a cache, if it is to find it there again.
+inline constexpr int kFirstLevelCacheBytes = 24576;
+inline constexpr int kSecondLevelCacheBytes = 98304;
 
 // A partial sum over rows joins its total after this many rows.
 inline constexpr Index kMaxPartialRows = 16;

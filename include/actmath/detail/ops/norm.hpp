@@ -20,8 +20,10 @@ struct NormOp : RowOp<T> {
   static constexpr int kOperands = kInputs + (!kBackward ? 1 : kCentres ? 3 : 2);
   static constexpr bool kSums = kBackward;
   static constexpr int kSumsPerSweep = (kCentres ? 2 : 1) * (kBackward ? 2 : 1);
+  static constexpr int kGroupBytes = kCentres || kBackward ? kSecondLevelCacheBytes : kFirstLevelCacheBytes;
   static constexpr int kMaxRowsAcross = 256 / sizeof(T);
   static constexpr int kBlockRegisters = 4;
+  static constexpr bool kPrefetches = true;
   static constexpr OperandSet kVaryingInputs{kBackward ? 0b101U : 0b1U};
 
   T epsilon;

@@ -39,6 +39,7 @@ struct SoftmaxForward : SoftmaxOp<S, 1, kMasked> {
   static constexpr int kSumsPerSweep = kLog ? 2 : 1;
   static constexpr int kScratchRows = kLog ? 0 : 1;
   static constexpr bool kScratchMayBeOutput = !kLog && !kIs16Bit<S>;
+  static constexpr bool kPrefetches = kLog;
 
   template <class Rows>
   ACTMATH_INLINE void operator()(const Rows& rows) const {
@@ -117,6 +118,8 @@ struct SoftmaxBackward : SoftmaxOp<S, 2, kMasked> {
 
 template <class S, bool kLog, bool kMasked, class T = ComputeOf<S>>
 struct SoftmaxBackwardFromOutput : SoftmaxOp<S, 2, kMasked> {
+  static constexpr int kGroupBytes = kLog ? kSecondLevelCacheBytes : kFirstLevelCacheBytes;
+
   static ACTMATH_INLINE T masked_input() { return kLog ? -inf<T>() : 0; }
 
   template <class Rows>

@@ -42,7 +42,8 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
  public:
   using Values = typename Base::Values;
 
-  ACTMATH_CALL_INLINE explicit Along(const RowGroup& group) : Base(group) {
+  ACTMATH_CALL_INLINE explicit Along(const RowGroup& group)
+      : Base(group), prefetches_(group.is_worth_prefetching && group.tiles[Op::kInputs].data != nullptr) {
     if constexpr (kHasMasks) {
       const RowMask& mask = group.mask;
       for (Index row = 0; row < group.rows; ++row) kept_[row] = mask.moving.shifted(row * mask.step).within(mask.fixed);
@@ -51,8 +52,11 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
 
   template <class F, class Masked = NoVisit>
   ACTMATH_INLINE void each(const F& f, const Masked& masked = {}) const {
-    const auto visit = [&](Index /*first_col*/, const auto& at) ACTMATH_INLINE_LAMBDA { f(at); };
     RowBeside<0> row(this->group_, this->group_.modes.constant);
+    const auto visit = [&](Index /*first_col*/, const auto& at) ACTMATH_INLINE_LAMBDA {
+      prefetch_block</*kPosition=*/0>(row, at.span(), /*rows_ahead=*/this->count());
+      f(at);
+    };
     do {
       sweep<true>(row, visit, masked);
     } while (has_next(row));
@@ -81,6 +85,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
       (accumulators[k].clear(), ...);
       const auto add = [&](Index first_col, const auto& at) ACTMATH_INLINE_LAMBDA {
         (accumulators[k].reach(first_col + at.span().first), ...);
+        if constexpr (!kMax) prefetch_block</*kPosition=*/Op::kInputs>(row, at.span(), /*rows_ahead=*/0);
         auto terms = f(at);
         (accumulators[k].add(kMax ? terms.of[k] : at.span().without_repeats(terms.of[k])), ...);
       };
@@ -130,6 +135,21 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     });
   }
 
+  // A sweep that sums asks for the first output, and one that writes asks for the first input of the next group.
+  // Unless it is inlined by force, GCC finds that it has no effect and drops the call.
+  template <int kPosition, class Row, class V, bool kIsEdge>
+  ACTMATH_CALL_INLINE void prefetch_block(const Row& row, const Span<V, kIsEdge>& span, Index rows_ahead) const {
+    if constexpr (Op::kPrefetches && !kIsEdge) {
+      if (ACTMATH_LIKELY(!prefetches_)) return;
+      const Tile& tile = this->group_.tiles[kPosition];
+      const Index offset = rows_ahead * tile.row_stride + span.first * tile.col_stride;
+      ACTMATH_UNROLL
+      for (Index byte = 0; byte < V::kLanes * Index{sizeof(T)}; byte += kCacheLineBytes) {
+        prefetch(row.starts[kPosition], static_cast<std::uintptr_t>(offset + byte));
+      }
+    }
+  }
+
   template <class Row>
   [[nodiscard]] ACTMATH_INLINE bool has_next(Row& row) const {
     if (row.number + 1 == this->count()) return false;
@@ -158,6 +178,7 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     } while (first_col > 0);
   }
 
+  bool prefetches_;
   Interval kept_[kHasMasks ? kMaxRowsAlong : 1];  // of each row
 };
 

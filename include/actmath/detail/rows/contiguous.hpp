@@ -98,7 +98,8 @@ ACTMATH_CALL_INLINE Index lay_out_contiguous_rows(RowGroup& group, Tile* tiles, 
   if (group.rows > 1) {
     Index bytes = is_own ? Op::kScratchRows * row_bytes : 0;
     for (int i = 0; i < Op::kOperands; ++i) bytes += tiles[i].row_stride;
-    rows = rows_per_group(bytes);
+    rows = rows_per_group(bytes, Op::kGroupBytes);
+    while (is_own && rows * Op::kScratchRows * row_bytes > kRowScratchBytes) rows /= 2;
   }
   group.keeps_scratch = is_own || output_is_free;
   group.scratch_is_padded = is_own;
@@ -120,6 +121,7 @@ ACTMATH_NOINLINE void run_contiguous_rows(const Op& op, RowGroup& group, Tile* t
   group.whole_rows = tiles;
   group.cols = group.length;
   group.next_tile = nullptr;
+  group.is_worth_prefetching = is_worth_prefetching(group.rows * group.length, group.length);
   [[maybe_unused]] Masks masks(causal);
   for (Index left = group.rows, index = 0;;) {
     group.rows = smaller(most_rows, left);

@@ -33,11 +33,17 @@ struct RowOp {
   // Whether the last operand may serve as the scratch row. The op then reads the first one no more once it has filled
   // that.
   static constexpr bool kScratchMayBeOutput = false;
+  // The most bytes of a group that goes along. Between two sweeps the CPU waits for the values of the rows, which takes
+  // no longer for many rows than for one. An op whose sweeps are as cheap as a copy gains more from the first level.
+  static constexpr int kGroupBytes = kSecondLevelCacheBytes;
   // The most rows that go across at once. An op that holds many values for each row lowers it, to stay within the
   // stack.
   static constexpr int kMaxRowsAcross = 512 / sizeof(T);
   static constexpr int kMaxBlockBytes = 256;  // as in FunctorDefaults
   static constexpr int kBlockRegisters = 2;   // along the rows; more pay where each operand is tested
+  // Whether rows that come from main memory are prefetched. That pays where the sweeps are cheap and only the last one
+  // writes, since reading and writing would else take turns.
+  static constexpr bool kPrefetches = false;
   // Whether one kernel, which goes along, may serve all back ends with the same bits.
   static constexpr bool kIsRare = false;
   // These inputs are seldom constant along a line, so blocks do not test for that. If one is, all positions are edges.
@@ -86,6 +92,7 @@ struct RowGroup {
   OperandSet same_in_all_rows;  // inputs
   bool keeps_scratch;
   bool scratch_is_padded;  // to whole registers
+  bool is_worth_prefetching;
   RowMask mask;
   Byte* chains;  // memory for the sums of a group that goes across
 

@@ -13,7 +13,7 @@ struct RowKernel {
   Function across;  // null where all groups go along
   const void* op;
   int size;  // of the computing type
-  int sums_per_sweep, scratch_rows, max_rows_across, bools;
+  int sums_per_sweep, scratch_rows, group_bytes, max_rows_across, bools;
   bool scratch_may_be_output;
 };
 
@@ -55,6 +55,7 @@ ACTMATH_CALL_INLINE RowKernel row_kernel_of(const Op& op) {
                      sizeof(typename Op::Lane),
                      Op::kSumsPerSweep,
                      Op::kScratchRows,
+                     Op::kGroupBytes,
                      Op::kMaxRowsAcross,
                      Op::kBools,
                      Op::kScratchMayBeOutput};

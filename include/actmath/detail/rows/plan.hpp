@@ -23,12 +23,16 @@ inline constexpr Index kPadding = kChains<float>;
 inline constexpr Index kMinLengthAlong = 32;
 inline constexpr Index kMinRowsAcross = 8;
 
-// The rows of a group that goes along. Several share the work for each row, but the later sweeps should still find them
-// in the first-level cache.
-inline Index rows_per_group(Index bytes_per_row) {
-  if (bytes_per_row * kMaxRowsAlong <= kFirstLevelCacheBytes) return kMaxRowsAlong;
-  if (bytes_per_row * 8 <= kFirstLevelCacheBytes) return 8;
-  return larger<Index>(kFirstLevelCacheBytes / bytes_per_row, 1);
+// The rows of a group that goes along, whose operands may take so many bytes.
+inline Index rows_per_group(Index bytes_per_row, Index group_bytes) {
+  Index rows = kMaxRowsAlong;
+  while (rows > 1 && rows * bytes_per_row > group_bytes) rows /= 2;
+  return rows;
+}
+
+// Whether a call is too large for the caches, and its rows too long for the CPU to overlap their sweeps by itself.
+ACTMATH_FORCE_INLINE bool is_worth_prefetching(Index elements, Index length) {
+  return elements >= 1 << 22 && length >= 1024;
 }
 
 // Where an op's scratch rows lie. Without any, it computes their values again.
@@ -226,7 +230,7 @@ class RowPlan {
   [[nodiscard]] Index wanted_rows() const {
     if (across_) return kernel_.max_rows_across;
     if (!staged_.empty() && any_lies_side_by_side()) return kMaxRowsAlong;
-    return rows_per_group(length_ * bytes_per_element({~0U}));
+    return rows_per_group(length_ * bytes_per_element({~0U}), kernel_.group_bytes);
   }
 
   [[nodiscard]] GroupShape choose_shape() const {

@@ -22,6 +22,7 @@ class RowStage {
     const LoopAxes& axes = plan.walk().axes();
     group_.length = axes.cols().extent;
     group_.tiles = tiles_;
+    group_.is_worth_prefetching = is_worth_prefetching(count_of(*call_.result), group_.length);
     group_.chains = memory;
     memory += plan.chains_bytes();
     for (int i = 0; i < call_.count; ++i) memory += lay_out_operand(i, memory);
