@@ -92,7 +92,7 @@ ACTMATH_CALL_INLINE Index lay_out_contiguous_rows(RowGroup& group, Tile* tiles, 
   const Index row_bytes = round_up(group.length, kPadding) * kSize;
   const bool output_is_free = Op::kScratchMayBeOutput && is_free_output(group.modes, tiles, Op::kOperands);
   const bool is_unused = Op::kScratchMayBeOutput && (group.modes.not_overwritten - group.modes.added).contains(kLast);
-  const bool is_own = !is_unused && !(output_is_free && prefers_output_as_scratch(false, group.length)) &&
+  const bool is_own = !is_unused && !(output_is_free && prefers_output_as_scratch(group.length)) &&
                       Op::kScratchRows * row_bytes <= kRowScratchBytes;
   Index rows = 1;
   if (group.rows > 1) {

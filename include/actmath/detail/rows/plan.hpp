@@ -38,11 +38,9 @@ ACTMATH_FORCE_INLINE bool is_worth_prefetching(Index elements, Index length) {
 // Where an op's scratch rows lie. Without any, it computes their values again.
 enum class ScratchPlace { kNowhere, kOwnMemory, kOutput };
 
-// As a scratch row, the output is fetched while the costly sweep runs. Padding gains more only where a short row ends
-// in a partial register.
-inline bool prefers_output_as_scratch(bool across, Index length) {
-  return across || length >= 256 || length % kPadding == 0;
-}
+// As a scratch row, the output is fetched while the costly sweep runs. Padding gains more only where a short line ends
+// in a partial register, since a load from the next line waits for that register's store.
+inline bool prefers_output_as_scratch(Index line_length) { return line_length >= 256 || line_length % kPadding == 0; }
 
 // Whether the op's last operand can hold its scratch row: it is overwritten, and the op reads no input that lies there.
 ACTMATH_CALL_INLINE bool is_free_output(const Modes& modes, const Tile* tiles, int count) {
@@ -243,8 +241,11 @@ class RowPlan {
 
     ScratchPlace scratch = output_is_free ? ScratchPlace::kOutput : ScratchPlace::kNowhere;
     Index most = 0;
-    if (needs_scratch && !(output_is_free && prefers_output_as_scratch(across_, length_))) {
+    const Index rows = axes_.rows().extent;
+    if (needs_scratch && !(output_is_free && prefers_output_as_scratch(across_ ? rows : length_))) {
       most = memory.most_rows(padded, Index{kernel_.scratch_rows} * kernel_.size);
+      // Across, padding is not worth smaller groups.
+      if (across_ && output_is_free && most < round_up(rows, kPadding)) most = 0;
       if (most >= least) scratch = ScratchPlace::kOwnMemory;
     }
     if (most < least) most = memory.most_rows(padded, 0);
