@@ -111,7 +111,7 @@ TEST(NormOfFloats, KeepsItsDigitsForALargeMeanAndForLargeAndSmallInputs) {
 }
 
 // Of these tensors, only the first is prefetched.
-TEST(NormOfFloats, GivesTheRowsOfALargeTensorTheirOwnBits) {
+TEST(NormOfFloats, GivesPrefetchedRowsTheBitsOfOneAlone) {
   Random random(45);
   const NormOp<float> op{false};
   for (const Index length : {1024, 1023}) {

@@ -42,7 +42,7 @@ struct TracedFunctor<Program, kInputs, kGoal, kWanted, kZeroAbsorbs, Indices<k..
   template <class V>
   using Outputs = Results<V, sizeof...(kValue) + sizeof...(kInput)>;
   static constexpr bool kReadsOnDemand = true;
-  // The CPU cannot overlap single registers of a long backward pass, so blocks pay sooner.
+  // A long backward pass has too many instructions to overlap with the next register's, so blocks pay sooner.
   static constexpr int kMaxShortCall = trace::has_gradients(kGoal) && Program::kFacts.work >= 3 * trace::kWorkOfExp
                                            ? 24
                                            : FunctorDefaults::kMaxShortCall;

@@ -135,10 +135,12 @@ class Along : public RowsBase<Op, One, 2 * kMaxRowsAlong> {
     });
   }
 
-  // A sweep that sums asks for the first output, and one that writes asks for the first input of the next group.
-  // Unless it is inlined by force, GCC finds that it has no effect and drops the call.
+  // A sweep that sums prefetches the first output, and one that writes prefetches the next group's first input. GCC
+  // takes this function for one without effect, and would drop its calls unless it were inlined by force.
   template <int kPosition, class Row, class V, bool kIsEdge>
-  ACTMATH_CALL_INLINE void prefetch_block(const Row& row, const Span<V, kIsEdge>& span, Index rows_ahead) const {
+  ACTMATH_CALL_INLINE void prefetch_block([[maybe_unused]] const Row& row,
+                                          [[maybe_unused]] const Span<V, kIsEdge>& span,
+                                          [[maybe_unused]] Index rows_ahead) const {
     if constexpr (Op::kPrefetches && !kIsEdge) {
       if (ACTMATH_LIKELY(!prefetches_)) return;
       const Tile& tile = this->group_.tiles[kPosition];

@@ -33,8 +33,8 @@ struct RowOp {
   // Whether the last operand may serve as the scratch row. The op then reads the first one no more once it has filled
   // that.
   static constexpr bool kScratchMayBeOutput = false;
-  // The most bytes of a group that goes along. Between two sweeps the CPU waits for the values of the rows, which takes
-  // no longer for many rows than for one. An op whose sweeps are as cheap as a copy gains more from the first level.
+  // The bytes that a group should not exceed when it goes along. In a larger group, more rows share the wait for each
+  // reduction. An op whose sweeps are as cheap as a copy gains more from staying in the first-level cache.
   static constexpr int kGroupBytes = kSecondLevelCacheBytes;
   // The most rows that go across at once. An op that holds many values for each row lowers it, to stay within the
   // stack.
@@ -42,7 +42,7 @@ struct RowOp {
   static constexpr int kMaxBlockBytes = 256;  // as in FunctorDefaults
   static constexpr int kBlockRegisters = 2;   // along the rows; more pay where each operand is tested
   // Whether rows that come from main memory are prefetched. That pays where the sweeps are cheap and only the last one
-  // writes, since reading and writing would else take turns.
+  // writes, since the reads from memory would otherwise never overlap the writes.
   static constexpr bool kPrefetches = false;
   // Whether one kernel, which goes along, may serve all back ends with the same bits.
   static constexpr bool kIsRare = false;

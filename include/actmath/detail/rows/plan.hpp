@@ -23,7 +23,7 @@ inline constexpr Index kPadding = kChains<float>;
 inline constexpr Index kMinLengthAlong = 32;
 inline constexpr Index kMinRowsAcross = 8;
 
-// The rows of a group that goes along, whose operands may take so many bytes.
+// The rows of a group that goes along: the largest power of two whose rows fit `group_bytes`, and at least one.
 inline Index rows_per_group(Index bytes_per_row, Index group_bytes) {
   Index rows = kMaxRowsAlong;
   while (rows > 1 && rows * bytes_per_row > group_bytes) rows /= 2;
@@ -244,7 +244,7 @@ class RowPlan {
     const Index rows = axes_.rows().extent;
     if (needs_scratch && !(output_is_free && prefers_output_as_scratch(across_ ? rows : length_))) {
       most = memory.most_rows(padded, Index{kernel_.scratch_rows} * kernel_.size);
-      // Across, padding is not worth smaller groups.
+      // Across, the output stays the scratch row unless all rows fit the padded one.
       if (across_ && output_is_free && most < round_up(rows, kPadding)) most = 0;
       if (most >= least) scratch = ScratchPlace::kOwnMemory;
     }

@@ -33,8 +33,7 @@ ACTMATH_HIDDEN ACTMATH_NATIVE __m256i first_words(Index count) {
   return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(kOnesThenZeros + 16 - count));
 }
 
-// Copies `count` elements of one or two bytes to the lanes of a register of floats, as it lies in memory before it is
-// converted. Further lanes repeat the last element. The count is at least one, and at most the lanes.
+// Copies 1 to 8 elements of one or two bytes to `lanes` without converting them, and repeats the last to make 8.
 template <class Stored>
 ACTMATH_NATIVE void spread_narrow(void* lanes, const Stored* from, Index count) {
   if constexpr (sizeof(Stored) == 2) {
@@ -54,7 +53,7 @@ ACTMATH_NATIVE void spread_narrow(void* lanes, const Stored* from, Index count) 
   }
 }
 
-// Copies the first `count` of such lanes, which have two bytes. The moves overlap.
+// Copies 1 to 8 elements of two bytes from `lanes`, by moves that may overlap.
 ACTMATH_NATIVE void store_narrow(void* to, const void* lanes, Index count) {
   const auto move = [&](Index first, std::size_t bytes) ACTMATH_ALWAYS_INLINE {
     std::memcpy(static_cast<char*>(to) + 2 * first, static_cast<const char*>(lanes) + 2 * first, bytes);

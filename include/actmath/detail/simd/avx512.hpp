@@ -43,7 +43,7 @@ ACTMATH_NATIVE __m512i choose_bits(__m512i m, __m512i a, __m512i b) {
   return _mm512_ternarylogic_epi32(opaque(m), a, b, 0xca);
 }
 
-// These two are as in avx2.hpp, but `lanes` must have room for a whole register.
+// These two are as in avx2.hpp, for up to 16 elements. The first writes 64 bytes of `lanes`, and the second reads 32.
 template <class Stored>
 ACTMATH_NATIVE void spread_narrow(void* lanes, const Stored* from, Index count) {
   __m512i last;

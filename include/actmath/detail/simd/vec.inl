@@ -31,7 +31,8 @@ ACTMATH_NATIVE Reg quotient(Reg a, Reg b) {
   return rounded(a / b);
 }
 
-// A register from memory, and back. Back ends convert what is common; narrower types beside doubles go lane by lane.
+// A register from memory, and back. Back ends convert what is common. Narrower types beside doubles go lane by lane,
+// except for the bytes of a mask on x86.
 template <class T, class Stored>
 inline constexpr bool kConvertsByLane = std::is_same_v<T, double> && !std::is_same_v<Stored, double> &&
                                         !std::is_same_v<Stored, std::int32_t> && !(kHasPartialMoves && kIsMask<Stored>);
@@ -317,7 +318,7 @@ struct Pack<T, Indices<K...>> {
       return load_whole(reinterpret_cast<const Stored*>(lanes));
     }
   }
-  // One register of that, which starts at the element `first`.
+  // One register of load_part for elements of one or two bytes. It starts at the element `first`.
   template <class Stored>
   static ACTMATH_NATIVE Reg load_narrow(const Stored* p, Index count, Index first) {
     alignas(Reg) unsigned char lanes[sizeof(Reg)];
