@@ -39,6 +39,10 @@ template <class To, class Mask>
 To masked_doubles(const double* p, Mask m) {
   return __builtin_bit_cast(To, _mm256_maskload_pd(p, __builtin_bit_cast(__m256i, m)));
 }
+template <class Reg>
+Reg masked_words(const int* p, Reg m) {
+  return __builtin_bit_cast(Reg, _mm_maskload_epi32(p, __builtin_bit_cast(__m128i, m)));
+}
 
 }  // namespace plain
 
@@ -71,6 +75,8 @@ static_assert(std::is_union_v<__m256> && std::is_union_v<__m256i> && std::is_uni
 #undef _mm256_cvtps_ph
 #undef _mm256_maskload_ps
 #undef _mm256_maskload_pd
+#undef _mm_maskload_epi32
+#define _mm_maskload_epi32 plain::masked_words<__m128i>
 #define _mm256_maskload_ps plain::masked_floats<__m256, __m256i>
 #define _mm256_maskload_pd plain::masked_doubles<__m256d, __m256i>
 #define _mm256_fmadd_ps plain::fmadd_ps<__m256>
